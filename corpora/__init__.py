@@ -1,0 +1,1 @@
+"""Labelled sessions, and everything that knows a particular benchmark. The detector imports none of it."""

@@ -1,0 +1,22 @@
+"""Regular expressions that are compiled on first use, so that start-up pays only for those a scan needs."""
+
+from __future__ import annotations
+
+import re
+from typing import Any, cast
+
+
+class _Lazy:
+    def __init__(self, source: str, flags: int) -> None:
+        self._source, self._flags = source, flags
+
+    def __getattr__(self, name: str) -> Any:
+        # Stored on the instance, so that later look-ups never reach this method.
+        value = getattr(re.compile(self._source, self._flags), name)
+        setattr(self, name, value)
+        return value
+
+
+def pattern(source: str, flags: int = 0) -> re.Pattern[str]:
+    """Like `re.compile`, but deferred."""
+    return cast("re.Pattern[str]", _Lazy(source, flags))
