@@ -58,6 +58,7 @@ class Evidence(NamedTuple):
     identity: tuple[str, ...] = ()  # what the fingerprint covers; the message and value if empty
     tags: tuple[str, ...] = ()
     diff: str = ""  # a unified diff, where the finding is about a change
+    tool: str = ""  # the definition in question, where the event is a list of tools
 
 
 class Span(NamedTuple):
