@@ -1,0 +1,143 @@
+"""The command line. Only the chosen command's module is imported, and no failure ends as a pass.
+
+A command is a module of this package with `configure(parser)` and `run(args) -> int`.
+"""
+
+from __future__ import annotations
+
+import argparse
+import io
+import os
+import sys
+from collections.abc import Sequence
+from contextlib import suppress
+from importlib import import_module
+from typing import NoReturn
+
+from mcptaint import __version__
+from mcptaint.errors import UserError, suggestion
+from mcptaint.terminal import safe, safe_lines
+
+COMMANDS = {
+    "scan": "analyse session logs and report what blocks",
+    "demo": "scan a small built-in session, for a first look",
+    "rules": "list the rules, or explain one",
+    "trace": "show where a value came from and which calls it reached",
+    "pin": "write the tool definitions in logs to a file for review",
+}
+
+FAILED = 2
+INTERRUPTED = 130
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run one command and return its exit code."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    try:
+        try:
+            code = _run(list(sys.argv[1:] if argv is None else argv))
+        except _Exit as stop:
+            code = stop.status
+        sys.stdout.flush()
+    except KeyboardInterrupt:
+        complain("interrupted")
+        return INTERRUPTED
+    except Exception as error:
+        if os.environ.get("MCPTAINT_DEBUG"):
+            import traceback
+
+            print(safe_lines(traceback.format_exc()), file=sys.stderr)
+        if not isinstance(error, BrokenPipeError):
+            complain(f"error: {_describe(error)}")
+        _abandon_output()
+        return FAILED
+    return code
+
+
+def complain(message: str) -> None:
+    """Say something on standard error, where it never mixes with a report."""
+    with suppress(OSError):
+        print(f"mcptaint: {safe(message)}", file=sys.stderr)
+
+
+class _Exit(Exception):
+    def __init__(self, status: int) -> None:
+        self.status = status
+
+
+class _Formatter(argparse.RawDescriptionHelpFormatter):
+    def __init__(self, prog: str) -> None:
+        # Asking for the terminal's width imports shutil and three compressors on every run.
+        super().__init__(prog, max_help_position=30, width=100)
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise UserError(f"{message} (see `{self.prog} --help`)")
+
+    def exit(self, status: int = 0, message: str | None = None) -> NoReturn:
+        raise _Exit(status)
+
+
+def _run(argv: list[str]) -> int:
+    name, *rest = argv or [""]
+    if name == "help" and rest:
+        name, rest = rest[0], ["--help"]
+    if name in ("--version", "-V"):
+        print(f"mcptaint {__version__}")
+        return 0
+    if name in ("", "help", "--help", "-h"):
+        print(_overview(), file=sys.stdout if name else sys.stderr)
+        return 0 if name else FAILED
+    if name not in COMMANDS:
+        hint = f"to scan it, run `mcptaint scan {name}`" if os.path.exists(name) else None
+        raise UserError(f"unknown command {name!r}; {hint or suggestion(name, COMMANDS)}")
+    command = import_module(f"{__name__}.{name}")
+    summary = COMMANDS[name]
+    parser = _Parser(
+        f"mcptaint {name}",
+        description=f"{summary[0].upper()}{summary[1:]}.",
+        formatter_class=_Formatter,
+        allow_abbrev=False,  # an option added later would break the scripts that abbreviate
+    )
+    command.configure(parser)
+    args, unknown = parser.parse_known_args(rest)
+    if unknown:
+        if unknown[0].startswith("--"):
+            option = unknown[0].partition("=")[0]
+            parser.error(f"unknown option {option}; {suggestion(option, parser._option_string_actions)}")
+        # Paths may stand on both sides of an option.
+        args = parser.parse_intermixed_args(rest) if "paths" in args else parser.parse_args(rest)
+    return int(command.run(args))
+
+
+def _overview() -> str:
+    commands = "".join(f"  {name:<9}{summary}\n" for name, summary in COMMANDS.items())
+    return (
+        "usage: mcptaint COMMAND [options]\n\n"
+        "Did something an AI agent read make it act, leak or execute against its user?\n\n"
+        f"commands:\n{commands}\n"
+        "Start with `mcptaint demo`. `mcptaint COMMAND --help` has options and examples;\n"
+        "`mcptaint --version` prints the version."
+    )
+
+
+def _describe(error: Exception) -> str:
+    from mcptaint.rules.api import RuleError
+
+    if isinstance(error, UserError | RuleError):
+        return str(error)
+    if isinstance(error, OSError):
+        return f"{error.filename}: {error.strerror}" if error.filename else error.strerror or str(error)
+    # The exception's own text could quote a log, and so a secret.
+    return f"unexpected {type(error).__name__}; set MCPTAINT_DEBUG=1 to see where"
+
+
+def _abandon_output() -> None:
+    """Drop output that cannot be written, or Python tries again at exit and changes the exit code."""
+    try:
+        sys.stdout.flush()
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

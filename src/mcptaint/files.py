@@ -1,0 +1,57 @@
+"""Writing files so that a reader finds the old content or the new, never a part of either."""
+
+from __future__ import annotations
+
+import os
+import stat
+from collections.abc import Iterable
+from contextlib import suppress
+
+from mcptaint.errors import UserError
+
+
+def same_file(one: str | os.PathLike[str], other: str | os.PathLike[str]) -> bool:
+    """Whether two paths lead to one file, through links too, whether or not it exists yet."""
+    try:
+        return os.path.samefile(one, other)
+    except OSError:
+        return os.path.realpath(one) == os.path.realpath(other)
+
+
+def write_atomically(
+    path: str | os.PathLike[str],
+    content: str | bytes,
+    *,
+    inputs: Iterable[str | os.PathLike[str]] = (),
+    mode: int = 0o666,
+) -> None:
+    """Replace `path`, unless it is one of `inputs`. A new file gets `mode`, less the umask."""
+    if any(same_file(path, source) for source in inputs):
+        raise UserError(f"refusing to write over the input {os.fspath(path)}")
+    data = content if isinstance(content, bytes) else content.encode("utf-8", "backslashreplace")
+    try:
+        if os.path.exists(path) and not os.path.isfile(path):
+            with open(path, "wb") as stream:  # a device or a pipe, which must not be renamed over
+                stream.write(data)
+        else:
+            _replace(os.path.realpath(path), data, mode)
+    except OSError as error:
+        raise UserError(f"cannot write {os.fspath(path)}: {error.strerror or error}") from error
+
+
+def _replace(target: str, data: bytes, mode: int) -> None:
+    folder = os.path.dirname(target)
+    os.makedirs(folder, exist_ok=True)
+    draft = os.path.join(folder, f".mcptaint-{os.urandom(6).hex()}.tmp")
+    try:
+        with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as stream:
+            with suppress(FileNotFoundError):
+                os.chmod(draft, stat.S_IMODE(os.stat(target).st_mode))
+            stream.write(data)
+            stream.flush()
+            os.fsync(stream.fileno())
+        os.replace(draft, target)
+    except BaseException:
+        with suppress(OSError):
+            os.unlink(draft)
+        raise
