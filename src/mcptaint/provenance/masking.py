@@ -1,0 +1,121 @@
+"""Text that is safe to show. A mask names the kind of a secret and nothing of its value.
+
+An excerpt is masked before it is cut, and looks only a bounded way past its edges, so its cost does not depend on
+the length of the text.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from mcptaint.patterns import pattern
+from mcptaint.provenance.encodings import ALNUM, alphabet, decodings, runs
+from mcptaint.provenance.known import KnownSecrets
+from mcptaint.provenance.secret_formats import PERSONAL_KINDS, Secret, disjoint
+from mcptaint.provenance.secrets import find_personal, find_secrets
+
+_MARGIN = 100  # room for the name that introduces a secret
+_FAR = 8192  # room for the start of a private key or another long token, and for padding
+_BLOB = alphabet(ALNUM + "+/=%_-")
+_PADDING = pattern(r"([\W_])\1{11,}")
+_LONG_WORD = 40
+
+
+class Masker:
+    """Hides secrets that can be recognised where they stand, and any that it has learned."""
+
+    def __init__(self, patterns: Iterable[str] = ()) -> None:
+        self._patterns = tuple(patterns)
+        self._known = KnownSecrets()
+
+    def learn(self, text: str, credentials_file: bool = False) -> None:
+        """Remember the secrets and personal numbers that a text holds."""
+        secrets = find_secrets(text, credentials_file=credentials_file, patterns=self._patterns)
+        self.remember(text, secrets + find_personal(text))
+
+    def remember(self, text: str, secrets: Iterable[Secret]) -> None:
+        """Like `learn`, for a caller that has already searched the text."""
+        for start, end, kind, _ in secrets:
+            if kind != "date of birth":  # elsewhere it is just a date
+                self._known.add(text[start:end], kind)
+
+    def mask(self, text: str) -> str:
+        return _masked(text, self._hidden(text), 0, len(text))
+
+    def excerpt(self, text: str, start: int, end: int, width: int = 160) -> tuple[str, tuple[int, int]]:
+        """One masked line of about `width` characters around `text[start:end]`, and where that range is in it."""
+        start = min(max(start, 0), len(text))
+        end = max(start, min(end, len(text)))
+        stop = min(end, _reach(text, start, width)) if end - start > width else end
+        side = max(width - (stop - start), width // 4) // 2
+        low = _reach(text, start, -max(side, 2 * side - (len(text) - stop)))
+        high = stop if stop < end else _reach(text, stop, max(side, 2 * side - start))
+
+        left, right = max(0, low - _MARGIN), high + _MARGIN // 2
+        if left and next(runs(text[left : low + _LONG_WORD], _BLOB, _LONG_WORD), None):
+            left = max(0, low - _FAR)
+        if right < len(text) and next(runs(text[high:right], _BLOB, _LONG_WORD), None):
+            right = high + _FAR
+        window = text[left:right]
+        hidden = self._hidden(window)
+        cuts = [low - left, start - left, stop - left, high - left]
+        for secret in hidden:  # a mask is never split, and belongs to the marked range if it touches it
+            for index, cut in enumerate(cuts):
+                if secret.start < cut < secret.end:
+                    cuts[index] = secret.start if index < 2 else secret.end
+        before = _fold(_masked(window, hidden, cuts[0], cuts[1]))
+        marked = _fold(_masked(window, hidden, cuts[1], cuts[2]))
+        after = _fold(_masked(window, hidden, cuts[2], cuts[3]))
+        if marked.startswith(" "):
+            before, marked = before.rstrip() + " ", marked[1:]
+        if marked.endswith(" ") or (not marked and before.endswith(" ")):
+            after, marked = " " * bool(marked) + after.lstrip(), marked[:-1]
+        before = "..." * (left + cuts[0] > 0) + before.lstrip()
+        after = after.rstrip() + "..." * (left + cuts[3] < len(text))
+        return before + marked + after, (len(before), len(before) + len(marked))
+
+    def _plain(self, text: str) -> list[Secret]:
+        found = find_secrets(text, patterns=self._patterns) + find_personal(text)
+        for secret in found:  # what is recognised once is hidden where it recurs
+            self.remember(text, (secret,))
+        return found + [Secret(start, end, known.kind) for start, end, known in self._known.find(text)]
+
+    def _hidden(self, text: str) -> list[Secret]:
+        found = self._plain(text)
+        for decoded in decodings(text):
+            if inner := self._plain(decoded.text):
+                found.append(Secret(decoded.start, decoded.end, inner[0].kind))
+        return disjoint(found)
+
+
+def _masked(text: str, hidden: list[Secret], start: int, end: int) -> str:
+    parts = []
+    for secret in hidden:
+        if start <= secret.start and secret.end <= end:
+            family = "personal" if secret.kind in PERSONAL_KINDS else "secret"
+            parts += [text[start : secret.start], f"[{family}: {secret.kind}]"]
+            start = secret.end
+    return "".join(parts) + text[start:end]
+
+
+def _fold(text: str) -> str:
+    line = " ".join(f"<{text}>".split())[1:-1]
+    return _PADDING.sub(r"\1\1\1", line) if _padded(line) else line
+
+
+def _padded(line: str) -> bool:
+    """A quick test that passes any line with a run of twelve."""
+    return any(sample * 6 in line for sample in set(line[::12]) if not sample.isalnum())
+
+
+def _reach(text: str, at: int, count: int) -> int:
+    """The place `count` shown characters from `at`, in either direction: padding takes no room."""
+    step, size = (1 if count > 0 else -1), abs(count)
+    while True:
+        edge = min(max(at + step * size, 0), len(text))
+        if edge in (0, len(text)) or size >= _FAR:
+            return edge
+        missing = abs(count) - len(_fold(text[min(at, edge) : max(at, edge)]))
+        if missing <= abs(count) // 3:
+            return edge
+        size += missing
