@@ -17,8 +17,36 @@ class Skip(NamedTuple):
     reason: str
 
 
+class Caveat(Skip):
+    """Something that was read, but not in full."""
+
+    __slots__ = ()
+
+
+class Ignored(Skip):
+    """A file that is not a log, or that the user excluded."""
+
+    __slots__ = ()
+
+
+class Failure(Skip):
+    """Something that was read but not judged. Accepting a partial scan does not excuse it."""
+
+    __slots__ = ()
+
+
+class Timeline(NamedTuple):
+    """A session that has findings. `Finding.step` indexes `steps`."""
+
+    session: str
+    steps: list[Step]
+    findings: list[Finding]
+
+
 @dataclass(slots=True)
 class ScanResult:
+    """What was found, what was read, and what was not."""
+
     policy: Policy
     findings: list[Finding] = field(default_factory=list)
     files: int = 0
@@ -30,7 +58,7 @@ class ScanResult:
     skipped: list[Skip] = field(default_factory=list)  # input that could not be read: never a pass
     warnings: list[Skip] = field(default_factory=list)  # read, with a caveat
     ignored: list[Skip] = field(default_factory=list)  # not logs, or excluded
-    timelines: dict[str, list[Step]] = field(default_factory=dict)  # by session, when asked for
+    timelines: list[Timeline] = field(default_factory=list)  # when asked for; sessions may share a name
 
     @property
     def blocking(self) -> list[Finding]:
@@ -39,6 +67,7 @@ class ScanResult:
     @property
     def exit_code(self) -> int:
         """2 if nothing or not everything was read, else 1 if a finding blocks, else 0."""
-        if not self.sessions or (self.skipped and not self.policy.allow_partial):
+        partial = self.policy.allow_partial
+        if not self.sessions or any(not partial or isinstance(skip, Failure) for skip in self.skipped):
             return 2
         return 1 if self.blocking else 0
