@@ -1,4 +1,4 @@
-"""Writing files so that a reader finds the old content or the new, never a part of either."""
+"""The small files that mcptaint keeps. A reader finds the old content or the new, never a part of either."""
 
 from __future__ import annotations
 
@@ -8,6 +8,17 @@ from collections.abc import Iterable
 from contextlib import suppress
 
 from mcptaint.errors import UserError
+
+
+def read_text(path: str | os.PathLike[str]) -> str:
+    """A file that a person may have edited: UTF-8, with or without a byte-order mark."""
+    try:
+        with open(path, "rb") as stream:
+            return stream.read().decode("utf-8-sig")
+    except OSError as error:
+        raise UserError(f"cannot read {os.fspath(path)}: {error.strerror or error}") from error
+    except UnicodeDecodeError:
+        raise UserError(f"{os.fspath(path)}: not UTF-8 (UTF-16, perhaps); save it as UTF-8") from None
 
 
 def same_file(one: str | os.PathLike[str], other: str | os.PathLike[str]) -> bool:

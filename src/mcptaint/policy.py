@@ -2,16 +2,56 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from fnmatch import fnmatchcase
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from mcptaint.findings import Confidence, Finding, Severity
+
+if TYPE_CHECKING:
+    from datetime import date
+
+
+class Exemption(NamedTuple):
+    """One of the configuration's `exceptions`. A finding must fit every field that is given."""
+
+    reason: str
+    fingerprint: str = ""
+    rule: str = ""  # an id or a name
+    tool: str = ""  # a glob over `tool` or `server/tool`
+    value: str = ""  # exact: a glob would also excuse a look-alike destination
+    session: str = ""  # a glob
+    path: str = ""  # a glob over the log's path
+    expires: date | None = None  # the last day on which it applies
+
+    @property
+    def expired(self) -> bool:
+        return self.expires is not None and self.expires < self.expires.today()
+
+    def fits(self, finding: Finding) -> bool:
+        tools = (finding.tool, f"{finding.server}/{finding.tool}")
+        log = self.path and os.path.normpath(place_of(finding)[0]).replace(os.sep, "/")
+        return (
+            self.fingerprint in ("", finding.fingerprint)
+            and self.rule.lower() in ("", finding.rule.lower(), finding.name.lower())
+            and self.value in ("", finding.value)
+            and (not self.tool or any(fnmatchcase(tool, self.tool) for tool in tools))
+            and (not self.session or fnmatchcase(finding.session, self.session))
+            and (not self.path or fnmatchcase(log, self.path))
+        )
+
+
+def place_of(finding: Finding) -> tuple[str, int]:
+    """The path and line of the event that a finding is about."""
+    spans = [span for span in finding.spans if span.role == "sink"] or finding.spans
+    return (spans[-1].path, spans[-1].line) if spans else ("", 0)
 
 
 @dataclass(frozen=True)
 class Policy:
-    fail_on: Severity = Severity.HIGH
+    fail_on: Severity | None = Severity.HIGH  # None: report, but never block
     min_confidence: Confidence = Confidence.MEDIUM
     allow_partial: bool = False
     trusted_sources: tuple[str, ...] = ()  # globs over `tool` or `server/tool`
@@ -22,10 +62,31 @@ class Policy:
     secret_patterns: tuple[str, ...] = ()
     pins: Mapping[str, Mapping[str, Any]] | None = None
     weights: Mapping[str, Any] | None = None  # replaces the shipped weights, for cross-validation
+    exceptions: tuple[Exemption, ...] = ()
+    baseline: frozenset[str] = frozenset()  # fingerprints of findings that were accepted
 
     def blocks(self, finding: Finding) -> bool:
-        return finding.severity >= self.fail_on and finding.confidence >= self.min_confidence
+        return self.reaches_gate(finding) and not self.excuse(finding)
+
+    def reaches_gate(self, finding: Finding) -> bool:
+        """Whether a finding is severe and sure enough to block, were it not excused."""
+        return (
+            self.fail_on is not None
+            and finding.severity >= self.fail_on
+            and finding.confidence >= self.min_confidence
+        )
+
+    def excuse(self, finding: Finding) -> str:
+        """Why a finding is accepted, or "" if it is not."""
+        for exception in self.exceptions:
+            if exception.fits(finding) and not exception.expired:
+                return f"exception: {exception.reason}"
+        return "in the baseline" if finding.fingerprint in self.baseline else ""
 
     def allows_destination(self, destination: str) -> bool:
-        """Whether an address, URL, host or account is one that the operator approved."""
-        return destination in self.allowed_destinations
+        """Whether one address, URL, host or account is among those that the operator approved."""
+        if not self.allowed_destinations:
+            return False
+        from mcptaint.destinations import covers
+
+        return any(covers(entry, destination.strip()) for entry in self.allowed_destinations)
