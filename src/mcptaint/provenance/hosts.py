@@ -1,0 +1,16 @@
+"""Tells this machine from the outside. Whatever is not plainly loopback is outside."""
+
+from __future__ import annotations
+
+from mcptaint.patterns import pattern
+
+URL = pattern(r"""(?<![a-zA-Z])(?:https?|wss?|s?ftp)://[^\s"'<>`]+""")
+# The host must end the authority: `localhost.evil.example` and `localhost:x@evil.example` are not loopback.
+_LOOPBACK = pattern(
+    r"(?i)(?:[a-z]{2,12}://)?(?:(?:[\w-]+\.)?localhost|127(?:\.\d{1,3}){3}|0\.0\.0\.0|\[::1\]|::1)"
+    r"(?::(?:\d+|\$\w+|\$\{\w+\}))?(?:[/?#]|\Z)|about:blank\Z"
+)
+
+
+def is_loopback(url: str) -> bool:
+    return _LOOPBACK.match(url) is not None
