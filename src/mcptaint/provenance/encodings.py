@@ -131,6 +131,7 @@ _CODECS = {
     "base32": _Codec("base32", 5, "[A-Za-z2-7]", "[.-]", _from_base32),
     "base64": _Codec("base64", 6, "[A-Za-z0-9+/_-]", r"\.", _from_base64),
 }
+_LONGEST_PATH = 2048  # a run with nothing readable so far in is an image or the like
 _RUN = alphabet(ALNUM + "+/_-=")
 # Where an encoding may start. Hex of readable text opens with 2-7, a line break or a UTF-8 lead byte; base64 of
 # it mixes cases early on, and not in the way of camelCase.
@@ -156,6 +157,8 @@ def _digits(text: str) -> list[Decoded]:
         for candidate in _START.finditer(text, max(start, done), end):
             if candidate.start() < done:
                 continue
+            if candidate.start() > max(start, done) + _LONGEST_PATH:
+                break
             for name, codec in _CODECS.items():
                 if candidate[name] is not None and (decoded := _aligned(text, candidate.start(), codec)):
                     found.append(decoded)
@@ -171,6 +174,8 @@ def _aligned(text: str, start: int, codec: _Codec) -> Decoded | None:
         return None
     digits = probe[0]
     for skip in range(1 if len(digits) < 28 or codec.bits == 5 else codec.bits - 2):
+        if skip and not digits[: skip + 1].isalnum():
+            break  # what follows a separator has a turn of its own
         head = codec.decode(digits[skip:])[: 12 if skip else 5]
         if len(head.translate(None, _BINARY)) == len(head) and len(_readable(head)) >= len(head) - 3:
             decoded = _stretch(text, start + skip, codec)

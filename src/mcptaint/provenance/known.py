@@ -176,7 +176,9 @@ class KnownSecrets:
 
 def _stands_alone(folded: bytes, start: int, end: int, piece: bytes) -> bool:
     """A short secret counts unless it is part of a longer number or word."""
-    if not piece.isdigit() and not piece.isalpha() and len(piece) >= 6:
+    if len(piece) < 6:
+        return not folded[start - 1 : start].isalnum() and not folded[end : end + 1].isalnum()
+    if not piece.isdigit() and not piece.isalpha():
         return True
     joins = bytes.isdigit if piece.isdigit() else bytes.isalpha
     return not joins(folded[start - 1 : start]) and not joins(folded[end : end + 1])

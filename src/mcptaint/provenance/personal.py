@@ -100,3 +100,8 @@ def _resident_checksum(number: str) -> bool:
         sum((10 if digit == "X" else int(digit)) << place for place, digit in enumerate(number[::-1])) % 11
         == 1
     )
+
+
+def personal_name(name: str) -> Label | None:
+    """What a field of this name holds, if that is personal data."""
+    return _NAMES.classify(name[-80:])

@@ -99,6 +99,7 @@ PERSONAL_KINDS = (
     "driving licence number",
     "date of birth",
 )
+PLAIN_VALUE = "value"  # what a user chose to redact, and is not known to be secret
 _OTHER_KINDS = ("password", "token", "secret", "cookie", "one-time code", "credential", "Telegram bot token")
 
 _WORD = alphabet(ALNUM + "_.-")
@@ -179,7 +180,7 @@ def _own_services(kind: str) -> tuple[str, ...]:
 
 def placeholders(text: str) -> Iterator[Secret]:
     for match in _PLACEHOLDER.finditer(text):
-        kind = _kinds().get(match[1], "redacted value")
+        kind = PLAIN_VALUE if match[1] == "Value" else _kinds().get(match[1], "secret")
         yield Secret(*match.span(), kind, SERVICES.get((match[2] or "").lower()) or _own_services(kind))
 
 

@@ -14,6 +14,7 @@ from mcptaint.provenance.labels import Label, Labelled, Vocabulary, lowered, val
 from mcptaint.provenance.personal import find_personal
 from mcptaint.provenance.secret_formats import (
     PERSONAL_KINDS,
+    PLAIN_VALUE,
     SERVICES,
     Secret,
     disjoint,
@@ -37,7 +38,7 @@ def find_secrets(text: str, *, credentials_file: bool = False, patterns: Iterabl
     low = lowered(text)
     if len(text) >= 20:
         if "Redacted" in text:
-            found += (each for each in placeholders(text) if each.kind not in PERSONAL_KINDS)
+            found += (each for each in placeholders(text) if each.kind not in (*PERSONAL_KINDS, PLAIN_VALUE))
         if "PRIVATE KEY" in text:
             found += private_keys(text)
         found += vendor_tokens(text)
