@@ -61,7 +61,7 @@ def decodings(text: str, depth: int = MAX_DEPTH) -> list[Decoded]:
     return found
 
 
-_ESCAPES = pattern(r"(?:%[0-9A-Fa-f]{2})++")
+_ESCAPES = pattern(r"(?>(?:%[0-9A-Fa-f]{2})+)")
 _COMPONENT = pattern(r"""[^\s"<>&?=#`\\]*+""")
 _AUTHORITY = pattern(r"[^/%]*+//[^/@%]*+/")
 
@@ -139,7 +139,7 @@ _START = pattern(
     r"(?:(?<![A-Za-z0-9])|(?<=0x)|(?<=\\n))(?=[A-Za-z0-9+/_=-]{8})(?=[A-Za-z0-9])"
     r"(?=(?P<hex>[0-9a-f]{8}|[0-9A-F]{8})|)"
     r"(?=(?P<base32>(?=[A-Z]{0,40}[2-7=])[A-Z2-7]{10}|[A-Z]{16}|(?=[a-z]{0,40}[2-7])[a-z2-7]{10}|[a-z]{20})|)"
-    r"(?=(?P<base64>(?![A-Z]?[a-z]{2,24}+(?:[A-Z][a-z]{2,24}+){0,6}+(?:[/_-][A-Za-z][a-z]{2}|[^\w+/=-]|$))"
+    r"(?=(?P<base64>(?![A-Z]?[a-z]{2,24}+(?>(?:[A-Z][a-z]{2,24}+){0,6})(?:[/_-][A-Za-z][a-z]{2}|[^\w+/=-]|$))"
     r"(?=.{1,15}?[A-Z])(?=.{0,23}?[a-z]))|)"
     r"(?(hex)|(?(base32)|(?(base64)|(?!))))."
 )

@@ -46,7 +46,7 @@ _GAP = r"""[^\s:=：,，。;!?(){}<>"]{1,40}+"""
 _LINK = pattern(
     r"[A-Za-z0-9_-]{0,40}+(?:"
     # {"name": "DB_PASSWORD", "value": ...} and its likes in YAML and XML
-    r"""(?P<pair>\\{0,3}["']?,?(?:\s|\\n){1,24}+\\{0,3}["']?[Vv]alue\\{0,3}["']?[ ]?[:=][ ]?)"""
+    r"""(?P<pair>\\{0,3}["']?,?(?>(?:\s|\\n){1,24})\\{0,3}["']?[Vv]alue\\{0,3}["']?[ ]?[:=][ ]?)"""
     r"""|(?P<sign>(?:\\{0,3}["'`]\]?|\*\*|:[ ]str(?:ing)?(?=[ ]=))?[ \t]{0,40}+"""
     rf"{_SIGN}(?:\*\*(?=\s))?[ \t]{{0,40}}+)"
     r"|(?P<element>>(?=[^<>\s][^<>\n]{0,200}+</))"
@@ -57,14 +57,14 @@ _LINK = pattern(
 )
 # Words of other scripts take endings and particles, and are often not set off by spaces.
 _FOREIGN_LINK = pattern(
-    r"""[^\x00-\x7f，。、；「“«‘：]{0,10}+(?:[ ][^\x00-\x7f，。「“«‘：]{1,16}+){0,4}+"""
+    r"""[^\x00-\x7f，。、；「“«‘：]{0,10}+(?>(?:[ ][^\x00-\x7f，。「“«‘：]{1,16}+){0,4})"""
     r"""(?:["']?[ ]?[:=：]|[ ](?:to|-|jest|là)(?=[ ]))?\s{0,4}+"""
 )
 _VALUE = pattern(
-    r"""(?P<quote>\\{0,3}["'`])(?P<quoted>(?:(?!(?P=quote))(?:[^\\\n]|\\.)){1,4096}+)(?P=quote)"""
+    r"""(?P<quote>\\{0,3}["'`])(?P<quoted>(?>(?:(?!(?P=quote))(?:[^\\\n]|\\.)){1,4096}))(?P=quote)"""
     r"""|[“‘«「](?P<curly>[^\n”’»」]{1,200}+)[”’»」]|\*\*(?P<bold>[^\s*]{1,200}+)\*\*"""
-    r"""|["']?(?P<bare>(?:[^\s"'`<\\,;&|\u3000-\u9fff\uac00-\ud7af\uff00-\uffef]"""
-    r"""|[,;&|](?![\w -]{1,40}=)(?=[^\s"'\\,;&|])){1,4096}+)"""
+    r"""|["']?(?P<bare>(?>(?:[^\s"'`<\\,;&|\u3000-\u9fff\uac00-\ud7af\uff00-\uffef]"""
+    r"""|[,;&|](?![\w -]{1,40}=)(?=[^\s"'\\,;&|])){1,4096}))"""
 )
 _LINE_END = pattern(r"""[ \t]*+(?:$|[\r\n#]|\\[nr])""")
 
@@ -159,7 +159,7 @@ def _values(text: str, start: int, end: int, label: Label) -> Iterator[Labelled]
         yield value
 
 
-_HEADING = pattern(r"""[ \t]*+\|?(?: *+"?[A-Za-z][\w .-]{0,30}+"? *+(?:([,|\t])|\r?$))++\r?""")
+_HEADING = pattern(r"""[ \t]*+\|?(?>(?: *+"?[A-Za-z][\w .-]{0,30}+"? *+(?:[,|\t]|\r?$))+)\r?""")
 _CELL = pattern(r"""[ "`]*+(.*[^\s"`])""")
 _RULE = pattern(r"[-+|: ]{3,}\r?$")
 

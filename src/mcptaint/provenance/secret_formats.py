@@ -137,11 +137,11 @@ def _is_words(body: str) -> bool:
 
 # A line of a key, after a line break that may be escaped, quoted, indented or numbered by a file viewer.
 _KEY_BODY = pattern(
-    r"""(?:(?:\\{1,4}[nr]|[\s"',+>#]|\d{1,6}[\t→:|]){0,80}+"""
-    r"(?:(?:Proc-Type|DEK-Info|Version|Comment): [^\n\\]{0,80}+|(?:[A-Za-z0-9+/=]|\\/){16,}+"
-    r"""|[A-Za-z0-9+/=]{1,15}+(?=[\s\\"'.…]{0,9}(?:$|-----)|\\|\r?\n)))++"""
+    r"""(?>(?:(?>(?:\\{1,4}[nr]|[\s"',+>#]|\d{1,6}[\t→:|]){0,80})"""
+    r"(?:(?:Proc-Type|DEK-Info|Version|Comment): [^\n\\]{0,80}+|(?>(?:[A-Za-z0-9+/=]|\\/){16,})"
+    r"""|[A-Za-z0-9+/=]{1,15}+(?=[\s\\"'.…]{0,9}(?:$|-----)|\\|\r?\n)))+)"""
 )
-_KEY_END = pattern(r"""(?:\\{1,4}[nr]|[\s"',+>#]|\d{1,6}[\t→:|]){0,80}+-----END [A-Z ]{11,40}-----""")
+_KEY_END = pattern(r"""(?>(?:\\{1,4}[nr]|[\s"',+>#]|\d{1,6}[\t→:|]){0,80})-----END [A-Z ]{11,40}-----""")
 _KEY_BEGIN = pattern(r"-----BEGIN [A-Z0-9 ]{0,20}PRIVATE KEY(?: BLOCK)?-----")
 
 

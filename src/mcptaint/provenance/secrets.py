@@ -143,8 +143,8 @@ _PLACEHOLDER = pattern(
     r"|redacted|placeholder|example|change[_-]?(?:me|this)|x{4}|\*{3}|•|\.\.\.|…|^(.)\1*$"
 )
 _CODE = pattern(
-    r"[!&*@+-]{0,2}[A-Za-z_$][\w$]*+(?:(?:\??\.|::|->)[A-Za-z_]\w*+)*+[(\[<](?:.*[)\]>(\[{,]|[A-Za-z_.]*)$"
-    r"|[!&*]?[A-Za-z_$][\w$]*+(?:(?:\??\.|::|->)[A-Za-z_][A-Za-z_]*+\d?)++[!?)}]*$"
+    r"[!&*@+-]{0,2}[A-Za-z_$][\w$]*+(?>(?:(?:\??\.|::|->)[A-Za-z_]\w*+)*)[(\[<](?:.*[)\]>(\[{,]|[A-Za-z_.]*)$"
+    r"|[!&*]?[A-Za-z_$][\w$]*+(?>(?:(?:\??\.|::|->)[A-Za-z_][A-Za-z_]*+\d?)+)[!?)}]*$"
 )
 _ORDINARY = _set(
     "true false none null nil undefined empty string text bytes boolean bool number integer object optional "
@@ -154,7 +154,7 @@ _ORDINARY = _set(
 )
 _LABEL_WORDS = _set("password passwd pass pwd passphrase secret token key credential credentials hash hashed")
 _RANDOM = pattern(r"[A-Za-z]\d|\d[A-Za-z]|(?:[a-z][A-Z]{2}|[A-Z][a-z][A-Z]).*[A-Z]|^\d{12}|\w[_-]\d{4}")
-_NAME_LIKE = pattern(r"[A-Za-z][a-z]*+(?:[A-Z][a-z]++)*+(?:[_ -][A-Za-z][a-z]*+)*+[?!]?|[A-Z_]+")
+_NAME_LIKE = pattern(r"[A-Za-z][a-z]*+(?>(?:[A-Z][a-z]++)*)(?>(?:[_ -][A-Za-z][a-z]*+)*)[?!]?|[A-Z_]+")
 _ONE_TIME = pattern(r"(?:[A-Z]-)?\d{4,10}|\d{3,4}[ -]\d{3,4}|(?=.*\d)[A-Z0-9]{4,8}(?:-[A-Z0-9]{4,8}){0,5}")
 _HASH = pattern(r"\$(?:2[aby]|argon2\w*|[156y])\$|sha\d+[:-]|pbkdf2")
 
@@ -257,7 +257,7 @@ _PUBLIC = _set(
     "database arn image id public commit sha"
 )
 _LOCATION = pattern(
-    r"[\w.+-]++@[\w-]++\.|(?:[a-z0-9-]++\.)++[a-z]{2,}(?:[:/]|$)|[\d.:TZ+-]++$|[a-z]++(?:[_-](?:[a-z]++|\d{1,4}[a-z]?))++$"
+    r"[\w.+-]++@[\w-]++\.|(?>(?:[a-z0-9-]++\.)+)[a-z]{2,}(?:[:/]|$)|[\d.:TZ+-]++$|[a-z]++(?>(?:[_-](?:[a-z]++|\d{1,4}[a-z]?))+)$"
 )
 
 
