@@ -1,0 +1,127 @@
+"""SARIF 2.1.0, within what GitHub code scanning accepts. Section numbers are the specification's.
+
+Excused findings are left out, because GitHub ignores `suppressions` and would raise alerts for them.
+"""
+
+from __future__ import annotations
+
+import os
+from collections import Counter
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote
+
+from mcptaint import __version__
+from mcptaint.findings import Severity, Span
+from mcptaint.reports.json import dumps
+from mcptaint.reports.report import Item, Report, gravest_first
+from mcptaint.rules.api import Rule
+
+_SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
+_SCORES = {Severity.LOW: "2.0", Severity.MEDIUM: "5.5", Severity.HIGH: "8.0", Severity.CRITICAL: "9.5"}
+# GitHub refuses a run with more results, and text or tags beyond these.
+MAX_RESULTS, _MAX_TEXT, _MAX_TAGS = 25_000, 1024, 20
+# In a message, brackets make links (3.11.6) and braces make placeholders (3.11.5).
+_ESCAPES = str.maketrans({"[": r"\[", "]": r"\]", "\\": "\\\\", "{": "{{", "}": "}}", "<": r"\x3c"})
+
+
+def render(report: Report) -> str:
+    items = sorted(report.blocking + report.notes, key=gravest_first)
+    notices = [*report.notices]
+    if items[MAX_RESULTS:]:
+        notices.append(f"only the {MAX_RESULTS:,} gravest of {len(items):,} results are included")
+    indexes = {id: index for index, id in enumerate(report.rules)}
+    seen: Counter[tuple[str, str]] = Counter()
+    results = []
+    for item in items[:MAX_RESULTS]:
+        key = item.path, item.finding.fingerprint
+        seen[key] += 1
+        results.append(_result(item, indexes.get(item.finding.rule, -1), seen[key]))
+    notifications = [
+        {"level": level, "message": _message(skip.reason), "locations": [_location(skip.path, skip.line)]}
+        for level, skips in (("error", report.skipped), ("warning", report.warnings))
+        for skip in skips
+    ]
+    invocation = {
+        "executionSuccessful": report.exit_code != 2,
+        "exitCode": report.exit_code,
+        "exitCodeDescription": report.verdict,
+        "toolExecutionNotifications": notifications,
+        "toolConfigurationNotifications": [{"message": _message(notice)} for notice in notices],
+    }
+    rules = [_rule(rule) for rule in report.rules.values()]
+    run = {
+        "tool": {"driver": {"name": "mcptaint", "semanticVersion": __version__, "rules": rules}},
+        "invocations": [invocation],
+        "properties": {"gate": report.gate, **{key: name or None for key, name in report.settings.items()}},
+        "results": results,
+    }
+    return dumps({"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]}, depth=4)
+
+
+def _rule(rule: Rule) -> dict[str, Any]:
+    return {
+        "id": rule.id,
+        "name": rule.name,
+        "shortDescription": {"text": rule.summary[:_MAX_TEXT]},
+        "fullDescription": {"text": rule.description[:_MAX_TEXT]},
+        "help": {"text": rule.remedy or rule.description},
+        "defaultConfiguration": {"level": "error" if rule.severity >= Severity.HIGH else "warning"},
+        "properties": {
+            "tags": list(dict.fromkeys(("security", *rule.tags)))[:_MAX_TAGS],
+            "security-severity": _SCORES[rule.severity],
+        },
+    }
+
+
+def _result(item: Item, rule_index: int, occurrence: int) -> dict[str, Any]:
+    finding = item.finding
+    steps = [_span(span) for span in sorted(finding.spans, key=lambda span: span.role == "sink")]
+    lines = [finding.message, *(f"- {reason}" for reason in finding.reasons), finding.diff]
+    result = {
+        "ruleId": finding.rule,
+        "ruleIndex": rule_index,
+        "level": "error" if item.blocking else "warning" if finding.severity > Severity.LOW else "note",
+        "message": _message("\n".join(filter(None, lines))),
+        "locations": steps[-1:] or [_location(item.path, item.line)],
+        # GitHub reads only the first key, and tells equal hashes in one file apart by their count.
+        "partialFingerprints": {
+            "primaryLocationLineHash": f"{finding.fingerprint}:{occurrence}",
+            "mcptaint/v1": finding.fingerprint,
+        },
+        "occurrenceCount": 1 + len(item.repeats),
+        "properties": {
+            "severity": str(finding.severity),
+            "confidence": str(finding.confidence),
+            "blocking": item.blocking,
+            "session": finding.session,
+            "tags": list(dict.fromkeys(finding.tags)),
+        },
+    }
+    if steps[1:]:
+        result["relatedLocations"] = [{"id": number, **step} for number, step in enumerate(steps[:-1], 1)]
+        result["codeFlows"] = [{"threadFlows": [{"locations": [{"location": step} for step in steps]}]}]
+    return result
+
+
+def _message(text: str) -> dict[str, str]:
+    return {"text": text.translate(_ESCAPES)}
+
+
+def _span(span: Span) -> dict[str, Any]:
+    return {**_location(span.path, span.line), "message": _message(f'{span.label}: "{span.excerpt}"')}
+
+
+def _location(path: str, line: int) -> dict[str, Any]:
+    region = {"startLine": max(line, 1)}
+    return {"physicalLocation": {"artifactLocation": {"uri": _uri(path or "-")}, "region": region}}
+
+
+def _uri(path: str) -> str:
+    """Relative to the working folder where possible, which in CI is the repository's root."""
+    whole = Path(os.path.abspath(path))
+    return (
+        quote(whole.relative_to(os.getcwd()).as_posix())
+        if whole.is_relative_to(os.getcwd())
+        else whole.as_uri()
+    )
