@@ -13,6 +13,10 @@ from mcptaint.findings import Confidence, Finding, Severity
 if TYPE_CHECKING:
     from datetime import date
 
+# The levels as they are written in options and in the configuration.
+GATE_LEVELS = {**{str(level): level for level in Severity}, "never": None}
+CONFIDENCES = {str(level): level for level in Confidence}
+
 
 class Exemption(NamedTuple):
     """One of the configuration's `exceptions`. A finding must fit every field that is given."""
