@@ -1,0 +1,96 @@
+"""Options that several commands share, so that each means the same everywhere."""
+
+from __future__ import annotations
+
+import argparse
+from typing import Any
+
+from mcptaint.config import Config, load_config, with_policy
+from mcptaint.policy import CONFIDENCES, GATE_LEVELS
+from mcptaint.rules import DEFAULT_RULES
+from mcptaint.rules.api import Rule
+
+
+def add_input_options(parser: argparse.ArgumentParser) -> None:
+    """PATH..., --exclude, --merge and --allow-partial."""
+    parser.add_argument("paths", nargs="+", metavar="PATH", help="a log, a folder of logs, or - for stdin")
+    add = parser.add_argument_group("input").add_argument
+    add("--exclude", action="append", default=[], metavar="GLOB", help="leave out these paths; repeatable")
+    add("--merge", action="store_true", help="join the per-server logs of one run into one timeline")
+    add("--allow-partial", action="store_true", help="accept that some input cannot be read")
+
+
+def add_config_options(parser: argparse.ArgumentParser) -> None:
+    """--config and --no-config."""
+    add = parser.add_argument_group("configuration").add_mutually_exclusive_group().add_argument
+    add("--config", metavar="FILE", help="use this file, not the nearest mcptaint.toml or pyproject.toml")
+    add("--no-config", action="store_true", help="use no configuration file")
+
+
+def add_gate_options(parser: argparse.ArgumentParser) -> None:
+    """--fail-on, --min-confidence, --baseline and --pins."""
+    add = parser.add_argument_group("what blocks").add_argument
+    for option, levels, meaning in (
+        ("--fail-on", GATE_LEVELS, "least severity: low, medium, high (default), critical, never"),
+        ("--min-confidence", CONFIDENCES, "least confidence: low, medium (default), high"),
+    ):
+        add(option, type=str.lower, choices=levels, metavar="LEVEL", help=meaning)
+    add("--baseline", metavar="FILE", help="accept the findings in this file")
+    add("--pins", metavar="FILE", help="compare tool definitions with this file from `mcptaint pin`")
+
+
+def add_rule_options(parser: argparse.ArgumentParser) -> None:
+    """--select, --ignore and --rules."""
+    add = parser.add_argument_group("rules").add_argument
+    for option, meaning in (("--select", "run only these rules"), ("--ignore", "do not run these rules")):
+        add(option, action="extend", type=_words, metavar="ID,...", help=f"{meaning}, by id or name")
+    add(
+        "--rules",
+        action="append",
+        default=[],
+        metavar="FILE|MODULE",
+        help="run this Python code for its rules",
+    )
+
+
+def chosen_config(args: argparse.Namespace) -> Config:
+    """The configuration, overridden by whichever of the options above the command has."""
+    given = vars(args).get
+    # A baseline that is about to be written need not exist.
+    baseline = "" if given("write_baseline") and not given("baseline") else given("baseline")
+    config = load_config(
+        args.config,
+        search=not args.no_config,
+        baseline=baseline if "baseline" in args else "",
+        pins=given("pins", ""),
+    )
+    changes: dict[str, Any] = {"allow_partial": True} if given("allow_partial") else {}
+    if given("fail_on"):
+        changes["fail_on"] = GATE_LEVELS[args.fail_on]
+    if given("min_confidence"):
+        changes["min_confidence"] = CONFIDENCES[args.min_confidence]
+    return with_policy(config, **changes)._replace(exclude=(*config.exclude, *given("exclude", ())))
+
+
+def chosen_rules(args: argparse.Namespace, config: Config | None = None) -> list[Rule]:
+    """The rules to run. --select replaces the configuration's choice, and --ignore narrows it."""
+    select, ignore = (config.select, config.ignore) if config and not args.select else (args.select or (), ())
+    ignore = (*ignore, *(args.ignore or ()))
+    if not (args.rules or select or ignore):
+        return list(DEFAULT_RULES)
+    from mcptaint.rulesets import available_rules, select_rules
+
+    return select_rules(available_rules(args.rules), select, ignore)
+
+
+def settings_in_force(config: Config) -> dict[str, str]:
+    """The files that shaped a result, as a report names them."""
+    return {
+        "config": config.path,
+        "baseline": config.baseline,
+        **({"pins": config.pins} if config.pins else {}),
+    }
+
+
+def _words(text: str) -> list[str]:
+    return text.replace(",", " ").split()

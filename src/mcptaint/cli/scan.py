@@ -1,0 +1,138 @@
+"""`mcptaint scan`."""
+
+from __future__ import annotations
+
+import argparse
+import os
+import sys
+import time
+
+from mcptaint.cli import complain, options
+from mcptaint.cli.output import add_output_options, chosen_outputs, emit, protect
+from mcptaint.config import Config, with_policy
+from mcptaint.errors import UserError
+from mcptaint.files import write_atomically
+from mcptaint.reports import Report
+from mcptaint.result import ScanResult
+from mcptaint.scanning import scan
+from mcptaint.terminal import count
+
+_EPILOG = """\
+exit codes:
+  0  nothing blocks
+  1  a finding blocks
+  2  bad usage, no session was read, or some input could not be read
+
+examples:
+  mcptaint scan ~/.claude/projects ~/.codex/sessions
+  mcptaint scan logs/ -o report.html -o results.sarif
+  mcptaint scan logs/ --write-baseline mcptaint-baseline.json
+  mcptaint scan logs/ --baseline mcptaint-baseline.json
+  mcptaint scan --merge --prompt "Pay this month's bill" files.jsonl bank.jsonl"""
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.usage = "%(prog)s [options] PATH..."
+    parser.epilog = _EPILOG
+    options.add_input_options(parser)
+    parser.add_argument("--prompt", metavar="TEXT", help="the user's request, for logs that hold none")
+    parser.add_argument(
+        "-j", "--jobs", type=int, default=0, metavar="N", help="processes (default: as pay off)"
+    )
+    parser.add_argument("--write-baseline", metavar="FILE", help="accept what blocks now, and save that here")
+    add_output_options(parser)
+    options.add_gate_options(parser)
+    options.add_rule_options(parser)
+    options.add_config_options(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    if args.jobs < 0:
+        raise UserError("--jobs cannot be negative")
+    outputs = chosen_outputs(args)
+    config = options.chosen_config(args)
+    rules = options.chosen_rules(args, config)
+    targets = [output.path for output in outputs]
+    inputs = [config.path, config.pins, *args.rules]
+    protect(targets, args.paths, [*inputs, config.baseline])
+    if args.write_baseline is not None:
+        _check_baseline_target(args.write_baseline)
+        protect([args.write_baseline], args.paths, [*inputs, *targets])
+
+    progress = _Progress()
+    try:
+        result = scan(
+            args.paths,
+            rules=rules,
+            policy=config.policy,
+            prompt=args.prompt,
+            merge=args.merge,
+            exclude=config.exclude,
+            jobs=args.jobs,
+            timelines=any(output.format == "html" for output in outputs),
+            progress=progress.show,
+        )
+    except SystemExit:
+        raise UserError("a rule tried to end the program, so the scan did not finish") from None
+    finally:
+        progress.clear()
+    if args.write_baseline:
+        config = _accept(result, config, args.write_baseline)
+    return emit(Report(result, rules, options.settings_in_force(config), verbose=args.verbose), outputs)
+
+
+def _check_baseline_target(path: str) -> None:
+    """`--write-baseline log.jsonl more.jsonl` must not cost the first log."""
+    from mcptaint.baseline import read_baseline
+
+    if path == "-":
+        raise UserError("--write-baseline needs a file")
+    if os.path.isfile(path) and os.path.getsize(path):
+        try:
+            read_baseline(path)
+        except UserError:
+            raise UserError(f"refusing to write over {path}: it is not a baseline that can be read") from None
+
+
+def _accept(result: ScanResult, config: Config, path: str) -> Config:
+    """Write a baseline of what blocks, and put it in force. Notes stay out: they may block one day."""
+    from mcptaint.baseline import render_baseline
+
+    if result.exit_code == 2:
+        complain(f"{path} was not written, because the scan is incomplete")
+        return config
+    blocks = with_policy(config, baseline=frozenset()).policy.blocks
+    accepted = list(filter(blocks, result.findings))
+    write_atomically(path, render_baseline(accepted))
+    fingerprints = frozenset(finding.fingerprint for finding in accepted)
+    complain(f"wrote {count(len(fingerprints), 'fingerprint')} to {path}")
+    config = with_policy(config, baseline=fingerprints)._replace(baseline=path)
+    result.policy = config.policy
+    return config
+
+
+class _Progress:
+    """Silent for short scans. Then one changing line on a terminal, and a line now and then in a CI log."""
+
+    def __init__(self) -> None:
+        self._terminal = sys.stderr.isatty()
+        self._due = time.monotonic() + (1 if self._terminal else 15)
+        self._width = 0
+
+    def show(self, done: int, total: int) -> None:
+        now = time.monotonic()
+        if now < self._due:
+            return
+        self._due = now + (0.2 if self._terminal else 15)
+        line = f"scanned {done / 1e6:,.0f} MB" + (
+            f" of {total / 1e6:,.0f} ({done / total:.0%})" if total else ""
+        )
+        if self._terminal:
+            self._width = max(self._width, len(line))
+            print(f"\r{line:<{self._width}}", end="", file=sys.stderr, flush=True)
+        else:
+            complain(line)
+
+    def clear(self) -> None:
+        if self._width:
+            print(f"\r{' ' * self._width}\r", end="", file=sys.stderr, flush=True)
