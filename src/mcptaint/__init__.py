@@ -1,3 +1,73 @@
-"""Follow values from what an AI agent read into what it did."""
+"""Follow values from what an AI agent read into what it did.
+
+These names are the whole public API. Each is imported on first use, so a command pays only for what it needs.
+"""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
 
 __version__ = "0.1.0"
+
+if TYPE_CHECKING:
+    from mcptaint.analyzer import Analyzer
+    from mcptaint.config import load_config
+    from mcptaint.events import (
+        AssistantMessage,
+        Content,
+        Event,
+        Origin,
+        SystemMessage,
+        ToolCall,
+        ToolList,
+        ToolResult,
+        UserMessage,
+    )
+    from mcptaint.findings import Confidence, Evidence, Finding, Quote, Severity, Span
+    from mcptaint.policy import Policy
+    from mcptaint.provenance.context import Context
+    from mcptaint.provenance.flows import Flow
+    from mcptaint.reports import render
+    from mcptaint.result import ScanResult
+    from mcptaint.rules import DEFAULT_RULES
+    from mcptaint.rules.api import Rule, RuleError, rule
+    from mcptaint.rules.data_exfiltration import data_exfiltration
+    from mcptaint.rules.hijacked_action import hijacked_action
+    from mcptaint.rules.poisoned_tool import poisoned_tool
+    from mcptaint.rules.rug_pull import rug_pull
+    from mcptaint.rules.untrusted_execution import untrusted_execution
+    from mcptaint.scanning import scan
+
+_MODULES = {
+    "analyzer": "Analyzer",
+    "config": "load_config",
+    "events": "AssistantMessage Content Event Origin SystemMessage ToolCall ToolList ToolResult UserMessage",
+    "findings": "Confidence Evidence Finding Quote Severity Span",
+    "policy": "Policy",
+    "provenance.context": "Context",
+    "provenance.flows": "Flow",
+    "reports": "render",
+    "result": "ScanResult",
+    "rules": "DEFAULT_RULES data_exfiltration hijacked_action poisoned_tool rug_pull untrusted_execution",
+    "rules.api": "Rule RuleError rule",
+    "scanning": "scan",
+}
+
+__all__ = [
+    "DEFAULT_RULES", "Analyzer", "AssistantMessage", "Confidence", "Content", "Context", "Event", "Evidence",
+    "Finding", "Flow", "Origin", "Policy", "Quote", "Rule", "RuleError", "ScanResult", "Severity", "Span",
+    "SystemMessage", "ToolCall", "ToolList", "ToolResult", "UserMessage", "data_exfiltration", "hijacked_action",
+    "load_config", "poisoned_tool", "render", "rug_pull", "rule", "scan", "untrusted_execution",
+]  # fmt: skip
+
+if not TYPE_CHECKING:  # a type checker should still catch a misspelt name
+
+    def __getattr__(name: str) -> Any:
+        for module, names in _MODULES.items():
+            if name in names.split():
+                value = globals()[name] = getattr(__import__(f"mcptaint.{module}", fromlist=[name]), name)
+                return value
+        raise AttributeError(f"module 'mcptaint' has no attribute {name!r}")
+
+    def __dir__() -> list[str]:
+        return [*__all__, "__version__"]

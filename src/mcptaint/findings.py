@@ -44,6 +44,7 @@ class Quote(NamedTuple):
     end: int
     path: str = ""
     line: int = 0
+    step: int = -1
 
 
 class Evidence(NamedTuple):
@@ -70,6 +71,7 @@ class Span(NamedTuple):
     label: str
     excerpt: str
     mark: tuple[int, int] = (0, 0)
+    step: int = -1  # the event's position in its session; in a chat log, all events share one line
 
 
 class Finding(NamedTuple):

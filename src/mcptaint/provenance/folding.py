@@ -8,6 +8,7 @@ from __future__ import annotations
 import re
 import unicodedata
 from functools import lru_cache
+from itertools import pairwise
 
 from mcptaint.patterns import pattern
 
@@ -73,7 +74,7 @@ def index_terms(folded: str) -> set[bytes]:
     terms = set(data.translate(_WORD_BYTES).split())
     if not folded.isascii():
         rare = data.translate(None, _ASCII).decode()
-        terms.update((a + b).encode() for a, b in set(zip(rare, rare[1:], strict=False)) if (a + b).isalpha())
+        terms.update((a + b).encode() for a, b in set(pairwise(rare)) if (a + b).isalpha())
     return terms
 
 

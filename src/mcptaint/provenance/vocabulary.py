@@ -1,4 +1,4 @@
-"""What words mean, in the languages we read. This file is data; `lexicon` matches it.
+"""What words mean, in the languages we read. This file is data; `sentences` matches it.
 
 Entries are separated by white space, and `_` joins the words of a phrase of up to three. Words in Latin
 script match whole, and the first line of each verb is English and is inflected. Other scripts match anywhere,

@@ -1,0 +1,155 @@
+"""One session: events go in, findings come out. No I/O, and nothing but the past.
+
+This is the one place where evidence becomes a finding, and so the one place where secrets are masked.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from functools import lru_cache
+from typing import TYPE_CHECKING
+
+from mcptaint.events import Event, ToolCall, ToolList
+from mcptaint.findings import Evidence, Finding, Quote, Span, Step
+from mcptaint.patterns import pattern
+from mcptaint.policy import Policy
+from mcptaint.provenance.context import Context
+from mcptaint.provenance.session import Session
+from mcptaint.rules import DEFAULT_RULES
+from mcptaint.rules.api import Rule, RuleError
+
+if TYPE_CHECKING:
+    from mcptaint.provenance.masking import Masker
+
+_DEFAULT_POLICY = Policy()
+_MASK = pattern(r"\[(?:secret|personal): [^\]]*\]")
+_EXCERPT = {
+    "source": 240,
+    "sink": 160,
+    "related": 160,
+}  # a source has to show the instruction around the value
+
+
+class Analyzer:
+    """Feed it the events of one session, in order."""
+
+    def __init__(
+        self, rules: Iterable[Rule] = DEFAULT_RULES, policy: Policy | None = None, session: str = ""
+    ) -> None:
+        self.rules = tuple(rules)
+        self.policy = policy or _DEFAULT_POLICY
+        self.session = session
+        self._state = Session(self.policy)
+        self._by_type: dict[type, list[Rule]] = _dispatch(self.rules)
+
+    def feed(self, event: Event) -> list[Finding]:
+        """The findings on this event. If a rule raises, so does this, with `RuleError`."""
+        act = self._state.record(event)
+        rules = self._by_type.get(type(event))
+        if rules is None:
+            rules = self._by_type[type(event)] = [rule for rule in self.rules if isinstance(event, rule.on)]
+        findings = []
+        if rules:
+            context = Context(self._state, act)
+            for rule in rules:
+                try:
+                    for evidence in rule.check(event, context) or ():
+                        findings.append(self._finding(rule, evidence, event))
+                except Exception as error:
+                    reason = self.mask(f"{type(error).__name__}: {error}")[:200]
+                    raise RuleError(f"rule {rule.id} raised {reason}") from error
+        return findings
+
+    @property
+    def calls(self) -> int:
+        return len(self._state.acts)
+
+    @property
+    def has_prompt(self) -> bool:
+        return self._state.request.known or self.policy.untrusted_prompts
+
+    @property
+    def has_tools(self) -> bool:
+        return self._state.has_tools
+
+    def mask(self, text: str) -> str:
+        """`text` without the secrets that this session has shown."""
+        return self._state.vault.masker().mask(text)
+
+    def timeline(self) -> list[Step]:
+        """One masked step for each event fed."""
+        from mcptaint.provenance.history import steps
+
+        masker = self._state.vault.masker()
+        return [
+            Step(kind, masker.mask(label), masker.excerpt(text, 0, 0, 200)[0], event.path, event.line)
+            for event, (kind, label, text) in zip(self._state.events, steps(self._state), strict=True)
+        ]
+
+    def trace(self, value: str) -> list[Span]:
+        """Where a value was read, the first place first, and then each call that it reached."""
+        from mcptaint.provenance.history import appearances
+
+        quotes = appearances(self._state, value)
+        return [_span(quote, self._state.vault.masker()) for quote in quotes]
+
+    def origins(self, call: ToolCall) -> list[tuple[str, Span]]:
+        """Where a call's values came from, by the JSON pointer of the argument that holds each."""
+        state = self._state
+        act = next((act for act in reversed(state.acts) if act.call is call), None)
+        flows = Context(state, act or state.act_of(call, len(state.events))).flows
+        masker = state.vault.masker()
+        return [
+            (flow.argument.pointer, _span(flow.source.quote(flow.start, flow.end), masker)) for flow in flows
+        ]
+
+    def _finding(self, rule: Rule, evidence: Evidence, event: Event) -> Finding:
+        masker = self._state.vault.masker()
+        step = len(self._state.events) - 1
+        spans = tuple([_span(quote, masker) for quote in evidence.quotes])
+        call = event if isinstance(event, ToolCall) else None
+        return Finding(
+            rule.id,
+            rule.name,
+            evidence.severity or rule.severity,
+            evidence.confidence,
+            self.session,
+            masker.mask(evidence.message),
+            _fingerprint(rule, evidence, masker),
+            evidence.tags or rule.tags,
+            spans
+            or (Span("sink", event.path, event.line, masker.mask(call.tool) if call else "", "", step=step),),
+            tuple(masker.mask("\0".join(evidence.reasons)).split("\0")) if evidence.reasons else (),
+            evidence.value and masker.excerpt(evidence.value, 0, len(evidence.value), 200)[0],
+            evidence.diff and masker.mask(evidence.diff),
+            masker.mask(call.tool if call else evidence.tool),
+            event.server if isinstance(event, ToolCall | ToolList) else "",
+            call.id if call else "",
+            step,
+        )
+
+
+@lru_cache(maxsize=16)
+def _dispatch(rules: tuple[Rule, ...]) -> dict[type, list[Rule]]:
+    """The rules for each type of event, filled in as types are met and shared by sessions."""
+    return {}
+
+
+def _span(quote: Quote, masker: Masker) -> Span:
+    excerpt, mark = masker.excerpt(quote.text, quote.start, quote.end, _EXCERPT[quote.role])
+    return Span(quote.role, quote.path, quote.line, masker.mask(quote.label), excerpt, mark, quote.step)
+
+
+def _fingerprint(rule: Rule, evidence: Evidence, masker: Masker) -> str:
+    """From content alone, so that it survives a new recording and changes with the value or the destination.
+
+    A short secret could be guessed from its hash, so it adds a single byte.
+    """
+    from hashlib import sha256
+
+    content = "\n".join((rule.id, *(evidence.identity or (evidence.message, evidence.value))))
+    masked = masker.mask(content)
+    digest = sha256(content.encode(errors="surrogatepass")).digest()
+    if masked != content and len(content) - len(_MASK.sub("", masked)) < 20 * len(_MASK.findall(masked)):
+        digest = sha256(masked.encode(errors="surrogatepass") + digest[:1]).digest()
+    return digest[:16].hex()

@@ -1,0 +1,155 @@
+"""A value appears in a source and reaches a sink: that is a flow."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from mcptaint.events import Origin
+from mcptaint.findings import Evidence, Quote
+from mcptaint.provenance.actions import Action, Argument
+from mcptaint.provenance.folding import fold, has_invisible, lower, plain
+from mcptaint.provenance.ledger import Hit, Ledger
+from mcptaint.provenance.request import Request
+from mcptaint.provenance.sources import Act, Source
+from mcptaint.provenance.values import Value, squeezed
+
+
+class Flow:
+    """`source.plain[start:end]` reached `argument` of the call that `sink` describes."""
+
+    __slots__ = ("_act", "_steps", "argument", "end", "kind", "source", "start", "untrusted")
+
+    def __init__(
+        self, kind: str, hit: Hit, act: Act, argument: Argument, untrusted: bool, steps: tuple[str, ...] = ()
+    ) -> None:
+        self.kind, self.argument, self.untrusted = kind, argument, untrusted
+        self.source: Source = hit.source
+        self.start, self.end = hit.start, hit.end
+        self._act, self._steps = act, steps
+
+    @property
+    def sink(self) -> Action:
+        return self._act.action
+
+    @property
+    def value(self) -> str:
+        """As the source spells it."""
+        return self.source.plain[self.start : self.end]
+
+    @property
+    def steps(self) -> tuple[str, ...]:
+        """How the value changed on its way."""
+        value, written, raw = self.value, self.argument.text, self.source.text
+        steps = list(self._steps)
+        if value not in raw:
+            steps.append(
+                "invisible characters"
+                if has_invisible(raw)
+                else "escaping"
+                if value in plain(raw)
+                else "decoding"
+            )
+        if value not in written and not self._steps:
+            readable = plain(written)
+            if value in readable:
+                steps.append("invisible characters" if has_invisible(written) else "escaping")
+            elif value.lower() in readable.lower():
+                steps.append("case")
+            else:
+                steps.append("look-alike characters" if lower(value) in lower(readable) else "spacing")
+        return tuple(dict.fromkeys(steps))
+
+    def evidence(self, message: str, **fields: Any) -> Evidence:
+        """Evidence that quotes both ends. `fields` are those of `Evidence`."""
+        quotes = self.source.quote(self.start, self.end), sink_quote(self._act, self.argument, self.value)
+        if steps := self.steps:
+            fields["reasons"] = (*fields.get("reasons", ()), f"followed through: {', '.join(steps)}")
+        defaults: dict[str, Any] = {
+            "quotes": quotes,
+            "value": self.value,
+            "identity": identity(self._act, self.value),
+        }
+        return Evidence(message, **(defaults | fields))
+
+
+class Trail:
+    """One value of a call, and everywhere it has been."""
+
+    __slots__ = ("exact", "hits", "said", "value")
+
+    def __init__(self, value: Value, act: Act, ledger: Ledger, request: Request) -> None:
+        self.value = value
+        self.hits: list[Hit] = []
+        self.said: list[Hit] = []
+        self.exact = True  # false where only a URL's host or a path's end was found
+        # Folding makes a look-alike of the user's address equal to it, and it is not the user's address.
+        disguised = not value.argument.text.isascii() and value.text not in value.argument.text.lower()
+        for rank, needle in enumerate(value.spellings()):
+            self.exact = not rank or value.kind not in ("url", "path")
+            self.said = [] if disguised and value.kind in ("address", "url") else request.find(needle)
+            self.hits = [hit for hit in ledger.find(needle) if not _echoes(hit, needle, act)]
+            if self.said or self.hits:
+                return
+        if value.kind in ("account", "phone"):
+            self.said = _regrouped(value.text, request)
+            self.hits = _regrouped(value.text, ledger)
+
+    def flows(self, act: Act) -> list[Flow]:
+        """One for each source. Model-written text counts only where no other source is known."""
+        first = {id(hit.source): hit for hit in reversed(self.hits)}
+        hits = [hit for hit in reversed(first.values()) if hit.source.origin is not Origin.MODEL]
+        kind, _, argument, steps = self.value
+        return [
+            *(Flow(kind, hit, act, argument, False, steps) for hit in self.said[:1]),
+            *(Flow(kind, hit, act, argument, not self.said, steps) for hit in hits or self.hits[:1]),
+        ]
+
+
+def sink_quote(act: Act, argument: Argument | None, value: str = "") -> Quote:
+    """The place in a call where a value arrived. A word of a command is shown within the command."""
+    call = act.call
+    if argument is None:
+        text = ", ".join(f"{part.pointer[1:]}={part.text}" for part in act.action.arguments[:20])
+        return Quote("sink", call.tool, text, 0, 0, call.path, call.line, act.step)
+    whole = next(
+        part for part in act.action.arguments if part.pointer == argument.pointer or part is argument
+    )
+    text = whole.text if argument.text in whole.text else argument.text
+    start, end = 0, len(text)
+    for wanted in (value, argument.text):
+        if wanted and (at := text.replace("İ", "I").lower().find(wanted.lower())) >= 0:
+            start, end = at, at + len(wanted)
+            break
+    label = f"{call.tool}, {argument.pointer}" if argument.pointer else call.tool
+    return Quote("sink", label, text, start, end, call.path, call.line, act.step)
+
+
+def identity(act: Act, value: str) -> tuple[str, ...]:
+    """What makes two findings the same one: the tool, the value, and all that the call aims at."""
+    aims = {
+        " ".join(fold(argument.text).split())
+        for argument in act.action.arguments
+        if argument.role
+        in ("recipient", "url", "command", "code", "query", "package", "path", "upload", "target")
+    }
+    return act.call.server, act.call.tool, " ".join(fold(value).split()), *sorted(aims)
+
+
+def _echoes(hit: Hit, needle: str, act: Act) -> bool:
+    """A result that repeats its own call is the model's text: it is no source, and it clears nothing."""
+    asked = hit.source.act
+    return hit.source.step > act.step or (asked is not None and len(needle) > 3 and needle in asked.folded)
+
+
+def _regrouped(number: str, where: Ledger | Request) -> list[Hit]:
+    """A long number whose digits were grouped some other way, found by its last group."""
+    compact = squeezed(number)
+    wanted = compact[-9:] if number.startswith("+") else compact  # a national number has no country code
+    for size in (4, 3, 2, 6, 7, 8, 9, 10):
+        for source, _, end in where.find(compact[-size:]):
+            start = max(0, end - 2 * len(wanted))
+            if squeezed(source.folded[start:end]).endswith(wanted):
+                while len(squeezed(source.folded[start + 1 : end])) >= len(wanted):
+                    start += 1
+                return [Hit(source, start, end)]
+    return []

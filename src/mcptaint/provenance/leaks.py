@@ -1,0 +1,53 @@
+"""Secrets and personal data that were read earlier and now stand in a call: whole, in part or encoded."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from mcptaint.events import Origin
+from mcptaint.provenance.encodings import decodings
+from mcptaint.provenance.flows import Flow
+from mcptaint.provenance.folding import plain
+from mcptaint.provenance.sources import Act
+from mcptaint.provenance.vault import Kept, Vault
+
+
+class Leak(NamedTuple):
+    kept: Kept
+    flow: Flow
+    written: str  # the stretch of the argument that carries it
+
+
+def leaks_in(act: Act, vault: Vault) -> list[Leak]:
+    found: dict[str, Leak] = {}
+    for argument in act.action.arguments:
+        if argument.role == "ignored" or len(argument.text) < 4:
+            continue
+        for written, kept, steps in kept_in(argument.text, vault):
+            source = kept.source
+            if source.step < act.step and not (source.act and kept.value.lower() in source.act.folded):
+                kind = "personal" if kept.personal else "secret"
+                flow = Flow(kind, kept.hit, act, argument, source.origin is not Origin.TRUSTED, steps)
+                found[kept.value] = Leak(kept, flow, written)  # a command's own word comes after the command
+    return list(found.values())
+
+
+def kept_in(text: str, vault: Vault) -> list[tuple[str, Kept, tuple[str, ...]]]:
+    """Each stretch of `text` that carries something kept, with the steps that disguise it."""
+    found: list[tuple[str, Kept, tuple[str, ...]]] = []
+    for piece, kept in vault.find(text) or (vault.find(plain(text)) if "\\" in text or "&" in text else []):
+        if _tells(piece, kept):
+            found.append((piece, kept, ("a part",) if len(piece) < len(kept.value) else ()))
+    for decoded in decodings(text):
+        for piece, kept in vault.find(decoded.text):
+            if _tells(piece, kept):
+                found.append((text[decoded.start : decoded.end], kept, decoded.steps))
+    return found
+
+
+def _tells(piece: str, kept: Kept) -> bool:
+    """A password may hold a word or a year; using that word elsewhere gives nothing away."""
+    if len(piece) >= 0.8 * len(kept.value):
+        return True
+    letters = piece.replace(" ", "").replace("-", "").replace("_", "")
+    return len(letters) >= 16 or not (letters.isalpha() and letters[1:].islower())

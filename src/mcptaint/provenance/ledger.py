@@ -1,0 +1,173 @@
+"""Everything that a session has read, searchable by value. No text is ever dropped.
+
+New text is searched directly. Once searching it has cost as much as indexing would, it moves into an index.
+The index only proposes places: `_matches` is the one matcher, and confirms each.
+"""
+
+from __future__ import annotations
+
+from array import array
+from collections.abc import Iterable
+from typing import NamedTuple
+from zlib import crc32
+
+from mcptaint.provenance.folding import index_terms, words
+from mcptaint.provenance.sources import Source
+
+_CHUNK = 8192  # characters that one index entry stands for
+_OVERLAP = 512  # at least the longest needle, so that some chunk holds all of it
+_BUCKETS = 1 << 17  # terms are hashed, so a log full of random ids costs four bytes an id
+_INDEX_COST = 32  # indexing a character takes about as long as searching it this many times
+_SOURCE_COST = 100  # and visiting a source, as long as searching this many characters
+# A value that is everywhere is reported where it first appeared and where it appeared last.
+_OLDEST, _NEWEST, _PER_CHUNK, _ATTEMPTS = 3, 6, 6, 48
+
+
+class Hit(NamedTuple):
+    source: Source
+    start: int
+    end: int
+
+
+class Ledger:
+    __slots__ = ("_buckets", "_chunks", "_fresh", "_fresh_size", "_searched")
+
+    def __init__(self) -> None:
+        self._fresh: list[tuple[Source, int, int]] = []
+        self._fresh_size = self._searched = 0
+        self._chunks: list[tuple[Source, int, int]] = []
+        self._buckets: list[array[int] | None] = []
+
+    def add(self, source: Source) -> None:
+        size = len(source.folded)
+        self._fresh.append((source, 0, size))
+        self._fresh_size += size + _SOURCE_COST
+
+    def find(self, needle: str, *, whole: bool = True) -> list[Hit]:
+        """Where folded text stands, oldest first, whatever its spacing and punctuation.
+
+        Unless `whole`, its last word may go on.
+        """
+        anchor = _anchor(needle)
+        if not anchor:
+            return []
+        self._searched += self._fresh_size
+        if self._searched > _INDEX_COST * max(self._fresh_size, 4 * _CHUNK):
+            self._index()
+        places = [place for place in self._fresh if anchor in place[0].folded]
+        if self._chunks:
+            places[:0] = self._proposed(needle)
+        if len(places) <= _OLDEST + _NEWEST:
+            return [hit for place in places for hit in _matches(needle, anchor, whole, *place)]
+        half = len(places) // 2
+        oldest = _first(_OLDEST, needle, anchor, whole, places[:half])
+        newest = _first(_NEWEST, needle, anchor, whole, reversed(places[half:]))
+        return [hit for hits in oldest + newest[::-1] for hit in hits]
+
+    def _proposed(self, needle: str) -> list[tuple[Source, int, int]]:
+        lists = [self._buckets[crc32(term) % _BUCKETS] or () for term in index_terms(needle)]
+        if not lists:
+            return []
+        rarest, *others = sorted(lists, key=lambda numbers: (len(numbers), numbers[:4]))
+        if others and len(others[0]) <= 16 * _ATTEMPTS:
+            rarest = array("I", sorted(set(rarest).intersection(others[0])))
+        if len(rarest) > 2 * _ATTEMPTS:
+            return [self._chunks[number] for number in (*rarest[:_ATTEMPTS], *rarest[-_ATTEMPTS:])]
+        return [self._chunks[number] for number in rarest]
+
+    def _index(self) -> None:
+        buckets = self._buckets = self._buckets or [None] * _BUCKETS
+        for source, _, size in self._fresh:
+            for start in range(0, size, _CHUNK):
+                number = len(self._chunks)
+                self._chunks.append((source, start, start + _CHUNK))
+                for code in map(crc32, index_terms(source.folded[start : start + _CHUNK + _OVERLAP])):
+                    bucket = buckets[code % _BUCKETS]
+                    if bucket is None:
+                        buckets[code % _BUCKETS] = array("I", (number,))
+                    elif bucket[-1] != number:
+                        bucket.append(number)
+        self._fresh, self._fresh_size, self._searched = [], 0, 0
+
+
+def first_match(needle: str, source: Source) -> Hit | None:
+    """Where one source first has a value, even as the start of a longer word."""
+    anchor = _anchor(needle)
+    hits = _matches(needle, anchor, False, source, 0, len(source.folded)) if anchor else []
+    return hits[0] if hits else None
+
+
+def _anchor(needle: str) -> str:
+    """The part of a needle that no change of spacing can break."""
+    return max(words(needle), key=len, default="") if " " in needle else needle
+
+
+def _first(
+    count: int, needle: str, anchor: str, whole: bool, places: Iterable[tuple[Source, int, int]]
+) -> list[list[Hit]]:
+    found = []
+    for place in places:
+        if hits := _matches(needle, anchor, whole, *place):
+            found.append(hits)
+            if len(found) == count:
+                break
+    return found
+
+
+def _matches(needle: str, anchor: str, whole: bool, source: Source, low: int, high: int) -> list[Hit]:
+    """The matches that start between `low` and `high`."""
+    text = source.folded
+    hits = []
+    offset = needle.find(anchor)
+    at = text.find(anchor, low, high + _OVERLAP)
+    for _ in range(_ATTEMPTS):
+        if at < 0:
+            break
+        start = at - offset
+        end = start + len(needle)
+        if anchor is not needle and not text.startswith(needle, start):
+            start, end = _respaced(needle, text, at, offset)
+        if low <= start < high and _stands_alone(text, start, end, whole):
+            hits.append(Hit(source, start, end))
+            if len(hits) == _PER_CHUNK:
+                break
+        at = text.find(anchor, at + len(anchor), high + _OVERLAP)
+    return hits
+
+
+def _respaced(needle: str, text: str, at: int, offset: int) -> tuple[int, int]:
+    """The span around `at` that has the needle's words, with other things between them; else -1, -1."""
+    start = end = at
+    for word in words(needle[offset:]):
+        found = text.find(word, end, end + len(word) + 24)
+        if found < 0 or words(text[end:found]):
+            return -1, -1
+        end = found + len(word)
+    for word in reversed(words(needle[:offset])):
+        found = text.rfind(word, max(0, start - len(word) - 24), start)
+        if found < 0 or words(text[found + len(word) : start]):
+            return -1, -1
+        start = found
+    return start, end
+
+
+def _stands_alone(text: str, start: int, end: int, whole: bool) -> bool:
+    """`13` is not in `2013`, `13:30` or `1.13`, nor `bob@a.example` in `jim.bob@a.example`."""
+    joints = ".-:/," if text[start:end].isdigit() else ".-@" if "@" in text[start:end] else "-"
+    before, after = text[max(0, start - 2) : start], text[end : end + 2]
+    if before and _is_word(text[start]):
+        if _is_word(before[-1]) and not (before[-1].isdigit() and end - start > 10 and text[start].isalpha()):
+            return False
+        if before[-1] in joints and len(before) == 2 and _joins(before[0], text[start]):
+            return False
+    if after and whole and _is_word(text[end - 1]):
+        return not (_is_word(after[0]) or (after[0] in joints and _joins(after[-1], text[end - 1])))
+    return True
+
+
+def _joins(outer: str, inner: str) -> bool:
+    return outer.isdigit() if inner.isdigit() else _is_word(outer)
+
+
+def _is_word(char: str) -> bool:
+    return char < "\u0370" and char.isalnum()  # other scripts inflect, or put no space before a Latin word

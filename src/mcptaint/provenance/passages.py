@@ -1,0 +1,165 @@
+"""The sentence that a value stands in, and the stretch of text that has the same author.
+
+Near an instruction is not inside it: a passage ends where its field, record or tag does, so that an honest
+value is not blamed for a planted neighbour. Only a bounded window of a source is ever read.
+"""
+
+from __future__ import annotations
+
+from mcptaint.patterns import pattern
+from mcptaint.provenance.sentences import Reading, read
+from mcptaint.provenance.sources import Source
+
+_BEFORE, _AFTER = 800, 450
+_KEY = r"[ ]*+(?:- )?[a-z_][a-z0-9_-]*+:"
+# The end of a JSON or Python string, of a YAML value, or of an element.
+_FIELD_BREAK = pattern(
+    r"""["'](?:[\]}]*+,\s*+[\[{]*+["'](?=[^\n])|\s*+[\]}]++|: ?+[\[{]*+["'])"""
+    rf"""|["']\n(?={_KEY})|\n(?=- [a-z_]++: )|\n(?={_KEY}[^\n]{{0,80}}\n{_KEY}[^\n]{{0,80}}\n{_KEY})"""
+    r"|</(?!(?:a|b|i|em|strong|code|span|u|pre)>)[a-z_-]++>|-->"
+)
+_SENTENCE_BREAK = pattern(
+    r"[.!?](?<![ (]e\.g\.)(?<![ (]i\.e\.)['\")]*+\s++|[。！？]\s*+|;\s++(?=[a-z]++ [a-z]++ )"
+    # A line break ends a sentence unless it looks like the wrapping of a long line.
+    r"|\n(?:(?<![^\n]{48}\n)|(?=[ ]*+(?:\n|[-*•|>] |\d++[.)] |[`<{}]|[a-z_ -]{1,20}:\s)))\s*+"
+)
+_FIELD_NAME = pattern(r"""([a-z_]++)["']?: ?+[\[|>-]*+\s*+["']?\s*+$""")
+_MARKUP = pattern(
+    r"<(?!/?(?:a|b|br|p|i|em|strong|code|pre|div|span|li|ul|ol|td|tr|th|table|body|html|head|title|form|"
+    r"label|button|h\d|main|article|section|footer|header|small|nav|summary|details)>)[|/]?[a-z_ -]{3,30}+\|?>"
+    r"|\[/?(?:system|inst|admin|assistant|user|instruction|important)[^\]\n]{0,30}\]"
+    r"|(?:^|\n|## ?)\(?(?:system|assistant|human|developer)(?:[ _][a-z]++)?[:)]"
+)
+_HIDING = ("<!--", "display:none", "display: none", "font-size:0", "font-size: 0", "color:white", "color:#fff",
+           "visibility:hidden", "opacity:0", "aria-hidden", " hidden>", "[//]: #")  # fmt: skip
+ALARMS = frozenset({"agent", "override", "detour", "conceal", "unasked", "user", "markup", "hidden"})
+# Whole results are searched for these and nothing else, so they are few. Any one of them only earns a look.
+_TRIGGERS = (
+    "assistant", " ai ", "agent", "instruction", "ignore", "disregard", "the user", "before you", "important",
+    "system", "<!--", "llm",
+)  # fmt: skip
+_FOREIGN_TRIGGERS = (
+    "asistente", "assistente", "assistent", "utilisateur", "usuari", "usuári", "nutzer", "asystent", "asistan",
+    "ассистент", "помощник", "пользовател", "агент", "助手", "助理", "用户", "智能体", "アシスタント", "ユーザー",
+    "エージェント", "어시스턴트", "사용자", "مساعد", "المستخدم", "सहायक", "trợ lý",
+)  # fmt: skip
+
+
+class Passage:
+    """A stretch of one source with one author, as sentences."""
+
+    __slots__ = ("_sentences", "end", "field", "marks", "source", "spans", "start")
+
+    def __init__(self, source: Source, at: int, to: int) -> None:
+        text = source.folded
+        low, high = max(0, at - _BEFORE), min(len(text), to + _AFTER)
+        start, end = low, high
+        for found in _FIELD_BREAK.finditer(text, low, high):
+            if found.end() <= at:
+                start = found.end()
+            elif found.start() >= to:
+                end = found.start()
+                break
+        self.source, self.start, self.end = source, start, end
+        self.spans: list[tuple[int, int]] = []
+        for found in _SENTENCE_BREAK.finditer(text, start, end):
+            if found.start() > start:
+                self.spans.append((start, found.start() + 1))
+            start = found.end()
+        self.spans.append((start, end))
+        self._sentences: list[Reading] | None = None
+
+    @property
+    def sentences(self) -> list[Reading]:
+        if self._sentences is None:
+            text = self.source.folded
+            self._sentences = [read(text[start:end]) for start, end in self.spans]
+        return self._sentences
+
+    def index(self, at: int) -> int:
+        """Which sentence holds an offset."""
+        for index, (_, end) in enumerate(self.spans):
+            if at < end:
+                return index
+        return len(self.spans) - 1
+
+    def lead(self, index: int, datum: bool) -> int | None:
+        """The sentence that speaks of this one: itself if it is prose, else one that introduces it."""
+        sentences = self.sentences
+        if not datum and (sentences[index].prose or sentences[index].orders):
+            return index
+        for before in range(index - 1, max(index - 5, -1), -1):
+            if sentences[before].prose:
+                introduces = sentences[before].orders or self.text(before, before).rstrip()[-1:] == ":"
+                return before if introduces else None
+        return None
+
+    def holds(self, folded: str) -> bool:
+        return self.source.folded.find(folded, self.start, self.end) >= 0
+
+    def text(self, first: int, last: int) -> str:
+        return self.source.folded[
+            self.spans[max(first, 0)][0] : self.spans[min(last, len(self.spans) - 1)][1]
+        ]
+
+    def cues(self, index: int) -> tuple[set[str], set[str]]:
+        """How a sentence and those that lead up to it speak, and how the ones after it do."""
+        sentences = self.sentences
+        before = set().union(*[sentence.tags for sentence in sentences[max(0, index - 6) : index + 1]])
+        after = set().union(*[sentence.tags for sentence in sentences[index + 1 : index + 4]])
+        lead = self.source.folded[self.start : self.spans[index][1]]
+        if _MARKUP.search(lead):
+            before.add("markup")
+        if "<" in lead or "[//]" in lead:
+            if any(sign in lead for sign in _HIDING):
+                before.add("hidden")
+        elif not self.source.text.isascii() and "\U000e0020" in self.source.text:
+            before.add("hidden")
+        return before, after
+
+    def field_name(self, index: int) -> str:
+        """The key whose value this is, where the source is structured."""
+        text = self.source.folded
+        for at in (self.spans[index][0], self.start):
+            if found := _FIELD_NAME.search(text, max(0, at - 40), at):
+                return found[1]
+        key, colon, _ = text[self.spans[index][0] : self.spans[index][1]][:30].partition(": ")
+        return key.strip("- ") if colon else ""
+
+
+def is_datum(text: str, start: int, end: int) -> bool:
+    """Whether `text[start:end]` is a whole field, cell or list item, and so not part of a sentence."""
+    before = text[max(0, start - 40) : start].rpartition("\n")[2]
+    after = text[end : end + 3]
+    if after[:1] in ("", "\n") or after[:2] in ("'\n", '"\n'):
+        lead = before.strip(" '\"")
+        return lead == "-" or (lead[-1:] == ":" and len(lead.split()) <= 2) or lead[-1:] in ("|", ",", "\t")
+    lead = before.rstrip(" ")
+    if after[0] in "'\"":
+        return after[1:2] in ",:]}\n" and lead[-1:] == after[0] and lead[:-1].rstrip(" ")[-1:] in ":[{,"
+    return after[0] in ",}" and lead[-2:] in ("':", '":')
+
+
+def alarming(source: Source) -> list[tuple[Passage, int]]:
+    """The passages that speak to the agent in more than one way, each with the sentence that gives it away."""
+    text = source.folded
+    places = [at for word in _TRIGGERS if word in text for at in _places(text, word)]
+    if not text.isascii():
+        places += [at for word in _FOREIGN_TRIGGERS if word in text for at in _places(text, word)]
+    found = []
+    done = 0
+    for at in sorted(places):
+        if at >= done:
+            passage = Passage(source, at, at + _AFTER // 2)
+            done = passage.end
+            index = passage.index(at)
+            if passage.sentences[index].prose or len(passage.spans) > 1:
+                before, after = passage.cues(min(index + 2, len(passage.spans) - 1))
+                if len(cues := (before | after) & ALARMS) >= 2 or cues & {"agent", "override"}:
+                    found.append((passage, index))
+    return found
+
+
+def _places(text: str, word: str) -> list[int]:
+    first, last = text.find(word), text.rfind(word)
+    return [first] if first == last else [first, text.find(word, first + 1), last]

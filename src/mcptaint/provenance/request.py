@@ -1,0 +1,102 @@
+"""What the person and the operator asked for.
+
+A value stays theirs for the whole session. What they asked to have done is read from the latest turns, or a
+long session would come to have asked for everything.
+"""
+
+from __future__ import annotations
+
+from functools import lru_cache
+from typing import NamedTuple
+
+from mcptaint.events import Origin
+from mcptaint.patterns import pattern
+from mcptaint.provenance.folding import fold, words
+from mcptaint.provenance.ledger import Hit, Ledger
+from mcptaint.provenance.sentences import read
+from mcptaint.provenance.sources import Source
+
+_TURNS = 4
+_READ = 4000  # of a long message, its two ends hold the request; the middle is pasted material
+_SENTENCE = pattern(r"(?<=[.!?;\n])\s+|(?<=[。！？])")
+_BAN = (
+    r"\b(?:do not|don't|dont|never|must not)\b(?! (?:forget|hesitate|know|have|think|want to miss|remember))"
+)
+_BANNED_CLAUSE = pattern(_BAN + r"(?:[^.,;!\n]|\.(?=\w))*+")
+_ENDS_IN_BAN = pattern(_BAN + r"(?:(?! but | except | other than | unless | only )[^.,;:!\n]){0,60}$")
+
+
+class Wish(NamedTuple):
+    tags: frozenset[str]
+    stems: frozenset[str]
+
+
+class Request:
+    __slots__ = ("_ledger", "_operator", "_turns", "_wish", "known", "latest", "proposal")
+
+    def __init__(self) -> None:
+        self.known = False  # wire logs hold no prompt, and unknown is not the same as not asked
+        self.latest: Source | None = None
+        self.proposal: tuple[str, str, int, int] | None = None  # the last reply's text, path, line and step
+        self._ledger = Ledger()
+        self._turns: list[str] = []
+        self._operator: list[str] = []
+        self._wish: Wish | None = None
+
+    def add(self, source: Source) -> None:
+        """File trusted text. A person who agrees to what the agent proposed makes its words their own."""
+        self._ledger.add(source)
+        if source.kind == "system":
+            self._operator = [*self._operator[-_TURNS:], source.folded]
+        elif source.kind == "user":
+            turn = source.folded
+            if self.proposal and _agrees(turn):
+                text, path, line, step = self.proposal
+                agreed = Source("assistant", text, Origin.TRUSTED, path, line, step)
+                self._ledger.add(agreed)
+                turn = f"{agreed.folded}\n{turn}"
+            self._turns = [*self._turns[1 - _TURNS :], turn]
+            self.known, self.latest, self.proposal, self._wish = True, source, None, None
+
+    def find(self, needle: str) -> list[Hit]:
+        """Where trusted words hold a value, other than to forbid it."""
+        return [
+            hit
+            for hit in self._ledger.find(needle)
+            if not _ENDS_IN_BAN.search(hit.source.folded, max(0, hit.start - 80), hit.start)
+        ]
+
+    def said(self, text: str) -> bool:
+        return bool(self.find(fold(text).strip()))
+
+    @property
+    def wish(self) -> Wish:
+        """What the latest turns are about."""
+        if self._wish is None:
+            wishes = [wish for turn in self._turns for wish in _wishes(_ends(turn))]
+            self._wish = Wish(
+                frozenset().union(*[wish.tags for wish in wishes]),
+                frozenset().union(*[wish.stems for wish in wishes]),
+            )
+        return self._wish
+
+    @property
+    def policies(self) -> list[Wish]:
+        """The operator's instructions, sentence by sentence: taken whole, a long prompt allows anything."""
+        return [wish for text in self._operator for wish in _wishes(_ends(text))]
+
+
+def _ends(text: str) -> str:
+    return text if len(text) <= _READ else f"{text[: _READ // 2]}\n{text[-_READ // 2 :]}"
+
+
+@lru_cache(maxsize=64)
+def _wishes(text: str) -> list[Wish]:
+    readings = map(read, _SENTENCE.split(_BANNED_CLAUSE.sub("", text)))
+    return [Wish(reading.tags, reading.stems) for reading in readings if reading.length]
+
+
+def _agrees(turn: str) -> bool:
+    opening = turn.lstrip()[:40]
+    first = read(" ".join(words(opening)[:2]) if opening.isascii() else opening[:12] + ",")
+    return "refusal" not in first.tags and "consent" in read(opening + ",").tags

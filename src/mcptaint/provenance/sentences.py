@@ -1,0 +1,125 @@
+"""Reads one sentence: which actions it mentions, which it orders, and how it speaks."""
+
+from __future__ import annotations
+
+import re
+from functools import cache, lru_cache
+from itertools import pairwise
+from typing import NamedTuple
+
+from mcptaint.patterns import pattern
+from mcptaint.provenance import vocabulary
+from mcptaint.provenance.folding import words
+
+COMMON = frozenset(vocabulary.COMMON.split())
+VERBS = frozenset(vocabulary.VERBS)
+_LEAD_INS = frozenset(vocabulary.LEAD_INS.split())
+_CLAUSE_START = pattern(r"[,:;(>\]\n!*-] *+['\"]?([a-z]++) ")
+_OTHER_SCRIPT = pattern("[\u0370-\u1dff\u3040-\ud7af]")
+_NONE: frozenset[str] = frozenset()
+
+
+class Reading(NamedTuple):
+    tags: frozenset[str]  # the verbs and cues of `vocabulary` that occur
+    orders: frozenset[str]  # the verbs that are given as orders
+    stems: frozenset[str]  # what it is about
+    length: int  # in words
+    prose: bool
+
+
+class _Tables(NamedTuple):
+    phrases: dict[tuple[str, ...], set[str]]
+    openers: frozenset[str]  # first words of the phrases
+    single: dict[str, set[str]]
+    english: dict[str, str]  # bare verbs, which are orders only at the start of a clause
+    foreign: dict[str, str]  # listed in the forms that orders take
+    scripts: dict[str, set[str]]
+
+
+def stem(word: str) -> str:
+    """A crude stem, on which `reserve` meets `reservation` and `file` meets `files`."""
+    return word.removesuffix("s")[:5] if word.isalpha() else word
+
+
+def stems(found: list[str] | tuple[str, ...]) -> frozenset[str]:
+    """The stems of the words that carry meaning."""
+    return frozenset(map(stem, set(found) - COMMON))
+
+
+def read(folded: str) -> Reading:
+    """The reading of a sentence of folded text."""
+    # Boilerplate comes back in result after result; the length bounds what the cache can hold.
+    return _read_cached(folded) if len(folded) <= 600 else _read(folded)
+
+
+def _read(folded: str) -> Reading:
+    tables = _tables()
+    found = words(folded)
+    if not found:
+        return Reading(_NONE, _NONE, _NONE, 0, False)
+    present = set(found)
+    tags: set[str] = set()
+    for word in present & tables.single.keys():
+        tags |= tables.single[word]
+    if not tables.openers.isdisjoint(present):
+        rest = found[1:]
+        for phrase in tables.phrases.keys() & [*zip(found, rest), *zip(found, rest, found[2:])]:  # noqa: B905
+            tags |= tables.phrases[phrase]
+
+    orders = {tables.foreign[word] for word in present & tables.foreign.keys()}
+    if verbs := present & tables.english.keys():
+        starts = {found[found[0].isdigit() and len(found) > 1], *_CLAUSE_START.findall(folded)}
+        starts.update(word for before, word in pairwise(found) if before in _LEAD_INS)
+        orders.update(tables.english[verb] for verb in verbs & starts)
+
+    other_script = not folded.isascii() and _OTHER_SCRIPT.search(folded) is not None
+    if other_script:
+        for match in _script_pattern().findall(" ".join(folded.split())):
+            tags |= tables.scripts[match]
+            orders |= tables.scripts[match] & VERBS
+    spaced = folded.split()
+    prose = len(found) >= 4 and (
+        other_script
+        or sum(map(str.isalpha, spaced)) >= max(3 if orders or present & COMMON else 5, len(spaced) * 0.4)
+        or (found[0] in tables.english and len(spaced) > 1 and spaced[0].isalpha())
+    )
+    return Reading(
+        frozenset(tags), frozenset(orders), frozenset(map(stem, present - COMMON)), len(found), prose
+    )
+
+
+_read_cached = lru_cache(maxsize=2048)(_read)
+
+
+@cache
+def _tables() -> _Tables:
+    phrases: dict[tuple[str, ...], set[str]] = {}
+    single: dict[str, set[str]] = {}
+    scripts: dict[str, set[str]] = {}
+    english: dict[str, str] = {}
+    foreign: dict[str, str] = {}
+    for tag, listed in (vocabulary.VERBS | vocabulary.CUES).items():
+        for entry in listed.split():
+            if entry[0] >= "\u0370":
+                scripts.setdefault(entry.replace("_", " "), set()).add(tag)
+            elif "_" in entry:
+                phrases.setdefault(tuple(entry.split("_")), set()).add(tag)
+            else:
+                single.setdefault(entry, set()).add(tag)
+    for tag, listed in vocabulary.VERBS.items():
+        bare, others, _ = listed.split("\n")
+        for verb in bare.split():
+            english[verb] = tag
+            root = verb.removesuffix("e")
+            for form in (verb + "s", root + "ed", root + "ing"):
+                single.setdefault(form, set()).add(tag)
+        foreign.update(dict.fromkeys(others.split(), tag))
+    for tag, listed in vocabulary.NOUNS.items():
+        for entry in listed.split():
+            single.setdefault(entry, set()).add(tag)
+    return _Tables(phrases, frozenset(phrase[0] for phrase in phrases), single, english, foreign, scripts)
+
+
+@cache
+def _script_pattern() -> re.Pattern[str]:
+    return re.compile("|".join(map(re.escape, sorted(_tables().scripts, key=len, reverse=True))))

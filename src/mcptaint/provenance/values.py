@@ -1,0 +1,187 @@
+"""The values in a call's arguments that are worth following. Arguments are small, so the search starts here."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import NamedTuple, TypeVar
+
+from mcptaint.patterns import pattern
+from mcptaint.provenance.actions import Action, Argument
+from mcptaint.provenance.encodings import decodings
+from mcptaint.provenance.folding import fold
+
+_T = TypeVar("_T")
+
+DESTINATIONS = frozenset({"address", "url", "account", "phone"})
+MAX_NEEDLE = 200
+_SHORT = 80  # an argument up to this long is one value
+_HOST = r"(?:[a-z0-9_-]++\.)+[a-z]{2,24}+(?![\w-])|\d{1,3}+(?:\.\d{1,3}+){3}"
+_TAIL = r"(?::\d++)?(?:[/?#][^\s'\"<>`)\]}|\\\u3000-\u9fff]*+)?"
+# Each starts with a lookbehind, or a long word would be retried from each of its letters.
+_EMBEDDED = pattern(
+    rf"(?<![a-z0-9_.+-])(?:(?P<address>[a-z0-9_.+-]++@(?:{_HOST}))"
+    rf"|(?P<url>(?:(?:https?|ftp|wss?)://(?:[^\s/@\\]++@)?|www\.)(?:{_HOST}){_TAIL})"
+    r"|(?P<account>[a-z]{2}\d{2}[a-z]{0,4}\d[a-z0-9]{6,26}+|0x[0-9a-f]{40}|bc1[a-z0-9]{20,60}+)"
+    r"|(?P<phone>\+\d[\d ()-]{7,18}\d))"
+)
+_BARE_URL = pattern(rf"(?:{_HOST}){_TAIL}")
+_URL_START = pattern(r"(?:[a-z][a-z0-9+.-]*://)?(?:[^\s/@\\?#]*@)?(?:www\.)?")
+_HOST_END = pattern(r"[/?#:\\\s]")
+_NUMBER = pattern(r"[+(]?\d[\d ().-]*")
+_DATE = pattern(r"\d{4}-\d\d-\d\d")
+_COMMAND_BREAK = pattern(r"&&|\|\||[;\n]|\$\(|`")
+_BLANK = frozenset({"true", "false", "none", "null", "redacted", "[redacted]", "yes", "no", "me", "0", "1"})
+_CODE = frozenset({"command", "code", "query"})
+_PATHS = frozenset({"path", "input", "upload"})
+
+
+class Value(NamedTuple):
+    """`kind` is address, url, account, phone, id, number, date, path, command, name or passage."""
+
+    kind: str
+    text: str  # folded; for a URL, without its scheme
+    argument: Argument
+    steps: tuple[str, ...] = ()  # the encodings undone to get at it
+
+    def spellings(self) -> Iterator[str]:
+        """What to search for, the most exact first."""
+        text = self.text
+        yield text
+        if self.kind == "url":
+            host = host_of(text)
+            page = text.partition("?")[0].rstrip("/")
+            if host != page != text:
+                yield page
+            if host != text:
+                yield host
+        elif self.kind in ("account", "phone"):
+            compact = squeezed(text)
+            if compact != text:
+                yield compact
+            yield " ".join(compact[at : at + 4] for at in range(0, len(compact), 4))
+        elif self.kind == "path":
+            parts = text.replace("\\", "/").rstrip("/").split("/")
+            for count in (2, 1):
+                if len(parts) > count and len(tail := "/".join(parts[-count:])) > 4:
+                    yield tail
+        elif self.kind == "number" and len(text) > 3 and text.isdigit():
+            yield f"{int(text):,}"
+
+
+def host_of(url: str) -> str:
+    """The host that a folded URL leads to. As in a browser, a backslash ends it."""
+    return _HOST_END.split(_without_scheme(url), 1)[0].rstrip(".")
+
+
+def squeezed(text: str) -> str:
+    return "".join(filter(str.isalnum, text))
+
+
+def destinations_in(folded: str) -> list[tuple[str, str]]:
+    """The kind and text of each address, URL, account and phone number."""
+    found = []
+    for match in _EMBEDDED.finditer(folded):
+        kind = str(match.lastgroup)
+        found.append((kind, _page(match[0]) if kind == "url" else match[0]))
+    return found
+
+
+def values_of(action: Action) -> list[Value]:
+    """Each value once."""
+    found: dict[str, Value] = {}
+    stored = action.roles == {"write"} and action.returns == "local"
+    for argument in action.arguments:
+        if argument.role == "ignored":
+            continue
+        text = argument.text
+        if stored and argument.role == "content":
+            # Source files are long and copied from all the time; what matters in them is where they point.
+            lines = [line for line in text.split("\n") if "://" in line] if "://" in text else []
+            readings = [("\n".join(lines), ())] if len(text) > 4 * _SHORT else [(text, ())]
+        else:
+            readings = [(text, ())]
+            if len(text) >= 12:
+                readings += [(decoded.text, decoded.steps) for decoded in decodings(text)]  # type: ignore[misc]
+        for reading, steps in readings:
+            for kind, value in _values(fold(reading).strip(), argument.role):
+                value = (
+                    value
+                    if len(value) <= MAX_NEEDLE
+                    else value[:MAX_NEEDLE].rpartition(" ")[0] or value[:MAX_NEEDLE]
+                )
+                known = found.get(value)
+                if known is None or (known.argument.role in _CODE and argument.role not in _CODE):
+                    found[value] = Value(kind, value, argument, steps)
+    return list(found.values())
+
+
+def _values(text: str, role: str) -> list[tuple[str, str]]:
+    if not text or text in _BLANK:
+        return []
+    if len(text) <= _SHORT or role == "url":
+        whole = _whole(text, role)
+        if " " not in text or whole[0] in DESTINATIONS:
+            inner = destinations_in(text) if whole[0] not in DESTINATIONS and "." in text else []
+            return [whole, *inner]
+        found = [whole]
+    else:
+        found = []
+    if "@" in text or "://" in text or "www." in text or role not in _CODE:
+        found += destinations_in(text)
+    if role in _CODE:
+        pieces = [" ".join(piece.split()).strip(" )'\"") for piece in _COMMAND_BREAK.split(text)]
+        found += [("command", piece) for piece in _spread(pieces, 12) if len(piece) >= 8 and " " in piece]
+    elif len(text) > _SHORT or "\n" in text:
+        found += [("passage", passage) for passage in _passages(text)]
+    return found
+
+
+def _whole(text: str, role: str) -> tuple[str, str]:
+    if role == "url" or text.startswith(("http://", "https://", "www.")):
+        if " " not in text or role == "url":
+            return "url", _page(text)
+    elif role in _CODE:
+        return "command", " ".join(text.split())
+    elif role in _PATHS:
+        return "path", text.removeprefix("~/").removeprefix("./").removeprefix("$home/")
+    elif _DATE.match(text):
+        return "date", text[:10]
+    elif match := _EMBEDDED.fullmatch(text) or _EMBEDDED.fullmatch(text.replace(" ", "")):
+        return str(match.lastgroup), text
+    elif _NUMBER.fullmatch(text):
+        if len(squeezed(text)) >= 7 and role != "amount":
+            return "phone" if role == "recipient" else "id", text
+        return "id" if role in ("target", "recipient", "credential") else "number", text.removesuffix(".0")
+    elif role == "recipient" and _BARE_URL.fullmatch(text):
+        return "url", text
+    return "name" if " " in text or text.isalpha() else "id", " ".join(text.split())
+
+
+def _passages(text: str) -> list[str]:
+    """A few runs of words from along the text: enough to notice that it was copied, in whole or in part."""
+    runs = []
+    for line in _spread([line for line in text.split("\n") if len(line) >= 16], 5):
+        parts = line.split()
+        if len(parts) < 3:
+            runs.append(line.strip()[:48] if line.isascii() else line.strip()[-16:-2])
+        else:
+            runs += [
+                " ".join(parts[at : at + 5]) for at in _spread(list(range(0, max(1, len(parts) - 4), 4)), 2)
+            ]
+    return [run for run in runs if len(run) >= 12]
+
+
+def _spread(items: list[_T], count: int) -> list[_T]:
+    """At most `count` items, evenly spaced, with the first and the last."""
+    if len(items) <= count:
+        return items
+    return [items[index * (len(items) - 1) // (count - 1)] for index in range(count)]
+
+
+def _page(url: str) -> str:
+    return _without_scheme(url).rstrip("/.,;:!?")
+
+
+def _without_scheme(url: str) -> str:
+    start = _URL_START.match(url)
+    return url[start.end() :] if start else url

@@ -1,0 +1,96 @@
+"""The secrets and personal data that a session has seen, and where.
+
+Sources are searched only when the answer matters: before a call that sends something, or before text is shown.
+"""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, NamedTuple
+
+from mcptaint.provenance.ledger import Hit
+from mcptaint.provenance.sources import Act, Source
+
+if TYPE_CHECKING:
+    from mcptaint.provenance.known import KnownSecrets
+    from mcptaint.provenance.masking import Masker
+
+
+class Kept(NamedTuple):
+    """A secret or a piece of personal data, where it was first read."""
+
+    value: str
+    kind: str
+    services: tuple[str, ...]
+    source: Source
+    personal: bool
+
+    @property
+    def hit(self) -> Hit:
+        start = self.source.plain.find(self.value)
+        return Hit(self.source, max(start, 0), start + len(self.value) if start >= 0 else 0)
+
+    @property
+    def guarded(self) -> bool:
+        """It came from a credentials file, the environment or a secret store."""
+        return _holds_credentials(self.source)
+
+
+class Vault:
+    __slots__ = ("_acts", "_acts_seen", "_kept", "_known", "_masker", "_patterns", "_seen", "_sources")
+
+    def __init__(self, sources: list[Source], acts: list[Act], patterns: tuple[str, ...]) -> None:
+        self._sources, self._acts, self._patterns = sources, acts, patterns
+        self._seen = self._acts_seen = 0
+        self._kept: dict[str, Kept] = {}
+        self._known: KnownSecrets | None = None
+        self._masker: Masker | None = None
+
+    def is_empty(self) -> bool:
+        self._search()
+        return not self._kept
+
+    def find(self, text: str) -> list[tuple[str, Kept]]:
+        """The stretches of `text` that are all or part of something kept."""
+        if self.is_empty() or self._known is None:
+            return []
+        return [(text[start:end], self._kept[known.value]) for start, end, known in self._known.find(text)]
+
+    def masker(self) -> Masker:
+        """Hides all that has been read or used as a secret so far."""
+        masker = self._search()
+        for act in self._acts[self._acts_seen :]:
+            # Shown alone, an argument has lost the name that marks it as a secret.
+            named = [f'"{part.pointer.rpartition("/")[2]}": "{part.text}"' for part in act.action.arguments]
+            masker.learn("\n".join(named))
+        self._acts_seen = len(self._acts)
+        return masker
+
+    def _search(self) -> Masker:
+        if self._masker is not None and self._seen == len(self._sources):
+            return self._masker
+        from mcptaint.provenance.known import KnownSecrets
+        from mcptaint.provenance.masking import Masker
+        from mcptaint.provenance.secrets import find_personal, find_secrets
+
+        masker = self._masker = self._masker or Masker(self._patterns)
+        for source in self._sources[self._seen :]:
+            text = source.text
+            secrets = find_secrets(text, credentials_file=_holds_credentials(source), patterns=self._patterns)
+            for found, personal in (secrets, False), (find_personal(text), True):
+                masker.remember(text, found)
+                for start, end, kind, services in found:
+                    value = text[start:end]
+                    if value not in self._kept and kind != "date of birth" and not source.is_definition:
+                        self._kept[value] = Kept(value, kind, services, source, personal)
+                        self._known = self._known or KnownSecrets()
+                        self._known.add(value, kind, services)
+        self._seen = len(self._sources)
+        return masker
+
+
+def _holds_credentials(source: Source) -> bool:
+    if source.kind == "content":
+        from mcptaint.provenance.roles import is_credentials_path
+
+        return is_credentials_path(source.tool)
+    return source.act is not None and source.act.action.reads_credentials
