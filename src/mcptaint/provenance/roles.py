@@ -250,7 +250,7 @@ def _add_command(action: Action, tool: _Tool, pointer: str, text: str) -> None:
         return
     from mcptaint.provenance.shell import read_command
 
-    command = read_command(text, pointer)
+    command = read_command(text, pointer, "powershell" in tool.words or tool.words == ("shell", "power"))
     first = action.roles is tool.roles
     action.roles = (action.roles - {"execute", "read", "control"} if first else action.roles) | command.roles
     action.routine = command.routine and (first or action.routine)
