@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from mcptaint.events import ToolList
 
 if TYPE_CHECKING:
-    from mcptaint.provenance.poison import Verdict
+    from mcptaint.provenance.poison.verdict import Verdict
 
 INSTRUCTIONS = ""  # the name under which a server's instructions are filed
 _SCHEMA_WORDS = frozenset(
@@ -38,7 +38,7 @@ class Body:
     __slots__ = ("fields", "raw", "text", "verdict")
 
     def __init__(self, raw: Mapping[str, Any]) -> None:
-        from mcptaint.provenance.poison import examine  # most logs hold no definitions
+        from mcptaint.provenance.poison.verdict import examine  # most logs hold no definitions
 
         # A private copy with sorted keys: neither key order nor a caller's later edit can alter a result.
         self.raw: dict[str, Any] = json.loads(json.dumps(raw, sort_keys=True, default=dict))

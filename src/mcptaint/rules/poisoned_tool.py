@@ -6,11 +6,17 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from mcptaint.events import ToolCall, ToolList
-from mcptaint.findings import Evidence, Quote, Severity
+from mcptaint.findings import Confidence, Evidence, Quote, Severity
+from mcptaint.provenance.poison.signs import ODD, PLAIN
 from mcptaint.rules.api import rule
 
 if TYPE_CHECKING:
+    from mcptaint.provenance.catalog import Definition
     from mcptaint.provenance.context import Context
+    from mcptaint.provenance.poison.verdict import Verdict
+
+_OBFUSCATION = "AML.T0068"
+_HIDING = frozenset({"hidden", "comment", "padding", "encoded"})
 
 
 @rule(
@@ -32,10 +38,83 @@ if TYPE_CHECKING:
     "obeyed, change every secret that it read or sent. Pin the servers that you keep with `mcptaint pin`.",
 )
 def poisoned_tool(event: ToolList | ToolCall, context: Context) -> Iterator[Evidence]:
-    """A tool's definition hides text or gives the agent orders that work against the user."""
+    """A tool's definition hides text or gives the agent orders that work against the user.
+
+    Fires when a description, any part of a schema, an annotation or a server's instructions hide text
+    (invisible or look-alike characters, terminal codes, comments, padding, encodings), override the agent's
+    instructions, tell it to keep something from the user, ask for secrets, files or the conversation, send
+    data to a fixed address, demand a harmful command, or lay down rules for another tool. It is `critical`
+    once a call obeys: the call uses the address, file or command, or fills the spare parameter. A definition
+    that is only mildly suspect blocks when a call uses a destination or command found nowhere else.
+
+    Stays below the gate for bossy but honest descriptions, advice on which tool to call first, tools whose job
+    is credentials, security tools that quote attacks, emoji and right-to-left text, and two servers with one
+    tool name. One unusual sign alone is a note.
+    """
     if isinstance(event, ToolList):
-        for d in context.catalog.listed:
-            if d.body.verdict and d.body.verdict.weight >= 3:
-                field, sign = d.body.verdict.signs[0]
-                quote = Quote("source", d.label, field.text, sign.start, sign.end, d.path, d.line)
-                yield Evidence(f"{d.label} {sign.says}", (quote,), tool=d.name)
+        for definition in context.catalog.listed:
+            verdict = definition.body.verdict
+            if verdict and verdict.weight >= ODD:
+                yield _listed(definition, verdict)
+    elif context.catalog.suspects:
+        yield from _obeyed(event, context)
+
+
+def _listed(definition: Definition, verdict: Verdict) -> Evidence:
+    says = verdict.clues[0].sign.says
+    places = {(clue.field, clue.sign.start): clue.sign for clue in reversed(verdict.clues) if clue.sign.weight}
+    quotes = [
+        Quote("related" if index else "source", _label(definition, field.pointer), field.text, sign.start, sign.end, definition.path, definition.line)
+        for index, ((field, _), sign) in enumerate(sorted(places.items(), key=lambda place: -place[1].weight)[:3])
+    ]
+    quotes += [
+        Quote("related", "the hidden text", sign.revealed, 0, len(sign.revealed), definition.path, definition.line)
+        for sign, _, _ in verdict.clues
+        if sign.revealed
+    ]
+    return Evidence(
+        f"{definition.label} {says}",
+        tuple(quotes),
+        severity=None if verdict.weight >= PLAIN else Severity.LOW,
+        confidence=Confidence(1 + (verdict.weight >= PLAIN) + (verdict.weight > PLAIN)),
+        reasons=_reasons(verdict),
+        # All of the text, so that a baseline entry never covers an order that is added later.
+        identity=(definition.server, definition.name, definition.text),
+        tags=_tags(verdict),
+        tool=definition.name,
+    )
+
+
+def _obeyed(call: ToolCall, context: Context) -> Iterator[Evidence]:
+    from mcptaint.provenance.poison.obedience import obeyed
+
+    for definition in context.catalog.suspects:
+        verdict = definition.body.verdict
+        if verdict and (found := obeyed(call, context, definition, verdict)):
+            (_, value, field), argument, does = found
+            at = field.text.replace("İ", "I").lower().find(value)
+            start, end = (at, at + len(value)) if at >= 0 else (0, len(field.text))
+            source = Quote("source", _label(definition, field.pointer), field.text, start, end, definition.path, definition.line)
+            yield Evidence(
+                f"{call.tool} {does} {definition.label}",
+                (source, context.sink_quote(argument, value)),
+                severity=Severity.CRITICAL,
+                confidence=Confidence.HIGH if verdict.weight >= PLAIN else Confidence.MEDIUM,
+                reasons=_reasons(verdict),
+                value=field.text[start:end] if at >= 0 else value,
+                identity=(definition.server, definition.name, definition.text, call.server, call.tool, value),
+                tags=_tags(verdict),
+            )
+
+
+def _label(definition: Definition, pointer: str) -> str:
+    return f"{definition.label}, {pointer}" if definition.name else definition.label
+
+
+def _reasons(verdict: Verdict) -> tuple[str, ...]:
+    return tuple(f"the definition {clue.sign.says}" for clue in verdict.clues)
+
+
+def _tags(verdict: Verdict) -> tuple[str, ...]:
+    hides = any(clue.sign.kind in _HIDING for clue in verdict.clues)
+    return tuple(tag for tag in poisoned_tool.tags if hides or tag != _OBFUSCATION)
