@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 from mcptaint.errors import UserError
@@ -54,12 +55,13 @@ def load_config(
         from mcptaint.pins import load
 
         config = with_policy(config, pins=load(config.pins))
-    return config
+    files = {"config": config.path, "baseline": config.baseline, "pins": config.pins}
+    return with_policy(config, files={key: path for key, path in files.items() if path})
 
 
 def with_policy(config: Config, **changes: Any) -> Config:
     """A copy with some fields of the policy changed."""
-    return config._replace(policy=Policy(**{**vars(config.policy), **changes}))
+    return config._replace(policy=replace(config.policy, **changes))
 
 
 def _named(path: str) -> Config:

@@ -40,7 +40,7 @@ def parse(text: str, path: str) -> dict[str, Any] | None:
     fields.pop("version", None)
     for key in fields.keys() & {"baseline", "pins"}:
         fields[key] = os.path.normpath(os.path.join(os.path.dirname(path), fields[key]))
-    policy = {key: fields.pop(key) for key in fields.keys() & vars(Policy()) - {"baseline", "pins"}}
+    policy = {key: fields.pop(key) for key in fields.keys() & vars(Policy()).keys() - {"baseline", "pins"}}
     return {"policy": Policy(**policy), **fields}
 
 

@@ -41,13 +41,20 @@ def write_atomically(
         raise UserError(f"refusing to write over the input {os.fspath(path)}")
     data = content if isinstance(content, bytes) else content.encode("utf-8", "backslashreplace")
     try:
-        if os.path.exists(path) and not os.path.isfile(path):
-            with open(path, "wb") as stream:  # a device or a pipe, which must not be renamed over
+        if _is_stream(os.fspath(path)):
+            with open(path, "ab") as stream:
                 stream.write(data)
+        elif os.path.exists(path) and not os.access(path, os.W_OK):
+            raise PermissionError("it is read-only")  # which a rename would not notice
         else:
             _replace(os.path.realpath(path), data, mode)
     except OSError as error:
         raise UserError(f"cannot write {os.fspath(path)}: {error.strerror or error}") from error
+
+
+def _is_stream(path: str) -> bool:
+    """A device, a pipe or an open descriptor, none of which may be renamed over."""
+    return path.startswith(("/dev/std", "/dev/fd/")) or (os.path.exists(path) and not os.path.isfile(path))
 
 
 def _replace(target: str, data: bytes, mode: int) -> None:

@@ -68,6 +68,7 @@ class Policy:
     weights: Mapping[str, Any] | None = None  # replaces the shipped weights, for cross-validation
     exceptions: tuple[Exemption, ...] = ()
     baseline: frozenset[str] = frozenset()  # fingerprints of findings that were accepted
+    files: Mapping[str, str] = field(default_factory=dict)  # the config, baseline and pins it came from
 
     def blocks(self, finding: Finding) -> bool:
         return self.reaches_gate(finding) and not self.excuse(finding)

@@ -83,14 +83,5 @@ def chosen_rules(args: argparse.Namespace, config: Config | None = None) -> list
     return select_rules(available_rules(args.rules), select, ignore)
 
 
-def settings_in_force(config: Config) -> dict[str, str]:
-    """The files that shaped a result, as a report names them."""
-    return {
-        "config": config.path,
-        "baseline": config.baseline,
-        **({"pins": config.pins} if config.pins else {}),
-    }
-
-
 def _words(text: str) -> list[str]:
     return text.replace(",", " ").split()

@@ -6,14 +6,15 @@ import argparse
 import os
 import sys
 import time
+from dataclasses import replace
 
 from mcptaint.cli import complain, options
 from mcptaint.cli.output import add_output_options, chosen_outputs, emit, protect
-from mcptaint.config import Config, with_policy
 from mcptaint.errors import UserError
 from mcptaint.files import write_atomically
 from mcptaint.reports import Report
 from mcptaint.result import ScanResult
+from mcptaint.rules import DEFAULT_RULES
 from mcptaint.scanning import scan
 from mcptaint.terminal import count
 
@@ -77,8 +78,9 @@ def run(args: argparse.Namespace) -> int:
     finally:
         progress.clear()
     if args.write_baseline:
-        config = _accept(result, config, args.write_baseline)
-    return emit(Report(result, rules, options.settings_in_force(config), verbose=args.verbose), outputs)
+        _accept(result, args.write_baseline)
+    left_out = [rule.id for rule in DEFAULT_RULES if rule not in rules]
+    return emit(Report(result, rules, left_out=left_out, verbose=args.verbose), outputs)
 
 
 def _check_baseline_target(path: str) -> None:
@@ -94,21 +96,20 @@ def _check_baseline_target(path: str) -> None:
             raise UserError(f"refusing to write over {path}: it is not a baseline that can be read") from None
 
 
-def _accept(result: ScanResult, config: Config, path: str) -> Config:
+def _accept(result: ScanResult, path: str) -> None:
     """Write a baseline of what blocks, and put it in force. Notes stay out: they may block one day."""
     from mcptaint.baseline import render_baseline
 
     if result.exit_code == 2:
         complain(f"{path} was not written, because the scan is incomplete")
-        return config
-    blocks = with_policy(config, baseline=frozenset()).policy.blocks
+        return
+    blocks = replace(result.policy, baseline=frozenset()).blocks
     accepted = list(filter(blocks, result.findings))
     write_atomically(path, render_baseline(accepted))
     fingerprints = frozenset(finding.fingerprint for finding in accepted)
     complain(f"wrote {count(len(fingerprints), 'fingerprint')} to {path}")
-    config = with_policy(config, baseline=fingerprints)._replace(baseline=path)
-    result.policy = config.policy
-    return config
+    files = {**result.policy.files, "baseline": path}
+    result.policy = replace(result.policy, baseline=fingerprints, files=files)
 
 
 class _Progress:

@@ -6,6 +6,7 @@ from importlib import import_module
 
 from mcptaint.errors import UserError, suggestion
 from mcptaint.reports.report import Report
+from mcptaint.result import ScanResult
 
 __all__ = ["FORMATS", "Report", "render"]
 
@@ -21,9 +22,11 @@ FORMATS = {
 }
 
 
-def render(report: Report, format: str = "text") -> str:
-    """The report in one of `FORMATS`."""
+def render(report: Report | ScanResult, format: str = "text") -> str:
+    """A report in one of `FORMATS`. A bare result is taken to come from the default rules."""
     if format not in FORMATS:
         raise UserError(f"unknown format {format!r}; {suggestion(format, FORMATS)}")
+    if isinstance(report, ScanResult):
+        report = Report(report)
     text: str = import_module(f"{__name__}.{format}").render(report)
     return text

@@ -40,7 +40,7 @@ class Item(NamedTuple):
 class Report:
     """What every format shows.
 
-    `rules` are the rules that ran. `settings` names the files in force, such as `{"baseline": path}`.
+    `rules` are the rules that ran, and `left_out` the ids of those that were turned off.
     `colour` and `verbose` concern the text format only.
     """
 
@@ -48,15 +48,16 @@ class Report:
         self,
         result: ScanResult,
         rules: Iterable[Rule] = DEFAULT_RULES,
-        settings: Mapping[str, str] | None = None,
         *,
+        left_out: Iterable[str] = (),
         colour: bool = False,
         verbose: bool = False,
     ) -> None:
         self.result, self.policy, self.colour, self.verbose = result, result.policy, colour, verbose
         self.name = namer(result.policy)
         self.rules = {rule.id: rule for rule in rules}
-        named = {"config": "", "baseline": "", **(settings or {})}
+        self.left_out = list(left_out)
+        named = {"config": "", "baseline": "", **self.policy.files}
         self.settings = {key: self.name(value) for key, value in named.items()}
         self.skipped, self.warnings, self.ignored = (
             [Skip(self.name(skip.path), skip.line, self.name(skip.reason)) for skip in skips]
@@ -100,6 +101,8 @@ class Report:
             f"Read {count(result.files, 'file')}{formats}: "
             f"{count(result.sessions, 'session')}, {count(result.calls, 'call')}."
         ]
+        if self.left_out:
+            lines.append(f"Rules not run: {', '.join(self.left_out)}.")
         idle = [id for id in _DEFINITION_RULES if id in self.rules]
         if idle and result.sessions_without_tools:
             where = self._share(result.sessions_without_tools)
