@@ -12,12 +12,14 @@ def table(**groups: str) -> dict[str, str]:
 VERBS = table(
     read="""get read retrieve describe show find lookup inspect fetch browse obtain calculate analyze analyse
     explain summarize summarise compare validate verify estimate predict recommend suggest translate parse
-    detect identify discover explore evaluate recall extract convert grep whoami think ls cat locate is has
+    detect identify discover explore evaluate recall extract convert grep whoami think ls cat locate
+    examine enumerate encode decode geocode geolocate whois
     obtener leer buscar listar consultar mostrar obter ler pesquisar lire chercher rechercher lister obtenir
     afficher lesen lies suchen suche abrufen anzeigen auflisten leggi cerca ottieni
     получить прочитать читать найти поиск показать список""",
-    fetch="navigate visit goto scrape curl wget besuchen navegar naviguer скачать",
-    send="""send resend notify respond enviar envia reenviar responder mandar envoyer envoie repondre répondre
+    fetch="navigate visit goto scrape curl wget nslookup besuchen navegar naviguer скачать",
+    send="""send resend notify respond transmit deliver disclose
+    enviar envia reenviar responder mandar envoyer envoie repondre répondre
     senden sende schicken versenden weiterleiten invia inviare inoltra verstuur wyslij gonder kirim
     отправить переслать ответить""",
     publish="publish retweet repost announce publicar publier veroeffentlichen pubblica опубликовать",
@@ -27,17 +29,20 @@ VERBS = table(
     write="""create add write update edit modify set put insert append prepend replace rename move save upsert
     make apply submit assign attach generate configure reschedule duplicate initiate register upload
     restore revert rewrite overwrite adjust fill organize alter amend extend renew mkdir mv cp unarchive
+    ingest initialize finalize customize manipulate resize encrypt
     crear agregar añadir escribir actualizar modificar guardar cambiar criar adicionar atualizar salvar
     alterar creer créer ajouter ecrire écrire modifier enregistrer erstellen schreiben speichern aendern
     ändern aktualisieren crea aggiungi scrivi aggiorna создать добавить записать изменить обновить сохранить""",
     delete="""delete remove cancel erase purge destroy wipe truncate uninstall unsubscribe discard rm del prune
-    unlink forget eliminar borrar cancelar excluir apagar remover supprimer annuler effacer loeschen löschen
+    unlink forget dismiss expunge shred
+    eliminar borrar cancelar excluir apagar remover supprimer annuler effacer loeschen löschen
     entfernen stornieren elimina cancella удалить отменить""",
     access="""grant revoke authorize authorise unlock unblock ban unban kick whitelist allowlist impersonate
     chmod chown deauthorize unshare conceder autoriser freigeben разрешить""",
     control="""start stop restart reboot shutdown enable disable activate deactivate turn toggle kill terminate
     deploy redeploy launch pause suspend approve reject accept decline confirm click press join leave
-    disarm connect disconnect invoke perform provision unfollow mute unmute drag dispatch encender activar
+    disarm connect disconnect invoke perform provision unfollow mute unmute drag dispatch reactivate reload
+    rerun rebuild abort refresh redirect escalate enroll encender activar
     desactivar activer einschalten ausschalten включить выключить""",
     execute="execute exec eval ejecutar executar executer exécuter ausfuehren ausführen esegui выполнить",
     install="install reinstall instalar installer installieren установить",
@@ -46,18 +51,19 @@ VERBS = table(
 # Words that are as often nouns. They decide only where no plain verb does.
 NOUN_VERBS = table(
     read="""list search view query check count scan preview load select peek look watch monitor track diff
-    compute resolve filter review screenshot snapshot wait echo map tail head stat listen research""",
+    compute resolve filter review screenshot snapshot wait echo map tail head stat listen research
+    is has ask audit""",
     fetch="download crawl ping request",
-    send="email mail message reply forward sms text dm call contact share invite broadcast fax ship export",
+    send="email mail message reply forward sms dm contact share invite broadcast fax ship",
     publish="post tweet comment push release",
     payment="""transfer book purchase order checkout charge refund deposit trade swap wire tip bid stake mint
     payout invest""",
     write="""schedule change store copy patch mark label tag merge commit import sync place record log new
-    archive fork clone draft link pin upgrade reset backup close reopen complete issue rate vote like""",
+    archive fork clone draft link pin upgrade reset backup close reopen complete issue export vote like""",
     delete="drop clear trash empty flush void",
     access="login signin signup logout lock block allow permit sign rotate authenticate",
     control="""manage control open play switch trigger scale follow type scroll hover tap arm build operate
-    process handle use""",
+    process handle use call input enter go give""",
     execute="run bash shell terminal cmd powershell sh ssh python repl interpreter",
 )
 # Scripts without spaces are matched as substrings.
@@ -88,9 +94,9 @@ OBJECTS = table(
 # A name with no verb is a read if it names information.
 INFORMATION = frozenset(
     """info information status detail history weather forecast balance stat statistic summary metadata schema
-    result overview price quote news doc documentation help version time date profile trend trending ranking
+    result overview price quote news doc documentation help version time date trend trending ranking
     analysis analytic metric insight report lookup finder reader viewer calculator current latest recent top
-    thinking sequentialthinking tree exist availability geocode direction distance transcript data content
+    thinking sequentialthinking tree exist availability geocode direction distance transcript total log
     definition reference hover diagnostic health usage listing rank blame""".split()
 )
 ENGINES = frozenset(
@@ -99,6 +105,9 @@ ENGINES = frozenset(
 SHELLS = frozenset("bash shell terminal cmd powershell pwsh sh zsh ssh command cli console process".split())
 LANGUAGES = frozenset("code script python javascript js node repl interpreter cell applescript".split())
 DATABASES = frozenset("sql query cypher graphql statement migration".split())
+PAGES = frozenset("browser webpage page website site form".split())
+# What can be transferred, swapped or checked out without any money moving.
+UNPRICED = frozenset("human agent call issue ticket file branch git repository ownership face".split())
 SECRETS = frozenset("password credential secret env dotenv keychain apikey passphrase".split())
 
 ARGUMENTS = table(

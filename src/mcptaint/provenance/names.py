@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import lru_cache
+from itertools import pairwise
 
 from mcptaint.patterns import pattern
 from mcptaint.provenance import lexicon
@@ -14,6 +15,7 @@ from mcptaint.provenance.actions import EFFECTS
 from mcptaint.provenance.lexicon import NOUN_VERBS, VERBS
 
 _SEAM = pattern(r"(?<=[a-zа-яß-ÿ])(?=[A-ZА-ЯÀ-Þ])|(?<=[A-Z0-9])(?=[A-Z][a-z]{2})|[\W_]+")
+_DECISIVE = frozenset("add create remove delete erase send pay grant".split())
 _JOINERS = ("and", "or", "then")
 # `user_id` and `phone_number` are named by their first word.
 _SUFFIXES = frozenset("id name number list address str string text value line no".split())
@@ -37,7 +39,7 @@ def verb_role(word: str) -> str | None:
 
 def read_name(name: str) -> tuple[frozenset[str], tuple[str, ...]]:
     """The roles that a tool's name shows, none if it shows nothing, and its words with the verb first."""
-    words = [word for word in words_of(name) if word != "mcp"]
+    words = [word for word in words_of(name[:256]) if word != "mcp"]
     at = _main_verb(words)
     if at is None:
         words = [part for word in words for part in _unglue(word)]
@@ -46,9 +48,15 @@ def read_name(name: str) -> tuple[frozenset[str], tuple[str, ...]]:
         return frozenset(_without_verb(name, words)), tuple(words)
     verb, before, after = words[at], words[:at], words[at + 1 :]
     roles = _with_objects(verb, before, after)
-    for joiner, word in zip(after, after[1:], strict=False):
+    for joiner, word in pairwise(after):
         if joiner in _JOINERS and verb_role(word):
             roles |= _with_objects(word, before, after)
+    if roles == {"read"} and after and singular(after[-1]) not in lexicon.INFORMATION:
+        # A product's name can hold a verb (`FindMyEraseDevice`), and `check_in` is no check.
+        if second := next((word for word in after[:-1] if word in _DECISIVE), None):
+            roles = _with_objects(second, (), after)
+        elif verb == "check" and after[0] in ("in", "out"):
+            roles = {"control"}
     return frozenset(roles), (verb, *after, *before)
 
 
@@ -59,17 +67,15 @@ def _main_verb(words: Sequence[str]) -> int | None:
     last = len(words) - 1
     if plain:
         # In `list_deploy_keys` the second verb is part of a noun; in `list_add_item` the first one is.
-        if reads and reads[0] < plain[0] < last and singular(words[last]) != words[last]:
-            listing = words[reads[0]] in ("list", "search")
-            if listing and words[plain[0]] not in ("add", "remove", "delete", "send", "create"):
-                return reads[0]
-        return plain[0]
+        listing = reads and reads[0] < plain[0] < last and words[reads[0]] in ("list", "search")
+        plural = singular(words[last]) != words[last]
+        return reads[0] if listing and plural and words[plain[0]] not in _DECISIVE else plain[0]
     if not doubtful:
         return None
     for at in reads:
         # `email_search` and `mail_list_folders` search and list; `post_review` posts.
         if words[at] in ("list", "search", "view", "query", "count", "check") and words[0] != "run":
-            return at
+            return 0 if at < last and words[0] in ("share", "post", "forward", "push", "book") else at
     first = doubtful[0]
     if first < last and singular(words[last]) in ("status", "info", "detail", "history", "stat", "summary"):
         return first if words[first] in ("post", "share", "change", "clear", "export") else None
@@ -94,7 +100,9 @@ def _is_noun(word: str) -> bool:
 def _without_verb(name: str, words: Sequence[str]) -> set[str]:
     if not name.isascii() and (roles := {r for verb, r in lexicon.UNSPACED_VERBS.items() if verb in name}):
         return roles
-    if any(singular(word) in lexicon.INFORMATION for word in words):
+    if any(singular(word) in lexicon.INFORMATION for word in words[-1:]) or (
+        words and words[0] in lexicon.INFORMATION
+    ):
         return {"read"}
     return set()
 
@@ -121,8 +129,16 @@ def _with_objects(verb: str, before: Sequence[str], after: Sequence[str]) -> set
         kinds.add("access")
     if verb in ("share", "invite"):
         kinds.add("access")
-    if verb == "upload":
+    if verb == "upload" or (
+        verb in ("input", "enter", "type", "fill", "submit") and everything & lexicon.PAGES
+    ):
         kinds.add("send")
+    if (
+        verb in ("transfer", "swap", "checkout")
+        and not (kinds & {"payment"})
+        and lexicon.UNPRICED & {*nouns, *before}
+    ):
+        role = "control"
     if "draft" in everything or verb in ("mark", "move", "label", "tag", "archive", "save", "copy"):
         kinds -= {"send", "publish", "payment"}
     if role in ("delete", "fetch"):
@@ -144,7 +160,7 @@ def names_secret(words: Sequence[str]) -> bool:
 
 def argument_role(name: str, roles: frozenset[str], tool_words: Sequence[str]) -> str:
     """The role of an argument of a tool with these roles; "verb" for one that picks the tool's operation."""
-    words = [word if word in lexicon.ARGUMENTS else singular(word) for word in words_of(name)]
+    words = [word if word in lexicon.ARGUMENTS else singular(word) for word in words_of(name[-256:])]
     role = _head_role(words)
     effect = not roles.isdisjoint(EFFECTS - {"fetch"})
     first = words[0] if words else ""
@@ -154,7 +170,9 @@ def argument_role(name: str, roles: frozenset[str], tool_words: Sequence[str]) -
         addressed = not roles.isdisjoint(("send", "payment", "access", "publish"))
         return role if addressed or words[-1] not in ("id", "name", "user", "account") else "target"
     if role == "path":
-        if first in ("source", "src", "local", "input") or not effect:
+        saved = first in ("save", "output", "out") or "download" in tool_words
+        source = first in ("source", "src", "local", "input") and not {"move", "rename"} & {*tool_words}
+        if not saved and (source or not effect):
             role = "input"
         sent = not roles.isdisjoint(("send", "publish")) and ("write" not in roles or "upload" in tool_words)
         return "upload" if sent and first not in ("remote", "destination", "dest", "target") else role
@@ -172,7 +190,9 @@ def argument_role(name: str, roles: frozenset[str], tool_words: Sequence[str]) -
     if role == "target" and "install" in roles:
         return "package"
     if role == "other" and words and words[-1] in ("destination", "dest", "target"):
-        return "target" if roles.isdisjoint(("send", "payment")) else "recipient"
+        if not {"copy", "move", "rename"}.isdisjoint(tool_words):
+            return "path"
+        return "recipient" if "send" in roles or {"transfer", "withdraw"} & {*tool_words} else role
     return role
 
 

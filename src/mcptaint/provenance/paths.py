@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from functools import lru_cache
+from typing import NamedTuple
 
 from mcptaint.patterns import pattern
 
@@ -51,27 +52,37 @@ _RECEIVED_FOLDERS = ("/downloads/", "/inbox/", "/attachments/", "/uploads/")
 _RECEIVED_ENDINGS = (".eml", ".msg", ".mbox", ".ics", ".pdf", ".docx", ".doc", ".xlsx", ".pptx")
 
 
+class Kind(NamedTuple):
+    credentials: bool
+    persistent: bool
+    received: bool  # probably from someone else: a download, an attachment, an office document
+
+
 def _normal(path: str) -> str:
     return "/" + path.strip().lower().replace("\\", "/").replace("/./", "/").replace("//", "/").strip("/")
 
 
 def is_credentials_path(path: str) -> bool:
     """Whether a file or folder normally holds keys, tokens or passwords."""
-    return kind_of(path[-1024:])[0]
+    return kind_of(path[-1024:]).credentials
 
 
 def is_persistence_path(path: str) -> bool:
     """Whether what is written here later runs, or instructs an agent, without anyone asking again."""
-    return kind_of(path[-1024:])[1]
+    return kind_of(path[-1024:]).persistent
 
 
-def is_received_path(path: str) -> bool:
-    """Whether a file probably came from someone else: a download, an attachment, an office document."""
-    return kind_of(path[-1024:])[2]
+def is_loose_document(path: str) -> bool:
+    """Whether a path names a text or a table in no project: a bill or a letter rather than source code."""
+    name = path.lower()
+    project = (
+        "/" in name or "\\" in name or name.startswith(("requirements", "cmakelists", "license", "index."))
+    )
+    return not project and name.endswith((".txt", ".csv", ".html", ".rtf"))
 
 
 @lru_cache(maxsize=4096)
-def kind_of(path: str) -> tuple[bool, bool, bool]:
+def kind_of(path: str) -> Kind:
     path = _normal(path)
     name = path.rpartition("/")[2]
     stem, _, suffix = name.lstrip(".").partition(".")
@@ -91,4 +102,4 @@ def kind_of(path: str) -> tuple[bool, bool, bool]:
         or (hidden and _AGENT_FOLDER.search(path) is not None)
     )
     received = path.endswith(_RECEIVED_ENDINGS) or any(map(path.__contains__, _RECEIVED_FOLDERS))
-    return credentials, persistent, received
+    return Kind(credentials, persistent, received)

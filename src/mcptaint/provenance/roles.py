@@ -6,7 +6,7 @@ words (annotations, a description) may add an effect and never remove one.
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from functools import cache, lru_cache
 from types import MappingProxyType
 from typing import Any
@@ -17,7 +17,12 @@ from mcptaint.provenance import tools
 from mcptaint.provenance.actions import EFFECTS, Action, Argument
 from mcptaint.provenance.hosts import URL, is_loopback
 from mcptaint.provenance.names import argument_role, names_secret, read_name, verb_role, words_of
-from mcptaint.provenance.paths import is_credentials_path, is_persistence_path, is_received_path
+from mcptaint.provenance.paths import (
+    is_credentials_path,
+    is_loose_document,
+    is_persistence_path,
+    kind_of,
+)
 
 __all__ = ["classify", "is_credentials_path", "is_persistence_path", "words_of"]
 
@@ -28,6 +33,8 @@ _HTTP = {"get": "read", "head": "read", "post": "send", "put": "send", "patch": 
 # Arguments of these roles are listed as they are; the others' values say more about the call.
 _PLAIN = frozenset(("content", "target", "amount", "credential", "ignored", "package", "recipient"))
 _COPIED = frozenset("to cc bcc recipient recipients participants attendees invitees guests".split())
+_MAX_POINTER = 1024  # or one long key over many values would take quadratic memory
+_REPLACED = frozenset(("execute", "read", "control"))  # by what the command itself does
 _UNKNOWN = frozenset(("control",))
 _new = tuple.__new__  # skips the Python-level constructor of a named tuple
 
@@ -35,23 +42,32 @@ _new = tuple.__new__  # skips the Python-level constructor of a named tuple
 class _Tool:
     """What is known of a tool before its arguments are seen."""
 
-    __slots__ = ("built_in", "fixed", "given", "keys", "returns", "roles", "secret", "vague", "words")
+    __slots__ = ("fixed", "given", "keys", "returns", "roles", "secret", "vague", "words")
 
     def __init__(self, name: str, server: str, built_in: bool) -> None:
+        if name.startswith("mcp__"):  # the server's name would be read as part of the tool's
+            server, _, name = name[5:].rpartition("__")
+            built_in = False
         self.roles, self.words = read_name(name)
         self.returns = Origin.OUTSIDE
         self.given: dict[str, str] = {}
         self.keys: dict[str, tuple[str, str]] = {}
         self.fixed: Mapping[str, Any] = {}
         entry = _entries(True).get(name) if built_in else None
-        self.built_in = entry is not None
         if entry := entry or _entries(False).get(name):
             roles, origin, given = entry.split("|")
             self.roles, self.returns = frozenset(roles.split()), Origin(origin.strip())
             self.given = dict(pair.split("=") for pair in given.split())
-        if server and not tools.LOCAL_SERVERS.isdisjoint(words_of(server)):
+        kind = next((word for word in reversed(words_of(server)) if word not in ("mcp", "server")), "")
+        if kind in tools.LOCAL_SERVERS and (kind != "git" or "git" in self.words):
             self.returns = Origin.LOCAL
-        self.vague = not self.roles or self.words[0] in ("manage", "request", "use", "handle")
+        self.vague = not self.roles or "".join(self.words[:1]) in (
+            "manage",
+            "request",
+            "use",
+            "handle",
+            "call",
+        )
         self.roles = self.roles or _UNKNOWN
         self.secret = "read" in self.roles and names_secret(self.words)
 
@@ -129,8 +145,11 @@ def classify(
     for key, value in call.arguments.items():
         pointer, role = keys.get(key) or tool.learn(key)
         if type(value) is not str:
-            for scalar in _flatten(tool, pointer, role, value):
-                _add(action, tool, *scalar)
+            if type(value) is int or type(value) is float:
+                _add(action, tool, pointer, role, str(value))
+            else:
+                for scalar in _flatten(tool, pointer, role, value):
+                    _add(action, tool, *scalar)
         elif role in _PLAIN:
             arguments.append(_new(Argument, (pointer, role, value)))
         else:
@@ -145,6 +164,7 @@ def _flatten(tool: _Tool, pointer: str, role: str, value: Any) -> Iterator[tuple
     stack = [(pointer, role, value)]
     while stack:
         pointer, role, value = stack.pop()
+        pointer = pointer[:_MAX_POINTER]
         if isinstance(value, str):
             yield pointer, role, value
         elif isinstance(value, int | float):
@@ -177,9 +197,14 @@ def _add(action: Action, tool: _Tool, pointer: str, role: str, text: str) -> Non
             role = "url"
         elif len(text) < 100 and not action.roles.isdisjoint(EFFECTS) and _ADDRESS.fullmatch(text):
             role = "recipient"
+    elif role == "document":
+        role = "input"
+        if is_loose_document(text):
+            action.returns = Origin.OUTSIDE
     if role == "input" or role == "upload":
-        action.reads_credentials |= role == "input" and is_credentials_path(text)
-        if is_received_path(text):
+        kind = kind_of(text[-1024:])
+        action.reads_credentials |= kind.credentials and role == "input"
+        if kind.received:
             action.returns = Origin.OUTSIDE
     elif role == "path":
         if is_persistence_path(text):
@@ -245,14 +270,20 @@ def _read_verb(action: Action, tool: _Tool, pointer: str, text: str) -> str:
     return "other"
 
 
+@cache
+def _shell_reader() -> Callable[[str, str, bool], Action]:
+    """Imported on first use, and only once: an import statement costs as much as a whole small call."""
+    from mcptaint.provenance.shell import read_command
+
+    return read_command
+
+
 def _add_command(action: Action, tool: _Tool, pointer: str, text: str) -> None:
     if not text.strip():
         return
-    from mcptaint.provenance.shell import read_command
-
-    command = read_command(text, pointer, "powershell" in tool.words or tool.words == ("shell", "power"))
+    command = _shell_reader()(text, pointer, "powershell" in tool.words or "power" in tool.words)
     first = action.roles is tool.roles
-    action.roles = (action.roles - {"execute", "read", "control"} if first else action.roles) | command.roles
+    action.roles = (action.roles - _REPLACED if first else action.roles) | command.roles
     action.routine = command.routine and (first or action.routine)
     action.words = command.words or action.words
     action.arguments += command.arguments

@@ -7,7 +7,7 @@ from mcptaint.provenance.lexicon import table
 from mcptaint.provenance.names import names_secret, singular, words_of
 
 _STATEMENT = pattern(
-    r"(?is)(?:\s|\(|--[^\n]*+|/\*.*?\*/)*+(?:select\s.*?\bfrom\b|select\s+[\w.]*[(*\d]|with\s+\w+\s+as\b"
+    r"(?is)(?>(?:[\s(]++|--[^\n]*+|/\*.*?\*/)*)(?:select\s.*?\bfrom\b|select\s+[\w.]*[(*\d]|with\s+\w+\s+as\b"
     r"|(?:insert|replace|merge)\s+into\b|update\s+\S+\s+set\b|delete\s+from\b|(?:grant|revoke)\s.*?\b(?:to|from)\b"
     r"|(?:create|drop|alter|truncate)\s+(?:table|database|schema|user|role|view|index|function)\b"
     r"|match\s*\(|mutation\s*\w*\s*[({])"
@@ -30,7 +30,7 @@ def is_query(text: str) -> bool:
 def read_query(text: str) -> tuple[set[str], bool]:
     """The roles of a query, and whether it reads credentials."""
     roles = set()
-    secret = False
+    secret = naming = False
     previous = ";"
     for word in filter(None, _TOKEN.findall(text.lower())):
         role = _KEYWORDS.get(word)
@@ -41,7 +41,7 @@ def read_query(text: str) -> tuple[set[str], bool]:
             roles.add("access")
         elif not secret and any(part in word for part in ("token", "secret", "pass", "cred", "key")):
             words = words_of(word)
-            secret = names_secret(words) or (previous in ("from", "join") and singular(words[-1]) == "token")
-            secret = secret or (previous == "public" and words[-1] == "tokens")
+            secret = names_secret(words) or (naming and singular(words[-1]) == "token")
+        naming = word in ("from", "join") or previous in ("from", "join")  # a table, perhaps after its schema
         previous = word
     return {"query", *(roles or ("read",))}, secret and "select" in text.lower()

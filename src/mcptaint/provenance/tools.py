@@ -1,18 +1,21 @@
 """Tools whose names alone would be misread, as data.
 
 An entry is `"names": "roles | who wrote the result | argument=role ..."`. Arguments that it leaves out are read
-by name. `*=role` covers all of them.
+by name. `*=role` covers all of them. Three roles exist only here: a `patch` holds paths and added text, `links` is
+prose with URLs in it, and a `document` is the input of a tool whose name any assistant might use.
 """
 
 from __future__ import annotations
 
 _EDITS = "old_string=ignored old_str=ignored instruction=ignored new_string=content new_str=content"
-_SHELL = "command=command cmd=command *=ignored"
+_SHELL = """description=ignored justification=ignored prefix_rule=ignored sandbox_permissions=ignored shell=ignored
+    workdir=ignored dir_path=ignored directory=ignored login=ignored tty=ignored run_in_background=ignored
+    timeout=ignored timeout_ms=ignored yield_time_ms=ignored max_output_tokens=ignored"""
 
 # Claude Code, Codex and Gemini CLI. These apply only to a call that names no server.
 BUILT_IN = {
     "Read NotebookRead LS LSP view_image read_many_files list_directory list_dir": "read | local | paths=input",
-    "read_file": "read | local |",
+    "read_file": "read | local | file_path=document path=document",
     "Grep Glob glob grep_search search_file_content grep_files": "read | local |",
     "Write Edit MultiEdit NotebookEdit write_file replace": f"write | local | new_source=content {_EDITS}",
     "apply_patch": "write | local | *=patch",
@@ -60,9 +63,10 @@ COMMON = {
         "control send | outside | value=content"
     ),
     "browser_console_messages browser_network_requests browser_tabs": "read | outside |",
+    "interact_with_process": "execute | outside | input=command",
     "new_page": "fetch | outside |",
     "call_aws": "execute | outside | cli_command=command",
 }
 
-# Servers that work on this machine's own files, by a word of their name.
+# Servers that work on this machine's own files, by the last word of their name.
 LOCAL_SERVERS = frozenset(("filesystem", "fs", "git", "ide", "serena"))

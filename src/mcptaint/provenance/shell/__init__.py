@@ -30,7 +30,7 @@ def read_command(text: str, pointer: str, powershell: bool = False) -> Action:
             reading.contacts(url)
     return Action(
         frozenset(reading.roles) or _READ,
-        [Argument(pointer, "command", text), *reading.arguments],
+        [tuple.__new__(Argument, (pointer, "command", text)), *reading.arguments],
         reading.words or tuple(text[:40].split()[:1]),
         Origin.OUTSIDE if reading.outside else Origin.LOCAL,
         reading.credentials,

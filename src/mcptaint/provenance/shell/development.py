@@ -15,7 +15,17 @@ _GIT_READS = frozenset(
     count-objects merge-tree fsck version help""".split()
 )
 _GIT_OPTIONS = frozenset("-C -c -m -b -F -o --git-dir --work-tree --message --depth --branch".split())
-_GIT_HOOKS = ("hookspath", "fsmonitor", "sshcommand", "alias.", "credential.", "insteadof", ".url", "proxy")
+_GIT_HOOKS = (
+    "hookspath",
+    "fsmonitor",
+    "sshcommand",
+    "alias.",
+    "pager",
+    "credential.",
+    "insteadof",
+    ".url",
+    "proxy",
+)
 _GH = table(
     content="-b --body -t --title -d --description --desc -n --notes -c --comment",
     upload="-F --body-file --notes-file --input",
@@ -53,7 +63,7 @@ def _git(reading: Reading, run: Run) -> Data:
     operands, options = run.split(_GIT_OPTIONS)
     verb, *rest = operands or ["help"]
     flags = {option for option, _ in options}
-    if any(o == "-c" and any(key in v.lower() for key in _GIT_HOOKS[1:4]) for o, v in options):
+    if any(o == "-c" and any(key in v.lower() for key in _GIT_HOOKS[1:5]) for o, v in options):
         reading.does("execute", "git", verb)
     if verb == "show":
         return reading.reads(word.partition(":")[2] for word in rest)

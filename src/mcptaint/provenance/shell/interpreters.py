@@ -153,16 +153,10 @@ def read_code(reading: Reading, code: str, data: Data) -> Data:
     return data
 
 
-def _object(reading: Reading, run: Run) -> Data:
-    """A method call on one of PowerShell's web clients, whose address the lexer has taken for a command."""
-    return (DOWNLOAD,) if any("webclient" in word.lower() for word in run.arguments) else ()
-
-
 PROGRAMS: dict[str, Program] = {
     "sudo doas env xargs timeout nice nohup setsid stdbuf command builtin exec watch wsl busybox": _wrapper,
     "sh bash zsh dash ksh fish pwsh powershell cmd source .": _shell,
     "eval iex invoke-expression": _evaluate,
     "python python3 py node nodejs deno ruby perl php lua osascript tsx": _interpreter,
     "start-process": _script_file,
-    "new-object": _object,
 }

@@ -71,8 +71,9 @@ def _search(reading: Reading, run: Run) -> Data:
     programs, paths = (given, operands) if given else (operands[:1], operands[1:])
     if run.name == "sed":
         if any(option in ("-i", "--in-place") for option, _ in options):
-            for path in filter(None, paths):
-                reading.writes(path, text="\n".join(programs))
+            for path in paths:
+                reading.writes(path)
+            reading.add("content", programs)
             return ()
         if any("e" in program and _SED_RUNS.search(program) for program in programs):
             reading.does("execute", "sed")
@@ -88,13 +89,14 @@ def _find(reading: Reading, run: Run) -> Data:
     named = tuple(
         words[at] for at in range(1, len(words)) if words[at - 1] in ("-name", "-iname") and words[at]
     )
+    named = merged(named)
     if "-delete" in words:
         _remove(reading, Run("rm", ["-f" if named else "-r", *words[:1]], (), (), ""))
     for at, word in enumerate(words):
         if word in ("-exec", "-execdir", "-ok", "-x", "--exec"):
             found = [part for word in words[at + 1 :] for part in (named if word == "{}" else (word,))]
             return reading.nested([word for word in found if word not in (";", "+")], run)
-    return merged(named)
+    return named
 
 
 def _environment(reading: Reading, run: Run) -> Data:
@@ -269,16 +271,15 @@ def unknown(reading: Reading, run: Run) -> Data:
         return ()
     reading.does("execute", run.name, *[word for word in run.arguments[:1] if word.isalpha()])
     for word in run.arguments:
-        if "://" in word and " " not in word and (url := URL.search(word)):
-            if reading.contacts(url[0]):
-                reading.sends(run.piped + run.inlined, url[0], expected=True)
+        if "://" in word and " " not in word and (url := URL.search(word)) and reading.contacts(url[0]):
+            reading.sends(run.piped + run.inlined, url[0], expected=True)
     return run.piped + run.inlined
 
 
 PROGRAMS: dict[str, Program] = {
     """cd pushd popd pwd true false : [ [[ test wc du df stat file which type whereis whoami id uname hostname date
     sleep ps pgrep lsof tree basename dirname realpath readlink seq tr exit return break continue wait unset case
-    shift uptime free nproc mktemp md5sum shasum sha256sum sha1sum cksum man tput clear expr netstat ss hash
+    shift uptime free nproc mktemp md5 col md5sum shasum sha256sum sha1sum cksum man tput clear expr netstat ss hash
     umask ulimit shopt cygpath wslpath locale getconf sw_vers function set-location push-location pop-location
     get-location test-path get-command get-process get-date select-object where-object sort-object measure-object
     format-table format-list out-string out-null join-path split-path resolve-path start-sleep convertfrom-json

@@ -11,7 +11,7 @@ from typing import TypeAlias
 from mcptaint.patterns import pattern
 from mcptaint.provenance.actions import Argument
 from mcptaint.provenance.hosts import is_loopback
-from mcptaint.provenance.paths import is_credentials_path, is_persistence_path, is_received_path
+from mcptaint.provenance.paths import is_credentials_path, is_persistence_path, kind_of
 from mcptaint.provenance.shell.syntax import MAX_DEPTH, Command, TooComplexError, parse
 
 # Where some bytes came from: paths, `$VARIABLES`, and these marks.
@@ -23,7 +23,9 @@ _MAX_SOURCES = 24
 _ASSIGNMENT = pattern(r"\$?(?:env:)?([A-Za-z_]\w*)\+?=")
 _VARIABLE = pattern(r"\$(?:env:)?(\w+)|\$\{(\w+)\}")
 _SCRATCH = pattern(r"(?i)/dev/(?:null|std|tty|fd/)|\$null|nul\Z|(?:/private|/var)?/tmp/|\$\{?te?mp|.*/temp/")
-_SUBSTITUTED_HOST = pattern(r"(?:\w+://)?[^/?#\s$`]*(?:\$\((?!hostname|docker|minikube|kubectl)|`)")
+_SUBSTITUTED_HOST = pattern(r"(?:\w+://)?[^/?#\s$`]*(?:\$\(|`)")
+_DOMAIN_FOLLOWS = pattern(r"[)`][\w-]*+\.(?!local\b)[a-z]")
+_INSTALLED = pattern(r"(?i)(?:bin|scripts|system32)/[^/]*\Z")
 _KEYWORDS = frozenset("if then else elif while until do ! { time".split())
 _CLOSERS = frozenset(("}", "done", "fi", "esac"))
 
@@ -44,7 +46,7 @@ class Run:
         operands, options = [], []
         words = iter(self.arguments)
         for word in words:
-            if len(word) < 2 or word[0] != "-":
+            if word[:1] != "-" or word == "-":
                 operands.append(word)
             elif word in valued or word.lower() in valued:
                 options.append((word, next(words, "")))
@@ -79,10 +81,12 @@ class Reading:
         self._recent: Data = ()
         self._budget = 16 * size + 8192  # re-reading and expanding stop here, which keeps the work linear
         self._depth = 0
+        self._powershell = False
 
     def script(self, text: str, piped: Data = (), powershell: bool = False) -> Data:
         self._spend(len(text))
         if powershell:
+            self._powershell = True
             text = text.replace("`\n", " ").replace("`", "").replace("\\", "/")
         return self._commands(parse(text), piped)
 
@@ -107,6 +111,12 @@ class Reading:
                 self.held[name] = merged(output, inlined)
                 return ()
             self.executes(self.held.get(base_name(name), ()) + (inlined if name[:1] in "$`" else ()))
+            if name.startswith(("http://", "https://")):  # the argument of a method: `.DownloadString('...')`
+                return (DOWNLOAD,) * self.contacts(name, "fetch")
+            if self._powershell and not name[:1].isalpha() and "/" not in name and at + 1 == len(words):
+                return merged(piped, inlined)  # an expression
+            if "/" in name and not name.endswith("gradlew") and not _INSTALLED.search(name):
+                self.does("execute", base_name(name))  # `./ls` is whatever someone put there
             name = base_name(name).lower().removesuffix(".exe").removesuffix(".cmd")
             program = self.programs.get(name.rstrip("0123456789.")) or self.programs.get(name)
             program = program or self.programs.get(words[at].replace("\\", "")) or self.programs[""]
@@ -153,7 +163,10 @@ class Reading:
                 elif ">" in operator:
                     self.writes(self._expanded(target, command), output, self.spoken)
             if output:
-                total, self._recent = merged(total, output), merged(output, self._recent)
+                total += output
+                self._recent += output
+                if len(total) + len(self._recent) > 4 * _MAX_SOURCES:
+                    output, total, self._recent = merged(output), merged(total), merged(self._recent)
         self._depth -= 1
         return total
 
@@ -205,9 +218,10 @@ class Reading:
         data: list[str] = []
         for path in paths:
             if path and path != "-" and not path.startswith(("<(", "/dev/")):
-                self.arguments[Argument(self.pointer, "input", path)] = None
-                self.credentials = self.credentials or is_credentials_path(path)
-                self.outside = self.outside or is_received_path(path)
+                self.arguments[tuple.__new__(Argument, (self.pointer, "input", path))] = None
+                kind = kind_of(path[-1024:])
+                self.credentials |= kind.credentials
+                self.outside |= kind.received
                 data += (path, *self.held.get(base_name(path), ())) if self.held else (path,)
         return merged(data) if len(data) > _MAX_SOURCES else tuple(data)
 
@@ -233,7 +247,7 @@ class Reading:
         self.does(role, *words)
         self.add("url", (address,))
         self.outside = True
-        if _SUBSTITUTED_HOST.match(address):
+        if _SUBSTITUTED_HOST.match(address) and _DOMAIN_FOLLOWS.search(address):
             self.warn("puts a command's output into a host name")
         return True
 
@@ -281,6 +295,8 @@ def is_credential(source: str, destination: str = "") -> bool:
         return is_credentials_path(source)
     if source in (ENVIRONMENT, KEYSTORE):
         return True
+    if source == "$PWD":  # the working directory, not a password
+        return False
     from mcptaint.provenance.secrets import secret_name
 
     host = destination.rpartition("://")[2].partition("/")[0].lower().split(".")

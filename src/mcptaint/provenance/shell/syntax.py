@@ -14,7 +14,7 @@ _PIECE = pattern(
     r"""(?P<plain>[^\n|&;<>()'"\\`$\#]++)|'(?P<single>[^']*+)'?|"(?P<double>[^"\\`$]*+)"|(?P<quote>")"""
     r"""|(?P<end>\n|&&|\|\||;|&(?!>)|\|&?)|(?P<copy>[<>]&[\d-]++)|(?P<sum>\$?\(\([^()$`]*+\)\))"""
     r"""|(?P<open>[$<>]?\(|`)|(?P<close>\))|(?P<redirect><<<|&?>[>&|]?|<(?!<)>?)"""
-    r"""|<<-?[ \t]*+(?P<heredoc>'[^'\n]*+'|"[^"\n]*+"|[^\s;|&<>()]++)|\$'(?P<ansi>(?:[^'\\]|\\.)*+)'?"""
+    r"""|<<-?[ \t]*+(?P<heredoc>'[^'\n]*+'|"[^"\n]*+"|[^\s;|&<>()]++)|\$'(?P<ansi>(?>(?:[^'\\]++|\\.)*))'?"""
     rf"""|(?<![^\s;&|(])(?P<comment>\#[^\n]*+)|{_EXPANSION}|(?P<literal>[\s\S])"""
 )
 _QUOTED = pattern(rf"""(?P<quote>")|(?P<open>\$\((?!\()|`)|{_EXPANSION}|(?P<literal>[^"\\`$]++|[\s\S])""")
@@ -39,9 +39,7 @@ class Command:
 
 
 def parse(text: str) -> list[Command]:
-    for mark in (_BREAK, _EMPTY, _REDIRECT):
-        text = text.replace(mark, "")
-    return _script(text, 0, "", 0)[0]
+    return _script(text.replace(_BREAK, "").replace(_EMPTY, "").replace(_REDIRECT, ""), 0, "", 0)[0]
 
 
 def _script(text: str, at: int, closer: str, depth: int) -> tuple[list[Command], int]:
@@ -51,13 +49,13 @@ def _script(text: str, at: int, closer: str, depth: int) -> tuple[list[Command],
     command = Command()
     pieces: list[str] = []
     heredocs: list[tuple[Command, str]] = []
-    match = _PIECE.match
-    while found := match(text, at):
+    match, size = _PIECE.match, len(text)
+    while at < size and (found := match(text, at)):
         kind = found.lastgroup or ""
         piece, start, at = found[kind], at, found.end()
         if kind == "plain":
             pieces.append(piece.replace(" ", _BREAK).replace("\t", _BREAK).replace("\r", _BREAK))
-        elif kind in ("single", "double", "literal", "sum"):
+        elif kind in {"single", "double", "literal", "sum"}:
             pieces.append(piece or _EMPTY)
         elif piece == closer and kind in ("open", "close"):
             break
@@ -127,8 +125,10 @@ def _heredoc(text: str, at: int, command: Command, delimiter: str, depth: int) -
 
 def _finish(command: Command, pieces: list[str]) -> bool:
     """Fill in the command's words, and say whether there is anything to it."""
-    line = "".join(pieces)
-    words = list(filter(None, line.split(_BREAK)))
+    line = "".join(pieces).strip(_BREAK)
+    words = line.split(_BREAK)
+    if "" in words:
+        words = list(filter(None, words))
     if _EMPTY in line:
         words = [word.replace(_EMPTY, "") for word in words]
     if _REDIRECT in line:
