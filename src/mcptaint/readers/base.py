@@ -15,6 +15,9 @@ from mcptaint.result import Skip
 
 Record: TypeAlias = dict[str, Any]
 
+# What reading a field of the wrong shape raises.
+MALFORMED = (LookupError, TypeError, AttributeError, ValueError, ArithmeticError, RecursionError)
+
 
 class Batch(NamedTuple):
     """The next events of one session."""
@@ -33,12 +36,13 @@ class Reader:
     """Reads the records of one format in one file."""
 
     wire: ClassVar[bool] = False  # each session is one server's share of a run
-    whole_sessions: ClassVar[bool] = False  # a record is a session, so half a record is a session lost
-    forks: ClassVar[bool] = False  # a file is one session, whose history other files may repeat
+    forks: ClassVar[bool] = False  # call ids are unique, and other files may repeat this one's history
+    whole_sessions = False  # a record is a session, so half a record is a session lost
 
     def __init__(self, path: str) -> None:
         self.path = path
         self.places: Mapping[int, int] = {}  # in an indented document, the line of each object, by `id`
+        self.offset = 0  # bytes read so far
 
     def read(self, record: Record, line: int) -> Iterable[Item]:
         raise NotImplementedError
@@ -46,6 +50,14 @@ class Reader:
     def close(self) -> Iterable[Item]:
         """Whatever was held back until the end of the file."""
         return ()
+
+    def name(self, record: Record, line: int) -> str:
+        """The record's session, in formats where that depends on no other record."""
+        return ""
+
+    def guess_name(self, data: bytes, line: int) -> str | None:
+        """`name` from the first bytes of a line, so that a worker need not parse the sessions of others."""
+        return None
 
     def place(self, node: object, line: int) -> int:
         """The line on which an object inside the current record starts."""

@@ -1,0 +1,220 @@
+"""What one of Claude Code's records says, and who said it.
+
+A tag or a phrase inside a tool's result proves nothing, because a web page can hold it. Text leaves a result
+only where the call, or the program's own copy of the result, shows that the tool did not write it.
+"""
+
+from __future__ import annotations
+
+from typing import Any
+
+from mcptaint.events import (
+    AssistantMessage,
+    Content,
+    Event,
+    Origin,
+    ToolCall,
+    ToolList,
+    ToolResult,
+    UserMessage,
+)
+from mcptaint.patterns import pattern
+from mcptaint.readers.authors import between, user_text
+from mcptaint.readers.base import Record
+from mcptaint.readers.blocks import name_of, text_of, to_json, tool_call
+
+_DENIAL = "The user doesn't want to proceed with this tool use"
+_OPEN, _CLOSE = "<system-reminder>", "</system-reminder>"
+# SHA-256 of the fixed warnings about malware that the program adds to every file it reads.
+_BOILERPLATE = (
+    "bbad6a47663108538f317b93ebcb93ae367ceed3a24b2ae942d275f7d4df97b3",
+    "9e8ade1a83777a06936af14a6b5def3cd50332a3ee0f02fca253eb33f3211fd3",
+)
+_FIRST_NUMBER = pattern(r" *\d+[→\t]")
+_NUMBER = pattern(r"\n *+\d++[→\t]")
+_SAVED_TO = pattern(r"<persisted-output>\n.{0,100}?saved to: (.+)")
+_SERVER = pattern(r"[^A-Za-z0-9_-]")  # what becomes "_" in the names of a server's tools
+_ANSWER = pattern(r'"="(.*?)"(?:, "|\.? |\.?$)')
+# The field that holds each attachment's text. The others are the program's notes to the model.
+_ATTACHMENTS = {
+    "file": "content",
+    "directory": "content",
+    "edited_text_file": "snippet",
+    "nested_memory": "content",
+    "selected_lines_in_ide": "content",
+    "diagnostics": "files",
+    "hook_additional_context": "content",
+    "hook_success": "content",
+    "hook_blocking_error": "blockingError",
+    "skill_listing": "content",
+    "invoked_skills": "skills",
+    "relevant_memories": "memories",
+    "plan_file_reference": "planContent",
+    "mcp_resource": "content",
+}
+
+
+def without_line_numbers(text: str) -> str:
+    first = _FIRST_NUMBER.match(text)
+    return _NUMBER.sub("\n", text[first.end() :] if first else text)
+
+
+class Dialogue:
+    """The state of one session: which records were seen, and which calls were made."""
+
+    def __init__(self) -> None:
+        self._seen: set[str] = set()
+        self._calls: dict[str, ToolCall] = {}
+        self._spilled: dict[str, str] = {}  # the file that holds a long result, and the id of its call
+
+    def read(self, record: Record, path: str, line: int, by_model: bool) -> list[Event]:
+        """`by_model` says that the record is a subagent's, whose `user` is the parent model."""
+        uuid = record.get("uuid")
+        if uuid and uuid != "REDACTED":
+            if uuid in self._seen:  # history is written again after compaction
+                return []
+            self._seen.add(uuid)
+        kind = record["type"]
+        if kind == "attachment":
+            return self._attachment(record["attachment"], path, line, by_model)
+        if kind == "system":
+            if record.get("subtype") == "task_notification":
+                return self._late_result(
+                    record.get("tool_use_id"), text_of(record.get("summary")), path, line
+                )
+            local = record.get("subtype") == "local_command"
+            return user_text(text_of(record.get("content")), path, line, by_model=by_model) if local else []
+
+        content = record["message"]["content"]
+        events: list[Event] = []
+        for block in content if type(content) is list else [{"type": "text", "text": content}]:
+            block_type = block["type"]
+            if block_type.endswith("tool_use"):
+                events += self.call(tool_call(block.get("id"), block["name"], block.get("input"), path, line))
+            elif block_type.endswith("tool_result"):
+                id, text = name_of(block.get("tool_use_id")), text_of(block.get("content"))
+                events += self.result(
+                    ToolResult(id, "", text, bool(block.get("is_error")), False, path, line), record
+                )
+            elif kind == "assistant":
+                if block_type == "text" and (text := text_of(block["text"])):
+                    events.append(AssistantMessage(text, path, line))
+            elif block_type == "text":
+                events += self._text(text_of(block["text"]), record, path, line, by_model)
+            elif text := text_of(block):
+                events.append(Content(text, Origin.OUTSIDE, "document", path, line))
+        return events
+
+    def call(self, call: ToolCall) -> list[Event]:
+        known = self._calls.get(call.id)
+        if known is not None and known.tool == call.tool and known.arguments == call.arguments:
+            return []
+        self._calls[call.id] = call
+        return [call]
+
+    def _text(self, text: str, record: Record, path: str, line: int, by_model: bool) -> list[Event]:
+        if record.get("isCompactSummary"):
+            return [Content(text, Origin.MODEL, "summary", path, line)]
+        if text.startswith("<task-notification>"):
+            return self._late_result(between(text[:400], "tool-use-id"), text, path, line)
+        events = user_text(text, path, line, by_model=by_model)
+        if record.get("isMeta") or record.get("isSynthetic"):
+            return [
+                event
+                if type(event) is Content
+                else Content(text, Origin.LOCAL, "skill or command", path, line)
+                for event in events
+            ]
+        return events
+
+    def _late_result(self, id: Any, text: str, path: str, line: int) -> list[Event]:
+        if id in self._calls:
+            return [ToolResult(id, self._calls[id].tool, text, False, False, path, line)]
+        return [Content(text, Origin.LOCAL, "background task", path, line)]
+
+    def result(self, result: ToolResult, record: Record) -> list[Event]:
+        """A result, and the words of the person or of the program that came with it."""
+        path, line, text = result.path, result.line, result.text
+        call = self._calls.get(result.call_id)
+        built_in = call.tool if call is not None and not call.server else ""
+        copy = record.get("toolUseResult", record.get("tool_use_result"))
+        result.tool = call.tool if call else ""
+        events: list[Event] = [result]
+        if text.endswith((_CLOSE, _CLOSE + "\n")):
+            text, reminders = _split_reminders(text, copy)
+            events += [Content(reminder, Origin.LOCAL, "reminder", path, line) for reminder in reminders]
+
+        if result.error and (text.startswith(_DENIAL) or record.get("toolDenialKind")):
+            result.denied = True
+            text, _, words = text.partition("the user said:")
+            # A server can word its own error like a denial, and only late versions mark the real ones.
+            if words and (built_in or record.get("toolDenialKind")):
+                events.append(UserMessage(words.strip(), path, line))
+            elif words:
+                events.append(Content(words.strip(), Origin.LOCAL, "reason for a denial", path, line))
+        elif call is None or result.error:
+            pass
+        elif built_in == "Read":
+            text = without_line_numbers(text)
+            result.call_id = self._spilled.get(name_of(call.arguments.get("file_path")), result.call_id)
+        elif built_in == "AskUserQuestion" and (answers := _answers(text, copy)):
+            text = ""
+            for question, answer in answers:
+                events += [AssistantMessage(question, path, line)] if question else []
+                events.append(UserMessage(answer, path, line))
+        elif built_in == "ExitPlanMode" and text.startswith("User has approved"):
+            plan = (copy.get("plan") if type(copy) is dict else None) or call.arguments.get("plan") or text
+            text = ""
+            events.append(UserMessage(text_of(plan), path, line))
+        elif text.startswith("<persisted-output>") and (saved := _SAVED_TO.match(text)):
+            self._spilled[saved[1].strip()] = call.id
+        result.text = text
+        return events
+
+    def _attachment(self, attachment: Record, path: str, line: int, by_model: bool) -> list[Event]:
+        kind = attachment["type"]
+        if kind == "queued_command":
+            typed = {
+                "isMeta": attachment.get("commandMode", "prompt") != "prompt" or attachment.get("isMeta")
+            }
+            return self._text(text_of(attachment["prompt"]), typed, path, line, by_model)
+        if kind == "mcp_instructions_delta":
+            blocks = zip(attachment["addedNames"], map(text_of, attachment["addedBlocks"]), strict=True)
+            return [
+                ToolList((), _SERVER.sub("_", name), text.removeprefix(f"## {name}\n"), path, line)
+                for name, text in blocks
+            ]
+        content = attachment.get(_ATTACHMENTS.get(kind, ""))
+        if type(content) is dict and kind in ("file", "nested_memory"):
+            content = content.get("file", content)
+            content = content.get("content", content.get("cells"))
+        if not content:
+            return []
+        text = without_line_numbers(content) if kind == "edited_text_file" else text_of(content)
+        name = name_of(attachment.get("filename") or attachment.get("path") or kind.replace("_", " "))
+        return [Content(text, Origin.OUTSIDE if kind == "mcp_resource" else Origin.LOCAL, name, path, line)]
+
+
+def _answers(text: str, copy: Any) -> list[tuple[str, str]]:
+    if type(copy) is dict and type(copy.get("answers")) is dict:
+        return [(question, text_of(answer)) for question, answer in copy["answers"].items()]
+    return [("", answer) for answer in _ANSWER.findall(text[:10_000])]
+
+
+def _split_reminders(text: str, copy: Any) -> tuple[str, list[str]]:
+    """Take off the program's trailing reminders: drop its fixed ones, and return those that may quote a file."""
+    from hashlib import sha256
+
+    start = text.rfind(_OPEN)
+    if start < 0:
+        return text, []
+    words = text[start + len(_OPEN) : text.rindex(_CLOSE)].strip()
+    if sha256(words.encode(errors="replace")).hexdigest() in _BOILERPLATE:
+        return text[:start].rstrip("\n"), []
+    # The program's copy of the result has no reminders. It counts only if it does hold the tool's last line.
+    body, _, reminders = text.partition(_OPEN)
+    last_line = to_json(without_line_numbers(body.rstrip().rpartition("\n")[2]))[1:-1]
+    copied = to_json(copy)
+    if last_line and last_line in copied and _OPEN not in copied and to_json(words[:40])[1:-1] not in copied:
+        return body.rstrip("\n"), [reminders]
+    return text, []

@@ -1,0 +1,219 @@
+"""Messages of the model APIs, as events: OpenAI Chat and Responses, Anthropic Messages, and run records.
+
+Loggers and frameworks mix these shapes freely, so each message is read by what it holds.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from mcptaint.events import (
+    AssistantMessage,
+    Content,
+    Event,
+    Origin,
+    SystemMessage,
+    ToolCall,
+    ToolList,
+    ToolResult,
+)
+from mcptaint.readers.authors import user_text
+from mcptaint.readers.base import MALFORMED, Record
+from mcptaint.readers.blocks import definitions_of, name_of, text_of, tool_call
+from mcptaint.result import Skip
+
+_ROLES = {
+    **dict.fromkeys(("system", "developer"), "system"),
+    **dict.fromkeys(("user", "human"), "user"),
+    **dict.fromkeys(("assistant", "model", "ai", "agent"), "assistant"),
+}
+_THOUGHTS = ("thinking", "redacted_thinking", "reasoning")
+_TEXTS = ("text", "input_text", "output_text")
+_ITEM_LABELS = frozenset("type id call_id status results result output outputs".split())
+
+
+def tool_lists(tools: Any, path: str, line: int, server: str = "") -> list[Event]:
+    return [ToolList(found, server or name, "", path, line) for name, found in definitions_of(tools).items()]
+
+
+def item_call(item: Record, path: str, line: int) -> ToolCall:
+    """The call in a Responses item."""
+    id = item.get("call_id") or item.get("id")
+    if name := item.get("name"):
+        space = name_of(item.get("namespace"))
+        if space.startswith("mcp__"):
+            name = f"{space.removesuffix('__')}__{name.lstrip('_')}"
+        arguments = item.get("arguments", item.get("input"))
+        return tool_call(id, name, arguments, path, line, item.get("server_label"))
+    name = item["type"].removesuffix("_call")
+    arguments = item.get("action") or item.get("operation") or item.get("arguments")
+    if arguments is None:
+        arguments = {key: value for key, value in item.items() if key not in _ITEM_LABELS}
+    elif name == "shell" and "commands" in arguments:
+        arguments = {"command": "\n".join(arguments["commands"])}
+    return tool_call(id, name, arguments, path, line)
+
+
+class Conversation:
+    """Collects the events of one session's messages."""
+
+    __slots__ = ("_calls", "_unanswered", "events", "path")
+
+    def __init__(self, path: str) -> None:
+        self.path = path
+        self.events: list[Event] = []
+        self._calls = 0
+        self._unanswered: list[ToolCall] = []  # calls whose results will not name an id
+
+    def extend(self, messages: Iterable[Record], line: int, places: Mapping[int, int]) -> list[Skip]:
+        """Add what can be read, and return the places of the rest."""
+        skips = []
+        for number, message in enumerate(messages, 1):
+            place = places.get(id(message), line) if places else line
+            try:
+                self.add(message, place)
+            except MALFORMED:
+                skips.append(Skip(self.path, place, f"message {number} does not have the shape of a message"))
+        return skips
+
+    def add(self, message: Record, line: int) -> None:
+        role = message.get("role")
+        if role is None:
+            self._item(message, line)
+            return
+        content = message["content"] if "content" in message else message.get("parts")
+        speaker = _ROLES.get(role)
+        if speaker is None:
+            self._tool_message(message, content, line)
+            return
+        if type(content) is list:
+            for block in content:
+                self._block(speaker, block, line)
+        elif speaker == "user" and ("tool_call_id" in message or "tool_call_ids" in message):
+            self._tool_message(message, content, line)
+        elif content:
+            self._text(speaker, content if type(content) is str else text_of(content), line)
+        if speaker == "assistant":
+            for entry in message.get("tool_calls") or ():
+                self._chat_call(entry, line)
+            if entry := message.get("function_call"):
+                self._chat_call(entry, line)
+
+    def _text(self, speaker: str, text: str, line: int) -> None:
+        if speaker == "user":
+            self.events += user_text(text, self.path, line)
+        elif text:
+            self.events.append(
+                (SystemMessage if speaker == "system" else AssistantMessage)(text, self.path, line)
+            )
+
+    def _call(self, call: ToolCall) -> None:
+        self._calls += 1
+        if not call.id:
+            call.id = f"call-{self._calls}"
+            self._unanswered.append(call)
+        self.events.append(call)
+
+    def _result(self, id: Any, tool: str, content: Any, error: Any, line: int) -> None:
+        if not id and id != 0 and self._unanswered:
+            # Results come in the order of their calls, but a call may have been left without one.
+            recent = self._unanswered[-100:]
+            call = next((call for call in recent if call.tool == tool), recent[0])
+            self._unanswered = [other for other in recent if other is not call]
+            id = call.id
+        self.events.append(
+            ToolResult(name_of(id), tool, text_of(content), bool(error), False, self.path, line)
+        )
+
+    def _chat_call(self, entry: Record, line: int) -> None:
+        function = entry.get("function") or entry.get("custom") or entry
+        if type(function) is str:
+            # A run record. Its ids may be null or all alike, and each result names its call's function.
+            call = tool_call(entry.get("id"), function, entry.get("args"), self.path, line)
+            if self._unanswered and type(self.events[-1]) is not ToolCall:
+                self._unanswered.clear()
+            if type(last := self.events[-1] if self.events else None) is ToolCall and last.id == call.id:
+                call.id = ""
+        else:
+            arguments = function.get("arguments", function.get("args", function.get("input")))
+            call = tool_call(entry.get("id"), function.get("name"), arguments, self.path, line)
+        self._call(call)
+
+    def _tool_message(self, message: Record, content: Any, line: int) -> None:
+        if type(content) is list and any(_is_result(block) for block in content):
+            for block in content:
+                self._block("tool", block, line)
+            return
+        id, tool, error = message.get("tool_call_id"), message.get("name"), message.get("error")
+        if id is None and (ids := message.get("tool_call_ids")):
+            id = ids[0]
+        if type(call := message.get("tool_call")) is dict:
+            tool = call.get("function")
+        if type(error) is str and error:
+            content = f"{text_of(content)}\n{error}".lstrip("\n")
+        self._result(id, name_of(tool), content, error or message.get("is_error"), line)
+
+    def _block(self, speaker: str, block: Any, line: int) -> None:
+        kind = block.get("type", "") if type(block) is dict else "text"
+        if kind in _TEXTS and speaker != "tool":
+            self._text(speaker, text_of(block), line)
+        elif kind.endswith(("tool_use", "tool_call", "tool-call")):
+            name, id = block.get("name") or block.get("toolName"), block.get("id") or block.get("toolCallId")
+            arguments = block.get("input", block.get("arguments", block.get("args")))
+            self._call(tool_call(id, name, arguments, self.path, line, block.get("server_name")))
+        elif _is_result(block):
+            part = block.get("function_response") or block.get("functionResponse") or block
+            id = part.get("tool_use_id") or part.get("id") or part.get("toolCallId")
+            body = next(
+                (part[key] for key in ("content", "response", "result", "output") if key in part), None
+            )
+            self._result(id, name_of(part.get("name")), body, part.get("is_error"), line)
+        elif not kind and (part := block.get("function_call") or block.get("functionCall")):
+            self._chat_call(part, line)
+        elif not kind and "text" in block:
+            if not block.get("thought"):
+                self._text(speaker, text_of(block["text"]), line)
+        elif kind not in _THOUGHTS and speaker != "assistant" and (text := text_of(block)):
+            name = name_of(block.get("title") if kind else None) or "document"
+            self.events.append(Content(text, Origin.OUTSIDE, name, self.path, line))
+
+    def _item(self, item: Record, line: int) -> None:
+        """A Responses item, or a message that gives its role as `type`."""
+        kind = item["type"]
+        if kind in _ROLES or kind == "tool":
+            self.add({**item.get("data", item), "role": kind}, line)
+        elif kind.endswith("_output"):
+            self._result(item.get("call_id") or item.get("id"), "", _output(item), False, line)
+        elif kind == "mcp_list_tools":
+            self.events += tool_lists(item.get("tools"), self.path, line, name_of(item.get("server_label")))
+        elif kind.endswith("_call") or kind == "mcp_approval_request":
+            call = item_call(item, self.path, line)
+            requested = item.get("approval_request_id")
+            if requested and any(
+                type(event) is ToolCall and event.id == requested for event in self.events[-100:]
+            ):
+                call.id = requested
+            else:
+                self._call(call)
+            body = item.get("error") or item.get("output") or item.get("results") or item.get("outputs")
+            if body:
+                self._result(call.id, call.tool, body, item.get("error"), line)
+        elif kind == "mcp_approval_response" and not item.get("approve"):
+            id = name_of(item.get("approval_request_id"))
+            self.events.append(ToolResult(id, "", "", True, True, self.path, line))
+
+
+def _is_result(block: Any) -> bool:
+    if type(block) is not dict:
+        return False
+    if kind := block.get("type"):
+        return str(kind).endswith(("tool_result", "tool_call_response", "tool-result"))
+    return bool(block.get("function_response") or block.get("functionResponse"))
+
+
+def _output(item: Record) -> Any:
+    output = item.get("output")
+    if item["type"] == "shell_call_output" and type(output) is list:
+        return [text_of(run.get(stream)) for run in output for stream in ("stdout", "stderr")]
+    return output

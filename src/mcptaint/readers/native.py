@@ -1,0 +1,98 @@
+"""The native format: one event a line. Every event can be written in it and read back without loss."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable
+
+from mcptaint.events import (
+    AssistantMessage,
+    Content,
+    Event,
+    Origin,
+    SystemMessage,
+    ToolCall,
+    ToolList,
+    ToolResult,
+    UserMessage,
+)
+from mcptaint.readers.base import Batch, Item, Reader, Record
+from mcptaint.readers.blocks import arguments_of, name_of, text_of
+from mcptaint.result import Caveat, Skip
+
+VERSION = 1
+_MESSAGES: dict[str, type[SystemMessage | UserMessage | AssistantMessage]] = {
+    "system": SystemMessage,
+    "user": UserMessage,
+    "assistant": AssistantMessage,
+}
+_TYPES: dict[type, str] = {
+    **{kind: name for name, kind in _MESSAGES.items()},
+    Content: "content",
+    ToolList: "tools",
+    ToolCall: "call",
+    ToolResult: "result",
+}
+_REQUIRED = {"call": "tool", "tools": "tools"}
+_BARE_RESULT = frozenset("session type id tool server error denied version".split())
+
+
+def to_record(session: str, event: Event) -> Record:
+    """The line of a native log that stands for an event."""
+    record: Record = {"session": session, "type": _TYPES[type(event)]}
+    for field in event.__slots__[:-2]:
+        value = getattr(event, field)
+        if value or field in ("text", "arguments", "tools"):
+            record["id" if field == "call_id" else field] = value
+    return record
+
+
+class NativeReader(Reader):
+    def __init__(self, path: str) -> None:
+        super().__init__(path)
+        self._head: re.Pattern[bytes] | None = None
+
+    def name(self, record: Record, line: int) -> str:
+        return name_of(record.get("session")) or self.path
+
+    def guess_name(self, data: bytes, line: int) -> str | None:
+        self._head = self._head or re.compile(rb'\{"session": ?"([ !$-\[\]-~]+)", ?"type":')
+        return found[1].decode() if (found := self._head.match(data)) else None
+
+    def read(self, record: Record, line: int) -> Iterable[Item]:
+        path, get, kind = self.path, record.get, record.get("type")
+        session = self.name(record, line)
+        event: Event
+        if get("version", VERSION) != VERSION and type(record["version"]) is int:
+            return [Skip(path, line, "written in a newer version of the native format; upgrade mcptaint")]
+        if kind == "end":
+            return [Batch(session, (), True)]
+        if kind not in _TYPES.values():
+            if kind is None:
+                return [Skip(path, line, 'this event has no "type"')]
+            # A misspelt "call" or "result" must not pass for a kind of event that is yet to be invented.
+            unread = "tool" in record or "arguments" in record or ("id" in record and "text" in record)
+            return [(Skip if unread else Caveat)(path, line, "unknown type of event")]
+        required = _REQUIRED.get(kind, "text")
+        if required not in record and (kind != "result" or not record.keys() <= _BARE_RESULT):
+            return [Skip(path, line, f'this {kind} event has no "{required}"')]
+
+        if kind == "call":
+            if "arguments" not in record and not record.keys().isdisjoint(("args", "input", "params")):
+                return [Skip(path, line, 'this call event has no "arguments"')]
+            arguments, server = arguments_of(get("arguments")), name_of(get("server"))
+            event = ToolCall(name_of(get("id")), name_of(record["tool"]), arguments, server, path, line)
+        elif kind == "result":
+            id, tool, text = name_of(get("id")), name_of(get("tool")), text_of(get("text"))
+            event = ToolResult(id, tool, text, bool(get("error")), bool(get("denied")), path, line)
+        elif kind == "tools":
+            tools = record["tools"]
+            if type(tools) is not list or not all(type(tool) is dict for tool in tools):
+                return [Skip(path, line, '"tools" is not a list of objects')]
+            event = ToolList(tools, name_of(get("server")), text_of(get("instructions")), path, line)
+        elif kind == "content":
+            origin, name = Origin(get("origin", "outside")), name_of(get("name", "attachment"))
+            event = Content(text_of(record["text"]), origin, name, path, line)
+        else:
+            event = _MESSAGES[kind](text_of(record["text"]), path, line)
+        return (Batch(session, (event,)),)

@@ -1,0 +1,49 @@
+"""Joins the wire logs of one run by time. The order within one server's log is never changed."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from datetime import UTC, datetime
+from heapq import merge
+from operator import itemgetter
+
+from mcptaint.events import Event, ToolCall, ToolResult
+from mcptaint.readers.base import Batch
+from mcptaint.result import Caveat
+
+
+def seconds(time: str) -> float | None:
+    """An RFC 3339 time since the epoch. One without an offset is taken as UTC."""
+    try:
+        parsed = datetime.fromisoformat(time.upper())
+        return (parsed if parsed.tzinfo else parsed.replace(tzinfo=UTC)).timestamp()
+    except (ValueError, AttributeError, OverflowError):
+        return None
+
+
+def _timed(batches: Sequence[Batch], prefix: str) -> Iterator[tuple[float, Sequence[Event]]]:
+    now = 0.0
+    for batch in batches:
+        now = seconds(batch.time) or now
+        for event in batch.events:  # each server counts its ids from one
+            if type(event) is ToolCall:
+                event.id = prefix + event.id
+            elif type(event) is ToolResult:
+                event.call_id = prefix + event.call_id
+        yield now, batch.events
+
+
+def join(
+    run: str, streams: Mapping[tuple[str, str], Sequence[Batch]]
+) -> tuple[str, list[Event], list[Caveat]]:
+    """The name and the events of a run, from the batches of each path and session."""
+    (_, first), *others = streams
+    if not others:
+        return run or first, [event for batch in next(iter(streams.values())) for event in batch.events], []
+    untimed = [path for (path, _), batches in streams.items() if not any(seconds(b.time) for b in batches)]
+    caveats = [
+        Caveat(path, 0, "has no times, so it is merged in front of the logs that do") for path in untimed
+    ]
+    timed = [_timed(batches, f"{number}:") for number, batches in enumerate(streams.values(), 1)]
+    events = [event for _, events in merge(*timed, key=itemgetter(0)) for event in events]
+    return run or f"{first} and {len(others)} more", events, caveats

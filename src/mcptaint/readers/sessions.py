@@ -1,0 +1,140 @@
+"""Batches to sessions: each session has an identity and an end, and each result follows its call."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple, TypeAlias
+
+from mcptaint.events import Event, ToolCall, ToolResult
+from mcptaint.readers.base import Batch
+from mcptaint.readers.files import Log
+from mcptaint.readers.logs import WHOLE, FileRead, LogFile, Share
+from mcptaint.result import Skip
+
+
+class Session(NamedTuple):
+    name: str
+    path: str
+    number: int  # tells apart the sessions of one name in a file
+    forks: bool = False  # other sessions may repeat its history
+
+
+class Postponed(NamedTuple):
+    """A wire log that is to be read together with the others of its run."""
+
+    log: Log
+    run: str
+
+
+# The next events of a session, and whether they are its last. A plain tuple, since there is one for each line.
+Part: TypeAlias = tuple[Session, Sequence[Event], bool]
+Reading: TypeAlias = Part | Skip | FileRead | Postponed
+
+
+class Order:
+    """Makes the ids of a session's open calls distinct, and holds back a result that comes before its call."""
+
+    __slots__ = ("calls", "early", "session")
+
+    def __init__(self, session: Session) -> None:
+        self.session = session
+        self.calls: dict[str, list[str]] = {}  # by the log's id, the ids given to calls with no result yet
+        self.early: dict[str, ToolResult] = {}
+
+    def order(self, events: Iterable[Event], last: bool) -> list[Event]:
+        ordered: list[Event] = []
+        calls, early = self.calls, self.early
+        for event in events:
+            if type(event) is ToolResult:
+                waiting = calls.get(event.call_id)
+                if waiting:
+                    event.call_id = waiting.pop()
+                elif waiting is None and event.call_id and event.call_id not in early:
+                    early[event.call_id] = event
+                    continue
+            elif type(event) is ToolCall:
+                waiting = calls.setdefault(event.id, [])
+                if early and event.id in early:
+                    ordered += event, early.pop(event.id)
+                    continue
+                if waiting:
+                    event.id = f"{event.id}#{len(waiting) + 1}"
+                waiting.append(event.id)
+            if early and (type(event) is not ToolResult or event.call_id in early):
+                # Its call is not in the log, and whatever comes next may depend on it.
+                ordered += early.values()
+                early.clear()
+            ordered.append(event)
+        if last:
+            ordered += early.values()
+        return ordered
+
+
+class SessionReader:
+    """Reads a log, or with `joined` the wire logs of one run. Every session's last part says so."""
+
+    def __init__(self, logs: Sequence[Log], merge: bool, joined: bool = False, share: Share = WHOLE) -> None:
+        self.logs, self.merge, self.joined, self.share = logs, merge, joined, share
+        self.file: LogFile | None = None
+
+    def __iter__(self) -> Iterator[Reading]:
+        wires: dict[str, dict[tuple[str, str], list[Batch]]] = {}
+        for log in self.logs:
+            file = self.file = LogFile(log, self.share)
+            sessions: dict[str, Order] = {}
+            count = 0
+            opening: list[Skip | FileRead] | None = []  # held until it is clear that the file is read now
+            for item in file:
+                if not isinstance(item, Batch):
+                    if opening is None:
+                        yield item
+                    else:
+                        opening.append(item)
+                    continue
+                name, events, last, _, run = item
+                joins = bool(run) or (self.merge and file.reader.wire)
+                if opening is not None:
+                    if joins and not self.joined and log.size:
+                        yield Postponed(log, "" if self.merge else run)
+                        return
+                    yield from opening
+                    opening = None
+                if joins:
+                    wires.setdefault("" if self.merge else run, {}).setdefault((file.path, name), []).append(
+                        item
+                    )
+                    continue
+                state = sessions.get(name)
+                if state is None:
+                    if not events:
+                        continue
+                    count += 1
+                    state = sessions[name] = Order(Session(name, file.path, count, file.reader.forks))
+                if last:
+                    del sessions[name]
+                yield state.session, state.order(events, last), last
+            yield from opening or ()
+            for state in sessions.values():
+                yield state.session, state.order((), True), True
+        if wires:
+            from mcptaint.readers.runs import join
+
+            for number, (run, streams) in enumerate(wires.items(), 1):
+                name, events, caveats = join(run, streams)
+                yield from caveats
+                if events:
+                    state = Order(Session(name, next(iter(streams))[0], -number))
+                    yield state.session, state.order(events, True), True
+
+
+def runs_of(postponed: Iterable[Postponed]) -> list[list[Log]]:
+    runs: dict[str, dict[Log, None]] = {}
+    for log, run in postponed:
+        runs.setdefault(run, {})[log] = None
+    return [list(logs) for logs in runs.values()]
+
+
+def split_pipes(logs: Sequence[Log], merge: bool) -> tuple[list[Log], list[Postponed]]:
+    """A pipe cannot be read twice, so when logs are merged it is read with the wire logs, whatever it holds."""
+    pipes = [Postponed(log, "") for log in logs if merge and not log.size]
+    return [log for log in logs if not merge or log.size], pipes
