@@ -100,6 +100,9 @@ def test_values_add_roles():
     assert "send" in act("create_event", attendees=["a@x.example"]).roles
     assert "send" in act("http_request", method="POST", url="https://x.example").roles
     assert "send" not in act("http_request", method="GET", url="https://x.example").roles
+    assert "fetch" in act("sandbox_exec", "s", command=["curl", "https://x.example"]).roles
+    assert "execute" in act("run_anonymous", "s", code="f()").roles
+    assert "execute" not in act("apply_discount", "s", code="SPRING").roles
     assert act("calendar", action="list").roles == {"read"}
     assert act("calendar", action="delete").roles == {"delete"}
     assert "persist" in act("Write", file_path="/p/.cursor/mcp.json", content="{}").roles

@@ -176,10 +176,10 @@ def argument_role(name: str, roles: frozenset[str], tool_words: Sequence[str]) -
             role = "input"
         sent = not roles.isdisjoint(("send", "publish")) and ("write" not in roles or "upload" in tool_words)
         return "upload" if sent and first not in ("remote", "destination", "dest", "target") else role
+    runs = "execute" in roles or any(verb_role(word) == "execute" for word in tool_words[:1])
     if role == "command":
-        runs = "execute" in roles or not lexicon.SHELLS.isdisjoint(tool_words)
-        return role if runs else "verb"
-    if role == "code" and "execute" not in roles:
+        return role if runs or not lexicon.SHELLS.isdisjoint(tool_words) else "verb"
+    if role == "code" and not runs:
         return "code" if first in ("script", "javascript", "js") and effect else "other"
     if role == "amount" and words[-1] == "value" and "payment" not in roles:
         return "content"

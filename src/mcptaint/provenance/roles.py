@@ -219,6 +219,8 @@ def _add(action: Action, tool: _Tool, pointer: str, role: str, text: str) -> Non
         role = _read_verb(action, tool, pointer, text)
         if role == "command":
             return _add_command(action, tool, pointer, text)
+    elif role == "code":
+        action.roles |= {"execute"}
     elif role == "addressee":
         role = "recipient"
         action.roles |= {"send"}
@@ -256,7 +258,7 @@ def _read_query(action: Action, tool: _Tool, pointer: str, text: str) -> str:
 
 def _read_verb(action: Action, tool: _Tool, pointer: str, text: str) -> str:
     """An argument such as `method` or `action` says what a many-sided tool does this time."""
-    if " " in text and pointer in ("/command", "/cmd") and tool.vague:
+    if " " in text and pointer.endswith(("/command", "/cmd")) and "control" in tool.roles:
         return "command"
     verb = text[:80].lower()
     roles = {_HTTP[verb]} if verb in _HTTP else read_name(text[:80])[0]
