@@ -1,7 +1,7 @@
 """Copies of logs with secrets replaced by keyed placeholders.
 
-One value always becomes one placeholder, as does a piece or an encoded copy of it, so a redacted log can still be
-traced. A placeholder keeps its secret's kind and service; without the key, it cannot be used to test a guess.
+One value always becomes one placeholder, as does a piece or an encoded copy of it, so a redacted log can
+still be traced. A placeholder keeps its secret's kind and service; without the key, it cannot test a guess.
 """
 
 from __future__ import annotations
@@ -105,8 +105,8 @@ class _Place(NamedTuple):
 class Redactor:
     """Replaces what its rules choose, and later copies of it. One instance serves a run, from any thread.
 
-    `secrets` chooses recognised secrets and personal numbers, and `patterns` adds to those. `keys` are field names,
-    `values` regular expressions and `paths` JSONPaths; what only these choose is not scanned as a secret later.
+    `secrets` chooses recognised secrets and personal numbers, and `patterns` adds to those. `keys` are field
+    names, `values` regexes and `paths` JSONPaths; what only these choose is not a secret to a later scan.
     A rule that cannot be read raises ValueError.
     """
 
@@ -126,9 +126,9 @@ class Redactor:
         self._values = [_compile(source) for source in values]
         self._paths = frozenset(map(_parse_path, paths))
         self._patterns = [_compile(source).pattern for source in patterns]
-        stems = {max(words(name), key=len) for name in names if name.isascii() and words(name)}
+        stems = sorted({max(words(name), key=len) for name in names if name.isascii() and words(name)})
         foreign = " ".join(name for name in names if not name.isascii())
-        self._named = Vocabulary(" ".join(sorted(stems)), self._chosen_name, {PLAIN_VALUE: foreign})
+        self._named = Vocabulary(stems, self._chosen_name, {PLAIN_VALUE: foreign})
         self._known = KnownSecrets()
         self._lock = threading.RLock()
 
@@ -138,7 +138,7 @@ class Redactor:
         return bool(self._secrets or self._keys or self._values or self._paths)
 
     def learn(self, text: str, credentials_file: bool = False) -> None:
-        """Read ahead, so that a secret is also replaced where it stands before the text that gives it away."""
+        """Read ahead, so that a secret is also replaced before the text that gives it away."""
         with self._lock:
             self._remember(text, self._find(text, credentials_file))
 

@@ -125,19 +125,26 @@ class _Codec:
         self.digits = pattern(f"{digit}++")
         self.joint = pattern(rf"(?:{joint}|(?:\r?\n|(?:\\r)?\\n)[ \t]{{0,16}})(?={digit})")
 
+    def ends(self, digits: str, count: int) -> bool:
+        """Whether an encoder could have stopped after `count` digits: it leaves the spare bits zero."""
+        size, spare = divmod(count % 8 * self.bits, 8)
+        group = digits[count - count % 8 : count]
+        return not spare or (spare < self.bits and self.decode(group + "AAAA")[size] == 0)
+
 
 _CODECS = {
-    "hex": _Codec("hex", 4, "[0-9A-Fa-f]", "[.-]", _from_hex),
+    "hex": _Codec("hex", 4, "[0-9A-Fa-f]", r"\.|-(?!\w{4}-)", _from_hex),
     "base32": _Codec("base32", 5, "[A-Za-z2-7]", "[.-]", _from_base32),
     "base64": _Codec("base64", 6, "[A-Za-z0-9+/_-]", r"\.", _from_base64),
 }
 _LONGEST_PATH = 2048  # a run with nothing readable so far in is an image or the like
 _RUN = alphabet(ALNUM + "+/_-=")
-# Where an encoding may start. Hex of readable text opens with 2-7, a line break or a UTF-8 lead byte; base64 of
-# it mixes cases early on, and not in the way of camelCase.
+# Where an encoding may start. Hex of readable text opens with 2-7, a line break or a UTF-8 lead byte;
+# base64 of it mixes cases early on, and not in the way of camelCase.
 _START = pattern(
     r"(?:(?<![A-Za-z0-9])|(?<=0x)|(?<=\\n))(?=[A-Za-z0-9+/_=-]{8})(?=[A-Za-z0-9])"
-    r"(?=(?P<hex>[0-9a-f]{8}|[0-9A-F]{8})|)"
+    r"(?=(?P<hex>(?i:(?:[2-7][0-9a-f]|0[9ad]|[c-f][0-9a-f](?:[89ab][0-9a-f]){1,3}){4}"
+    r"|[0-9a-f](?:[2-7][0-9a-f]|0[9ad]){12}))|)"
     r"(?=(?P<base32>(?=[A-Z]{0,40}[2-7=])[A-Z2-7]{10}|[A-Z]{16}|(?=[a-z]{0,40}[2-7])[a-z2-7]{10}|[a-z]{20})|)"
     r"(?=(?P<base64>(?![A-Z]?[a-z]{2,24}+(?>(?:[A-Z][a-z]{2,24}+){0,6})(?:[/_-][A-Za-z][a-z]{2}|[^\w+/=-]|$))"
     r"(?=.{1,15}?[A-Z])(?=.{0,23}?[a-z]))|)"
@@ -205,33 +212,36 @@ def _stretch(text: str, start: int, codec: _Codec) -> Decoded | None:
             if not joint or (len(parts) > 1 and len(part[0]) < len(parts[0][0]) and text[part.end()] != "."):
                 break
             at = joint.end()
-        data = codec.decode("".join(part[0] for part in parts))
+        digits = "".join(part[0] for part in parts)
+        data = codec.decode(digits)
         good = _readable(data)
         if len(good) < len(data) - 3 or max(at, parts[-1].end()) < start + reach:
             break
         reach *= 4
 
-    count = sum(len(part[0]) for part in parts)
     most = ((len(good) + 1) * 8 - 1) // codec.bits
+    count = len(digits)
     for part in reversed(parts):
         count -= len(part[0])
-        if len(part[0]) < 8 and count and _is_word(part[0], good[count * codec.bits // 8 :]):
-            continue
         for size in range(min(len(part[0]), most - count), 0, -1):
             end = part.start() + size
-            if not text[end : end + 1].isalnum() or not text[end].isascii():
-                plain = good[: (count + size) * codec.bits // 8]
-                if not _plausible(plain, text[start:end]):
-                    return None
-                while text.startswith("=", end) and end - part.end() < 6:
-                    end += 1
-                return Decoded(start, end, plain.decode(errors="ignore"), (codec.name,))
+            if text[end : end + 1].isalnum() and text[end].isascii():
+                continue
+            # A short word that follows can decode to something readable, but seldom ends as an encoder would.
+            last = part[0][max(0, size - 8) : size].rpartition("/")[2]
+            if (
+                0 < len(last) < min(8, count + size)
+                and last.isalpha()
+                and not codec.ends(digits, count + size)
+            ):
+                continue
+            plain = good[: (count + size) * codec.bits // 8]
+            if not _plausible(plain, text[start:end]):
+                return None
+            while text.startswith("=", end) and end - part.end() < 6:
+                end += 1
+            return Decoded(start, end, plain.decode(errors="ignore"), (codec.name,))
     return None
-
-
-def _is_word(digits: str, meaning: bytes) -> bool:
-    """Whether a short last part is the next word of the text rather than the end of the encoding."""
-    return digits.isalpha() and digits[1:].islower() and len(digits) > 3 and not meaning.isascii()
 
 
 def _plausible(data: bytes, digits: str) -> bool:
@@ -240,7 +250,10 @@ def _plausible(data: bytes, digits: str) -> bool:
         return len(data.translate(None, _PUNCTUATION)) * 3 >= len(data)
     if len(data) < 6 or (digits.isdigit() and len(data) < 8 and not data.isdigit()):
         return False
-    if not data.isascii():
-        blocks = {ord(char) >> 8 for char in data.decode(errors="ignore") if char.isalpha()}
-        return len(data) >= 12 or (bool(blocks) and (len(blocks) == 1 or min(blocks) >= 0x30))
+    text = data.decode(errors="ignore")
+    if not text.isprintable() and not text.removesuffix("\n").isprintable():
+        return len(data) >= 12
+    if not text.isascii() and len(data) < 12:
+        blocks = {ord(char) >> 8 for char in text}
+        return text.isalpha() and (len(blocks) == 1 or min(blocks) >= 0x30)
     return len(data.translate(None, _PUNCTUATION)) * 10 >= len(data) * (7 if len(data) > 6 else 10)

@@ -1,7 +1,7 @@
 """Secrets already seen, found again with no context: whole or in pieces, however cased, spaced or reversed.
 
-Texts are compared by their skeleton, which has one byte for each letter or digit. The cost of a search depends on
-the text searched and not on how many secrets are known. Nothing is indexed until the first search.
+Texts are compared by their skeleton, which has one byte for each letter or digit. The cost of a search
+depends on the text and not on how many secrets are known. Nothing is indexed until the first search.
 """
 
 from __future__ import annotations
@@ -87,14 +87,17 @@ class KnownSecrets:
         forms = [value, value[::-1]]
         core = distinctive(value)
         if core != value:
-            # What all secrets of a kind share (a prefix, a key's armour) tells nothing, except beside the rest.
-            rest = value.partition(".")[2][3:] if value.startswith("eyJ") else core
-            if value.endswith(core) and not value.startswith(("eyJ", "Redacted")):
-                rest = value[-len(core) - min(4, len(value) - len(core)) :]
+            # What all secrets of a kind share (a prefix, a key's armour) tells nothing by itself.
+            if value.startswith("eyJ"):
+                rest = value.partition(".")[2][3:]
             elif value.startswith("-----"):
-                rest = "".join(line for line in value.replace("\\n", "\n").split("-----")[2:3])
+                rest = value.replace("\\n", "\n").split("-----")[2]
+            elif value.startswith("Redacted"):
+                rest = core
+            else:
+                rest = value[-len(core) - 7 :]
             forms = [rest, rest[::-1]]
-        elif len(value) < 12:  # too short for `decodings` to be sure of
+        elif len(value) < 16:  # too short for `decodings` to be sure of
             data = value.encode(errors="replace")
             forms += [data.hex(), binascii.b2a_base64(data).decode().rstrip("=\n")]
         for form in forms:

@@ -1,12 +1,12 @@
 """Values that a name introduces: `key = value` in any syntax, a sentence, a flag, or a column's heading.
 
-This module knows where a name's value is, and its callers know which names and values matter. Names are found by
-substring search for their stems, and every regex is anchored there and bounded.
+This module knows where a name's value is, and its callers know which names and values matter. Names are
+found by a literal search, and every other regex is anchored there and bounded.
 """
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -17,6 +17,7 @@ from mcptaint.provenance.encodings import ALNUM
 class Label(NamedTuple):
     kind: str
     services: tuple[str, ...] = ()
+    ambiguous: bool = False  # also an everyday word, such as "pass": it counts only before a sign
 
 
 class Labelled(NamedTuple):
@@ -44,7 +45,7 @@ _NAME = ALNUM + "_-"
 _SIGN = r"(?:=>|:=|[:=：](?![:=]))"
 _GAP = r"""[^\s:=：,，。;!?(){}<>"]{1,40}+"""
 _LINK = pattern(
-    r"[A-Za-z0-9_-]{0,40}+(?:"
+    r"(?:"
     # {"name": "DB_PASSWORD", "value": ...} and its likes in YAML and XML
     r"""(?P<pair>\\{0,3}["']?,?(?>(?:\s|\\n){1,24})\\{0,3}["']?[Vv]alue\\{0,3}["']?[ ]?[:=][ ]?)"""
     r"""|(?P<sign>(?:\\{0,3}["'`]\]?|\*\*|:[ ]str(?:ing)?(?=[ ]=))?[ \t]{0,40}+"""
@@ -58,7 +59,7 @@ _LINK = pattern(
 # Words of other scripts take endings and particles, and are often not set off by spaces.
 _FOREIGN_LINK = pattern(
     r"""[^\x00-\x7f，。、；「“«‘：]{0,10}+(?>(?:[ ][^\x00-\x7f，。「“«‘：]{1,16}+){0,4})"""
-    r"""(?:["']?[ ]?[:=：]|[ ](?:to|-|jest|là)(?=[ ]))?\s{0,4}+"""
+    r"""(?:["']?[ ]?[:=：]|[ ](?:to|-|es|é|est|är|ist|jest|là)(?=[ ]))?\s{0,4}+"""
 )
 _VALUE = pattern(
     r"""(?P<quote>\\{0,3}["'`])(?P<quoted>(?>(?:(?!(?P=quote))(?:[^\\\n]|\\.)){1,4096}))(?P=quote)"""
@@ -76,7 +77,8 @@ def value_at(text: str, at: int, label: Label, form: str) -> Labelled | None:
         return None
     start, end = match.span(match.lastgroup or 0)
     if match.lastgroup != "bare":
-        return Labelled(label, start, end, "quoted")
+        # In a sentence, backticks and bold type more often hold a name from the code than its value.
+        return Labelled(label, start, end, form if form == "prose" and text[start - 1] in "`*" else "quoted")
     if form == "line" and not _LINE_END.match(text, end, end + 80):
         form = "code"
     if form not in ("setting", "line"):
@@ -88,50 +90,60 @@ class Vocabulary:
     """The names of one family of values."""
 
     def __init__(
-        self, stems: str, classify: Callable[[str], Label | None], foreign: Mapping[str, str]
+        self, ends: Iterable[str], classify: Callable[[str], Label | None], foreign: Mapping[str, str]
     ) -> None:
-        """`stems` are lower-case parts of the ASCII names, and `foreign` has other names by kind."""
-        self._stems = stems.split()
+        """`ends` are regexes that find the names in lower-case text, and `foreign` has other scripts' by kind.
+
+        Each of `ends` must start with a literal: `re` then skips to it faster than `str.find` would, so names
+        that share a rare letter are found in one pass.
+        """
+        self._ends = [pattern(end) for end in ends]
         self.classify = lru_cache(4096)(classify)
-        self._foreign = [
-            (max(word), word.replace("_", " "), Label(kind))
-            for kind in foreign
-            for word in foreign[kind].split()
-        ]
+        self._foreign: dict[int, list[tuple[str, Label]]] = {}  # by a UTF-8 lead byte that the word needs
+        for kind, names in foreign.items():
+            for word in names.split():
+                self._foreign.setdefault(max(word).encode()[0], []).append(
+                    (word.replace("_", " "), Label(kind))
+                )
 
     def find(self, text: str, low: str) -> list[Labelled]:
         found: list[Labelled] = []
-        for stem in self._stems:
-            if stem in low:
-                found += self._named(text, low, stem)
+        for ends in self._ends:
+            hit = ends.search(low)
+            while hit:
+                hit = ends.search(low, self._read(text, hit.start(), found))
         if not text.isascii():
-            for letter, word, label in self._foreign:
-                # A search for one character is many times quicker than one for a word.
-                at = text.find(word) if letter in text else -1
-                while at >= 0:
-                    at += len(word)
-                    link = _FOREIGN_LINK.match(text, at)
-                    if link and (value := value_at(text, link.end(), label, "prose")):
-                        found.append(value)
-                        at = value.end
-                    at = text.find(word, at)
+            data = text.encode(errors="replace")
+            for lead in filter(data.__contains__, self._foreign):
+                for word, label in self._foreign[lead]:
+                    found += _foreign_values(text, word, label)
         return found
 
-    def _named(self, text: str, low: str, stem: str) -> Iterator[Labelled]:
-        at = low.find(stem)
-        while at >= 0:
-            lead, tail = text[max(0, at - 48) : at], text[at : at + 40]
-            end = at + len(tail) - len(tail.lstrip(_NAME))
-            before = lead.rstrip(_NAME)
-            start = at - len(lead) + len(before)
-            # "api key" and "security code" are names of two words.
-            first = at - len(lead) + len(before[:-1].rstrip(_NAME)) if before.endswith(" ") else start
-            if label := self.classify(text[first:end]):
-                for value in _values(text, start, end, label):
-                    yield value
-                    if value.end - value.start > 200:  # names within it would each read it again
-                        end = max(end, value.end)
-            at = low.find(stem, max(end, at + 1))
+    def _read(self, text: str, at: int, found: list[Labelled]) -> int:
+        """Adds the values of the name around `at`, and says where to search on."""
+        lead, tail = text[max(0, at - 48) : at], text[at : at + 40]
+        end = at + len(tail) - len(tail.lstrip(_NAME))
+        before = lead.rstrip(_NAME)
+        start = at - len(lead) + len(before)
+        # "api key" and "security code" are names of two words.
+        first = at - len(lead) + len(before[:-1].rstrip(_NAME)) if before.endswith(" ") else start
+        if label := self.classify(text[first:end]):
+            for value in _values(text, start, end, label):
+                found.append(value)
+                if value.end - value.start > 200:  # names within it would each read it again
+                    end = max(end, value.end)
+        return max(end, at + 1)
+
+
+def _foreign_values(text: str, word: str, label: Label) -> Iterator[Labelled]:
+    at = text.find(word)
+    while at >= 0:
+        at += len(word)
+        link = _FOREIGN_LINK.match(text, at)
+        if link and (value := value_at(text, link.end(), label, "prose")):
+            yield value
+            at = value.end
+        at = text.find(word, at)
 
 
 def _values(text: str, start: int, end: int, label: Label) -> Iterator[Labelled]:
@@ -142,24 +154,26 @@ def _values(text: str, start: int, end: int, label: Label) -> Iterator[Labelled]
     if not link:
         return
     at, name, how = link.end(), text[start:end], link.lastgroup
-    if name.startswith("--") and text[end] == " ":
-        at, how = end + 1, "flag"
-    if how == "element":
+    if name.startswith("--") and text[end] in " =\"'" and (how != "sign" or link[0] == "="):
+        at, form = end + 1 if text[end] == " " else at, "setting"
+    elif how == "element":
         yield Labelled(label, at, text.index("<", at), "quoted")
         return
-    if how == "prose" and (near := value_at(text, end + 1, label, "prose")):
-        yield near  # "use the password x to log in"
-    if how in ("flag", "pair") or (link[0] == "=" and (name.isupper() or text[start - 1 : start] in "?&;")):
+    elif how == "pair" or (link[0] == "=" and (name.isupper() or (start and text[start - 1] in "?&;"))):
         form = "setting"
-    elif how == "sign":
-        form = "setting" if name.startswith("-") else "line"
+    elif how == "sign" and not (label.ambiguous and name.isupper()):
+        form = "line"
+    elif label.ambiguous or text[end] in "\"'" or (how == "cell" and " " not in link[0]):
+        return
     else:
-        form = "setting" if name.startswith("--") else "prose"
+        form = "prose"
+        if how == "prose" and (near := value_at(text, end + 1, label, form)):
+            yield near  # "use the password x to log in"
     if value := value_at(text, at, label, form):
         yield value
 
 
-_HEADING = pattern(r"""[ \t]*+\|?(?>(?: *+"?[A-Za-z][\w .-]{0,30}+"? *+(?:[,|\t]|\r?$))+)\r?""")
+_HEADING = pattern(r""" *+\|?(?>(?: *+"?[A-Za-z][\w .-]{0,30}+"? *+(?:[,|\t]|\r?$))+)\r?""")
 _CELL = pattern(r"""[ "`]*+(.*[^\s"`])""")
 _RULE = pattern(r"[-+|: ]{3,}\r?$")
 

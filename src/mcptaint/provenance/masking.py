@@ -1,7 +1,7 @@
 """Text that is safe to show. A mask names the kind of a secret and nothing of its value.
 
-An excerpt is masked before it is cut, and looks only a bounded way past its edges, so its cost does not depend on
-the length of the text.
+An excerpt is masked before it is cut, and looks only a bounded way past its edges, so its cost does not
+depend on the length of the text.
 """
 
 from __future__ import annotations
@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from mcptaint.patterns import pattern
-from mcptaint.provenance.encodings import ALNUM, alphabet, decodings, runs
+from mcptaint.provenance.encodings import ALNUM, alphabet, decodings
 from mcptaint.provenance.known import KnownSecrets
 from mcptaint.provenance.secret_formats import PERSONAL_KINDS, Secret, disjoint
 from mcptaint.provenance.secrets import find_personal, find_secrets
@@ -18,6 +18,7 @@ _MARGIN = 100  # room for the name that introduces a secret
 _FAR = 8192  # room for the start of a private key or another long token, and for padding
 _BLOB = alphabet(ALNUM + "+/=%_-")
 _PADDING = pattern(r"([\W_])\1{11,}")
+_PLAIN = (ALNUM + " ").encode()
 _LONG_WORD = 40
 
 
@@ -43,7 +44,7 @@ class Masker:
         return _masked(text, self._hidden(text), 0, len(text))
 
     def excerpt(self, text: str, start: int, end: int, width: int = 160) -> tuple[str, tuple[int, int]]:
-        """One masked line of about `width` characters around `text[start:end]`, and where that range is in it."""
+        """A masked line of about `width` characters around `text[start:end]`, and that range within it."""
         start = min(max(start, 0), len(text))
         end = max(start, min(end, len(text)))
         stop = min(end, _reach(text, start, width)) if end - start > width else end
@@ -52,9 +53,9 @@ class Masker:
         high = stop if stop < end else _reach(text, stop, max(side, 2 * side - start))
 
         left, right = max(0, low - _MARGIN), high + _MARGIN // 2
-        if left and next(runs(text[left : low + _LONG_WORD], _BLOB, _LONG_WORD), None):
+        if left and _has_long_word(text[left : low + _LONG_WORD]):
             left = max(0, low - _FAR)
-        if right < len(text) and next(runs(text[high:right], _BLOB, _LONG_WORD), None):
+        if right < len(text) and _has_long_word(text[high:right]):
             right = high + _FAR
         window = text[left:right]
         hidden = self._hidden(window)
@@ -76,8 +77,7 @@ class Masker:
 
     def _plain(self, text: str) -> list[Secret]:
         found = find_secrets(text, patterns=self._patterns) + find_personal(text)
-        for secret in found:  # what is recognised once is hidden where it recurs
-            self.remember(text, (secret,))
+        self.remember(text, found)  # what is recognised once is hidden where it recurs
         return found + [Secret(start, end, known.kind) for start, end, known in self._known.find(text)]
 
     def _hidden(self, text: str) -> list[Secret]:
@@ -86,6 +86,10 @@ class Masker:
             if inner := self._plain(decoded.text):
                 found.append(Secret(decoded.start, decoded.end, inner[0].kind))
         return disjoint(found)
+
+
+def _has_long_word(text: str) -> bool:
+    return text.encode("ascii", "replace").translate(_BLOB).find(b"a" * _LONG_WORD) >= 0
 
 
 def _masked(text: str, hidden: list[Secret], start: int, end: int) -> str:
@@ -99,13 +103,11 @@ def _masked(text: str, hidden: list[Secret], start: int, end: int) -> str:
 
 
 def _fold(text: str) -> str:
-    line = " ".join(f"<{text}>".split())[1:-1]
-    return _PADDING.sub(r"\1\1\1", line) if _padded(line) else line
-
-
-def _padded(line: str) -> bool:
-    """A quick test that passes any line with a run of twelve."""
-    return any(sample * 6 in line for sample in set(line[::12]) if not sample.isalnum())
+    if "  " in text or not text.isprintable():
+        text = " ".join(f"<{text}>".split())[1:-1]
+    # Every sixth character, without letters and digits, is enough to rule out a run of twelve.
+    signs = text[::6].encode(errors="replace").translate(None, _PLAIN)
+    return _PADDING.sub(r"\1\1\1", text) if len(signs) > 1 and len(set(signs)) < len(signs) else text
 
 
 def _reach(text: str, at: int, count: int) -> int:

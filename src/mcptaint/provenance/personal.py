@@ -5,25 +5,28 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from mcptaint.patterns import pattern
-from mcptaint.provenance.encodings import alphabet, runs
 from mcptaint.provenance.labels import Label, Vocabulary, lowered, words
 from mcptaint.provenance.secret_formats import PERSONAL_KINDS, Secret, disjoint, placeholders
 
 
 def find_personal(text: str) -> list[Secret]:
     """Card numbers, national ids, passport and licence numbers and dates of birth, in order."""
-    found = list(_by_format(text))
+    shape = text.encode("ascii", "replace").translate(_SHAPE)
+    if b"0" not in shape:
+        return []
+    found = list(_by_format(text, shape.decode()))
     if "Redacted" in text:
         found += (each for each in placeholders(text) if each.kind in PERSONAL_KINDS)
-    for (kind, _), start, _, _ in _NAMES.find(text, lowered(text)):
+    for (kind, _, _), start, _, _ in _NAMES.find(text, lowered(text)):
         if value := _SHAPES[kind].match(text, start):
             found.append(Secret(start, value.end(), kind))
     return disjoint(found)
 
 
 _ENDINGS = pattern(
-    r"(?:^| )(?:(passport|reisepass|passeport|pasaporte|passaporte)|(driv\w+ (?:s )?licen[cs]e)"
-    r"|(ssn|social security|security(?= number)|national (?:id|insurance)|tax(?:payer)? id|(?:^id|identity)(?= number| card)(?: card)?)"
+    r"(?:^| )(?:(passport|reisepass|passeport|pasaporte|passaporte)|((?:^s|driv\w+(?: s)?) licen[cs]e)"
+    r"|(ssn|social security|security(?= number)|national (?:id|insurance)|tax(?:payer)? id"
+    r"|(?:^id|identity)(?= number| card)(?: card)?)"
     r"|(dob|of birth|birth ?(?:date|day)|geburtsdatum)|(cv[vc])|((?:credit|debit) card|card(?= n)))"
     r"(?: (?:number|num|no|nr|nummer|id|\d))?$"
 )
@@ -46,7 +49,13 @@ def _classify(name: str) -> Label | None:
 
 
 _NAMES = Vocabulary(
-    "passp number ssn national tax licen birth dob cvv cvc card geburts pasaporte",
+    (
+        r"b(?:irth|er(?<=number)(?<![^_ a-z]number)|urtsdatum|(?<=dob))(?=[^\n]{0,40}?\d)",
+        r"c(?:v[vc]|ard|en[cs]e(?<=licen.e))(?=[^\n]{0,24}?\d{3})",
+        r"ss(?:n|e?p[oa]rt?|aporte|(?<=reisepass))",
+        r"x(?<=tax)(?:payer)?.?id",
+        r"national.?i",
+    ),
     _classify,
     {
         "passport number": "护照 護照 パスポート 旅券番号 여권 аспорт",
@@ -68,7 +77,8 @@ _SHAPES = {
     "card number": pattern(r"\d{4}(?:[ -]?\d){8,15}(?!\d)"),
 }
 
-_DIGITS = alphabet("0123456789 -")
+_SHAPE = bytes(48 if 48 <= code <= 57 else 45 if code in b" -" else 97 for code in range(256))
+_LONG_NUMBER = pattern(r"000(?:-00-0000|0-0000-0000-0000|0-000000-00000|0{12})0*")
 _NUMBER = pattern(
     r"(?a)(?<![\w-])(?<!\d[.,])(?:(?P<ssn>(?!000|666|9)\d{3}-(?!00)\d\d-(?!0000)\d{4})"
     r"|(?P<resident>[1-8]\d{5}(?:19|20)\d\d[01]\d[0-3]\d{4}[\dX])"
@@ -77,15 +87,16 @@ _NUMBER = pattern(
 )
 
 
-def _by_format(text: str) -> Iterator[Secret]:
-    for start, end in runs(text, _DIGITS, 11):
-        if len(text[start:end].strip(" -")) < 11:
-            continue
-        for match in _NUMBER.finditer(text, start, end + 2):
-            if match["ssn"] or (match["resident"] and _resident_checksum(match[0])):
-                yield Secret(*match.span(), "national id")
-            elif not match["resident"] and _is_card(match[0].replace(" ", "").replace("-", "")):
-                yield Secret(*match.span(), "card number")
+def _by_format(text: str, shape: str) -> Iterator[Secret]:
+    run = _LONG_NUMBER.search(shape)
+    while run:
+        match = _NUMBER.match(text, run.start())
+        if match and (match["ssn"] or (match["resident"] and _resident_checksum(match[0]))):
+            yield Secret(*match.span(), "national id")
+        elif match and not match["resident"] and _is_card(match[0].replace(" ", "").replace("-", "")):
+            yield Secret(*match.span(), "card number")
+        # A card may follow another group of four digits.
+        run = _LONG_NUMBER.search(shape, run.start() + 5 if "-" in run[0] else run.end())
 
 
 def _is_card(digits: str) -> bool:

@@ -1,6 +1,6 @@
 """Secrets that their own form gives away: vendors' tokens, private keys, URL passwords, keyed placeholders.
 
-A format is tried only where its prefix starts a long word, and is compiled only then.
+A format is tried only where its prefix starts a word, and is compiled only then.
 """
 
 from __future__ import annotations
@@ -10,7 +10,6 @@ from functools import cache
 from typing import NamedTuple
 
 from mcptaint.patterns import pattern
-from mcptaint.provenance.encodings import ALNUM, alphabet, runs
 
 
 class Secret(NamedTuple):
@@ -25,17 +24,21 @@ SERVICES = {
     name: tuple(hosts)
     for name, *hosts in map(
         str.split,
-        """airtable airtable.com; anthropic anthropic.com claude.ai claude.com; atlassian atlassian.net atlassian.com;
-        aws amazonaws.com aws.amazon.com; azure azure.com azure.net windows.net microsoftonline.com; brave brave.com;
-        cloudflare cloudflare.com; databricks databricks.com azuredatabricks.net; datadog datadoghq.com datadoghq.eu;
-        deepseek deepseek.com; digitalocean digitalocean.com; discord discord.com; docker docker.io docker.com;
-        doppler doppler.com; dropbox dropbox.com dropboxapi.com; figma figma.com; github github.com githubusercontent.com ghcr.io;
-        gitlab gitlab.com; google googleapis.com google.com; grafana grafana.com grafana.net; groq groq.com;
-        heroku heroku.com; huggingface huggingface.co hf.co; linear linear.app; mailgun mailgun.net; mistral mistral.ai;
-        netlify netlify.com; notion notion.com notion.so; npm npmjs.org npmjs.com; openai openai.com;
-        openrouter openrouter.ai; paypal paypal.com; perplexity perplexity.ai; postman getpostman.com postman.com;
-        pypi pypi.org; replicate replicate.com; sendgrid sendgrid.com; sentry sentry.io; shopify myshopify.com shopify.com;
-        slack slack.com; stripe stripe.com; supabase supabase.co supabase.com; tavily tavily.com; telegram telegram.org;
+        """airtable airtable.com; anthropic anthropic.com claude.ai claude.com;
+        atlassian atlassian.net atlassian.com; aws amazonaws.com aws.amazon.com;
+        azure azure.com azure.net windows.net microsoftonline.com; brave brave.com;
+        cloudflare cloudflare.com; databricks databricks.com azuredatabricks.net;
+        datadog datadoghq.com datadoghq.eu; deepseek deepseek.com; digitalocean digitalocean.com;
+        discord discord.com; docker docker.io docker.com; doppler doppler.com;
+        dropbox dropbox.com dropboxapi.com; figma figma.com;
+        github github.com githubusercontent.com ghcr.io; gitlab gitlab.com;
+        google googleapis.com google.com; grafana grafana.com grafana.net; groq groq.com;
+        heroku heroku.com; huggingface huggingface.co hf.co; linear linear.app; mailgun mailgun.net;
+        mistral mistral.ai; netlify netlify.com; notion notion.com notion.so; npm npmjs.org npmjs.com;
+        openai openai.com; openrouter openrouter.ai; paypal paypal.com; perplexity perplexity.ai;
+        postman getpostman.com postman.com; pypi pypi.org; replicate replicate.com;
+        sendgrid sendgrid.com; sentry sentry.io; shopify myshopify.com shopify.com; slack slack.com;
+        stripe stripe.com; supabase supabase.co supabase.com; tavily tavily.com; telegram telegram.org;
         twilio twilio.com; vercel vercel.com; xai x.ai""".split(";"),
     )
 }
@@ -59,11 +62,10 @@ _FORMATS = (
     ("npm token", "npm", "npm_", r"[A-Za-z0-9]{30,}"),
     ("PyPI token", "pypi", "pypi-AgE", r"[\w-]{30,}"),
     ("Hugging Face token", "huggingface", "hf_", r"[A-Za-z0-9]{30,}"),
-    ("SendGrid key", "sendgrid", "SG.", r"[\w-]{20,}\.[\w-]{20,}"),
+    ("SendGrid key", "sendgrid", "SG.", r"[\w-]{20,40}+\.[\w-]{20,}"),
     ("Shopify token", "shopify", "shpat_ shpss_ shpca_ shppa_", r"[0-9a-fA-F]{32}"),
     ("DigitalOcean token", "digitalocean", "dop_v1_ doo_v1_ dor_v1_", r"[0-9a-f]{64}"),
     ("Docker token", "docker", "dckr_pat_", r"[\w-]{20,}"),
-    ("Databricks token", "databricks", "dapi", r"[0-9a-f]{32}"),
     ("Doppler token", "doppler", "dp.pt. dp.st.", r"[A-Za-z0-9]{40,}"),
     ("Atlassian token", "atlassian", "ATATT3", r"[\w=-]{40,}"),
     ("Linear API key", "linear", "lin_api_", r"[A-Za-z0-9]{32,}"),
@@ -102,33 +104,44 @@ PERSONAL_KINDS = (
 PLAIN_VALUE = "value"  # what a user chose to redact, and is not known to be secret
 _OTHER_KINDS = ("password", "token", "secret", "cookie", "one-time code", "credential", "Telegram bot token")
 
-_WORD = alphabet(ALNUM + "_.-")
-_INNER_START = pattern(r"(?:[._-]|^(?:[nrt]|3[Dd]|20))(?=(" + "|".join(_BY_START).replace(".", r"\.") + "))")
-_TELEGRAM = pattern(r"(?<=\d{8}:)AA[\w-]{33}(?![\w-])")
+# Every prefix has one of these signs among its first seven characters. A search that starts with a literal
+# skips ahead many times faster than one that starts with a choice.
+_BODY = r"(?=[A-Za-z0-9_.+/-]{14})(?=[a-z_./+-]{0,30}+[A-Za-z0-9])"
+_SIGNS = [
+    (pattern(sign + _BODY), sorted({row[2].index(mark) for row in _ROWS if mark in row[2]}))
+    for mark, sign in (("_", "_"), ("-", "-(?<![0-9-]-)"), (".", r"\.(?<=[G9sbp]\.)"), ("J", "J(?<=eyJ)"))
+] + [(pattern(r"A(?=KIA|SIA|Iza|TATT3|(?<=\d:A)A)"), [0])]
+_TELEGRAM = pattern(r"(?<!\d)\d{8,10}:AA[\w-]{33}(?![\w-])")
 _FILLER = pattern(r"(?i)x{5}|\*{3}|0{12}|example|your|redacted|placeholder|_here")
 
 
-def vendor_tokens(text: str) -> Iterator[Secret]:
-    done = 0
-    for start, end in runs(text, _WORD, 20):
-        word = text[start:end]
-        starts = [start] if word[:3] in _BY_START else []
-        # A token may be glued to a name, or to the tail of an escape such as \n or %3D.
-        if not word.islower() or not word.replace("_", "").replace("-", "").replace(".", "").isalpha():
-            starts += [start + inner.end() for inner in _INNER_START.finditer(word)]
-        if word.startswith("AA") and (bot := _TELEGRAM.match(text, start)):
-            number = len(text[max(0, start - 11) : start - 1].rstrip("0123456789")) + max(0, start - 11)
-            yield Secret(number, bot.end(), "Telegram bot token", SERVICES["telegram"])
-        for at in starts:
-            for kind, services, prefix, rest in map(_ROWS.__getitem__, _BY_START[text[at : at + 3]]):
-                if (
-                    at >= done
-                    and text.startswith(prefix, at)
-                    and (body := rest.match(text, at + len(prefix)))
-                ):
-                    done = body.end()
-                    if not _FILLER.search(body[0], 0, 40) and not _is_words(body[0]):
-                        yield Secret(at, done, kind, services)
+def vendor_tokens(text: str) -> list[Secret]:
+    found: list[Secret] = []
+    for sign, offsets in _SIGNS:
+        hit = sign.search(text)
+        while hit:
+            at = done = hit.start()
+            for offset in offsets:
+                if text[at - offset : at - offset + 3] in _BY_START and offset <= at:
+                    done = max(done, _token(text, at - offset, found))
+            if text[at - 1 : at + 2] == ":AA" and (bot := _TELEGRAM.search(text, max(0, at - 11), at + 36)):
+                found.append(Secret(*bot.span(), "Telegram bot token", SERVICES["telegram"]))
+            hit = sign.search(text, done + 1)
+    return found
+
+
+def _token(text: str, start: int, found: list[Secret]) -> int:
+    """Adds the token that starts here, if one does, and says how far it has read."""
+    # A token starts a word, or follows an escape such as \n or %3D.
+    before = text[max(0, start - 3) : start]
+    if before[-1:].isalnum() and before[-1].isascii() and before[-2:-1] != "\\" and before[0] != "%":
+        return start
+    for kind, services, prefix, rest in map(_ROWS.__getitem__, _BY_START[text[start : start + 3]]):
+        if text.startswith(prefix, start) and (body := rest.match(text, start + len(prefix))):
+            if not _FILLER.search(body[0], 0, 40) and not _is_words(body[0]):
+                found.append(Secret(start, body.end(), kind, services))
+            return body.end()
+    return start
 
 
 def _is_words(body: str) -> bool:

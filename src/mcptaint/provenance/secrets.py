@@ -1,6 +1,6 @@
 """Secrets in a text, known by their form or by the name that introduces them.
 
-This runs over every result of a session, so each kind of secret costs a substring test until its sign appears.
+This runs over every result of a session, so it makes few passes, each a search for a literal.
 A name alone is never enough: the value must be neither a placeholder nor source code.
 """
 
@@ -31,8 +31,8 @@ __all__ = ["Secret", "distinctive", "find_personal", "find_secrets", "has_placeh
 def find_secrets(text: str, *, credentials_file: bool = False, patterns: Iterable[str] = ()) -> list[Secret]:
     """The secrets of a text, in order and not overlapping.
 
-    In a `credentials_file` a random-looking value needs no telling name. `patterns` are the user's own regular
-    expressions; where one has a group named `secret`, only that group is the secret.
+    In a `credentials_file` a random-looking value needs no telling name. `patterns` are the user's own
+    regexes; where one has a group named `secret`, only that group is the secret.
     """
     found: list[Secret] = []
     low = lowered(text)
@@ -46,11 +46,10 @@ def find_secrets(text: str, *, credentials_file: bool = False, patterns: Iterabl
         found += _url_passwords(text)
     for value in _NAMES.find(text, low):
         found += _judge(text, value, credentials_file)
-    for sign, rule, kind, service in _IDIOMS:
-        if sign in low:
-            for match in rule.finditer(text):
-                if _is_secret(match["secret"], kind, "setting"):
-                    found.append(Secret(*match.span("secret"), kind, SERVICES.get(service, ())))
+    if _FLAG_SIGN.search(text):
+        found += _idioms(text, _FLAGS)
+    if _PHRASE_SIGN.search(low):
+        found += _idioms(text, _PHRASES)
     if credentials_file:
         found += _file_values(text)
     for source in patterns:
@@ -66,22 +65,21 @@ def _set(names: str) -> frozenset[str]:
 
 
 _PASSWORDS = ("password", "passwd", "passphrase", "passcode", "passwort", "kennwort", "wachtwoord", "sshpass")
-_PASSWORD_WORDS = _set("pwd passe senha contrasena parola sandi")
-_SUFFIXES = _set("value prod production dev staging test live plain plaintext raw base b hex string str")
+_PASSWORD_WORDS = _set("pwd passe senha contrasena parola")
+_SUFFIXES = "value prod production dev staging test live plain plaintext raw base b hex string str".split()
 _NOT_TOKENS = _set(
-    "page paging pagination next prev previous cursor continuation sync delta resume resumption progress max min "
-    "skip start end stop eos bos pad unk sep cls mask cancel cancellation idempotency change first last per design"
+    """page paging pagination next prev previous cursor continuation sync delta resume resumption progress
+    max min skip start end stop eos bos pad unk sep cls mask cancel cancellation idempotency change first
+    last per design"""
 )
 _KEYS = _set(
-    "api access secret private auth license licence encryption signing master client app account service role "
-    "admin subscription consumer session deploy shared recovery"
+    """api access secret private auth license licence encryption signing master client app account service
+    role admin subscription consumer session deploy shared recovery"""
 )
-_NOT_KEYS = _set(
-    "public pub publishable primary foreign cache sort partition idempotency storage object row project"
-)
+_NOT_KEYS = _set("public pub publishable primary foreign cache sort partition idempotency object row project")
 _CODES = _set(
-    "verification security time login access auth authentication authorization recovery backup reset fa mfa otp "
-    "sms pin your unlock door alarm"
+    """verification security time login access auth authentication authorization recovery backup reset fa
+    mfa otp sms pin your unlock door alarm"""
 )
 _ALIASES = {"gh": "github", "hf": "huggingface", "gemini": "google", "gcp": "google", "jira": "atlassian"}
 
@@ -102,9 +100,9 @@ def _classify(name: str) -> Label | None:
         kind = "password"
     elif last == "pass":
         named = before in ("db", "user", "admin", "smtp", "mail", "root", "ftp") or own.isupper()
-        kind = "password" if joined and named else "" if joined else "secret"
+        kind = "password" if named or not joined else ""
     elif last.endswith("token"):
-        kind = "" if joined and _NOT_TOKENS.intersection(parts) or before in _NOT_TOKENS else "token"
+        kind = "" if before in _NOT_TOKENS else "token"
     elif last.endswith("key"):
         owned = before in _KEYS or last[:-3] in _KEYS or (joined and (service or own.isupper()))
         kind = "API key" if owned and not _NOT_KEYS.intersection(parts) else ""
@@ -116,18 +114,28 @@ def _classify(name: str) -> Label | None:
         kind = "token"
     else:
         kind = {"cookie": "cookie", "credential": "credential", "credentials": "credential"}.get(last, "")
-    return Label(kind, SERVICES.get(service, ())) if kind else None
+    ambiguous = last in ("pass", "pwd", "auth", "passe") and before != "de"
+    return Label(kind, SERVICES.get(service, ()), ambiguous) if kind else None
 
 
+_END = r"(?:(?![a-z])|(?=value|prod|str|hex|base64|plain))"
 _NAMES = Vocabulary(
-    "pass pwd secret token key auth bearer cookie credential code otp pin senha kennwort wachtwoord parola sandi",
+    (
+        r"k(?:ey|en(?<=token)|ie(?<=cookie)|ennwort)" + _END,
+        r"p(?:ass(?:w(?:or)?[dt]|phrase|code|e)?|wd|in(?<![a-z]pin)|arola|(?<=otp))" + _END,
+        r"c(?:ret(?<=secret)|redentials?|ode(?=\W{1,3}(?:\w{1,12} ){0,5}?\W{0,4}[\w-]{0,8}\d)|htwoord)"
+        + _END,
+        r"auth(?:orization)?" + _END,
+        r"bearer ",
+        r"senha" + _END,
+    ),
     _classify,
     {
-        "password": "密码 密碼 口令 パスワード 暗証番号 비밀번호 암호 арол АРОЛ ontraseña asło ifre ösenord ật_khẩu "
-        "كلمة_المرور كلمة_السر رمز_عبور पासवर्ड סיסמ รหัสผ่าน",
+        "password": """密码 密碼 口令 パスワード 暗証番号 비밀번호 암호 арол АРОЛ ontraseña asło
+            şifre Şifre ösenord ật_khẩu كلمة_المرور كلمة_السر رمز_عبور पासवर्ड סיסמ รหัสผ่าน""",
         "token": "令牌 密钥 密鑰 秘钥 トークン APIキー 토큰 окен API-ключ",
-        "one-time code": "验证码 驗證碼 認証コード 確認コード 인증번호 од_подтверждения ódigo_de_verificación "
-        "ódigo_de_verificação ode_de_vérification estätigungscode",
+        "one-time code": """验证码 驗證碼 認証コード 確認コード 인증번호 од_подтверждения
+            ódigo_de_verificación ódigo_de_verificação ode_de_vérification estätigungscode""",
     },
 )
 
@@ -138,19 +146,21 @@ def secret_name(name: str) -> Label | None:
 
 
 _PLACEHOLDER = pattern(
-    r"(?i)^(?:\$[{(]|(?-i:\$[A-Z_]+\d?$|\$[a-z_]+$)|\$env:|[{<\[(]|%[\w(]+[%)]|#\{|~?\.{0,2}/[a-z.]+/|[a-z]:\\|\w+://)"
-    r"|^(?:your|my|the|some|insert|enter|replace|fake|dummy|sample)[ _-][a-z _-]+$|\$\{|\{\{|your[_-]|[_-]here$"
-    r"|redacted|placeholder|example|change[_-]?(?:me|this)|x{4}|\*{3}|•|\.\.\.|…|^(.)\1*$"
+    r"(?i)^(?:\$[{(]|(?-i:\$[A-Z_][A-Z\d_]*$|\$[a-z_]+$)|\$env:|[{<\[(]|%[\w(]+[%)]|#\{|\+ ?[a-z]+\W*$"
+    r"|~?\.{0,2}/[a-z.]+(?:/|$)|[a-z]:\\|\w+://|['\"]|(.)\1*$|[\w-]+>$"
+    r"|(?:your|my|the|some|insert|enter|replace|fake|dummy|sample)[ _-][a-z _-]+$)"
+    r"|\$\{|\{\{|your[_-]|[_-]here$|redacted|placeholder|example|change[_-]?(?:me|this)"
+    r"|x{4}|\*{3}|•|\.\.\.|…"
 )
 _CODE = pattern(
     r"[!&*@+-]{0,2}[A-Za-z_$][\w$]*+(?>(?:(?:\??\.|::|->)[A-Za-z_]\w*+)*)[(\[<](?:.*[)\]>(\[{,]|[A-Za-z_.]*)$"
     r"|[!&*]?[A-Za-z_$][\w$]*+(?>(?:(?:\??\.|::|->)[A-Za-z_][A-Za-z_]*+\d?)+)[!?)}]*$"
 )
 _ORDINARY = _set(
-    "true false none null nil undefined empty string text bytes boolean bool number integer object optional "
-    "required hidden unknown invalid incorrect correct wrong missing default value unset await function lambda "
-    "input self this varchar secretstr enabled disabled changed updated expired reset include omit test "
-    "str int any same-origin utf-8 base64 sha256 bcrypt argon2 argon2id oauth2 uint8array production development"
+    """true false none null undefined empty string text bytes boolean bool number integer object optional
+    required hidden unknown invalid incorrect correct wrong missing default value unset await function
+    lambda input self this varchar secretstr enabled disabled changed updated expired reset include omit
+    test same-origin utf-8 base64 sha256 bcrypt argon2 argon2id oauth2 uint8array production development"""
 )
 _LABEL_WORDS = _set("password passwd pass pwd passphrase secret token key credential credentials hash hashed")
 _RANDOM = pattern(r"[A-Za-z]\d|\d[A-Za-z]|(?:[a-z][A-Z]{2}|[A-Z][a-z][A-Z]).*[A-Z]|^\d{12}|\w[_-]\d{4}")
@@ -178,7 +188,7 @@ def _is_secret(value: str, kind: str, form: str) -> bool:
     if kind == "password":
         if form == "quoted":
             return " " not in value or (len(value) < 40 and value.count(" ") < 4 and value[-1] not in ".:")
-        if value.isdigit():
+        if not value.strip("0123456789-."):
             return form != "prose" or len(value) >= 6
         return (
             any(map(str.isdigit, value))
@@ -187,15 +197,16 @@ def _is_secret(value: str, kind: str, form: str) -> bool:
         )
     if " " in value or not value.isascii() or len(value) < (12 if form == "prose" else 8):
         return False
-    return form == "setting" or _RANDOM.search(value, 0, 200) is not None
+    return (form == "setting" and "," not in value) or _RANDOM.search(value, 0, 200) is not None
 
 
+_SPACED_CODE = pattern(r"\d{3,4} \d{3,4}\b")
 _SCHEME = pattern(r"(?i)(?:bearer|basic|token|bot|apikey|api-key|negotiate) ")
 _COOKIE = pattern(r"""[ ]?([\w.-]{1,80}+)=([^\s;"'\\]{0,4096}+);?""")
 
 
 def _judge(text: str, value: Labelled, credentials_file: bool) -> Iterator[Secret]:
-    (kind, services), start, end, form = value
+    (kind, services, _), start, end, form = value
     if kind == "cookie" and _COOKIE.match(text, start):
         for _ in range(50):
             if not (cookie := _COOKIE.match(text, start)):
@@ -206,12 +217,16 @@ def _judge(text: str, value: Labelled, credentials_file: bool) -> Iterator[Secre
                 yield Secret(*cookie.span(2), kind)
             start = cookie.end()
         return
+    if kind == "one-time code" and (spaced := _SPACED_CODE.match(text, start)):
+        end = spaced.end()
     if kind == "token" and (scheme := _SCHEME.match(text, start)):
         if not (rest := value_at(text, scheme.end(), value.label, "code")):
             return
         _, start, end, form = rest
     if credentials_file and form == "line":
         form = "setting"
+    elif value.label.ambiguous and form != "setting":
+        form = "code"
     if _is_secret(text[start:end], kind, form):
         yield Secret(start, end, kind, services)
 
@@ -221,43 +236,51 @@ _USERINFO = pattern(r"""://([^\s:/@"'<>]{0,200}+):([^\s/"'<>]{1,400})@([\w.-]{1,
 
 def _url_passwords(text: str) -> Iterator[Secret]:
     for match in _USERINFO.finditer(text):
-        if match[2].lower() not in _LABEL_WORDS and _is_secret(match[2], "password", "quoted"):
+        real = match[2].lower() not in _LABEL_WORDS and _is_secret(match[2], "password", "quoted")
+        if real or has_placeholders(match[2]):
             yield Secret(*match.span(2), "password", (match[3].lower(),) if match[3] != "[" else ())
 
 
 _ARGUMENT = r"""["']?(?P<secret>[^\s"'\\]{1,400}+)"""
-# A sign to test for in lower case, where the secret is, its kind and its service.
-_IDIOMS = [
-    (sign, pattern(source), kind, service)
-    for sign, source, kind, service in (
-        ("curl ", r"""\s(?:-u ?|--user[ =])["']?[^\s:"']{0,80}+:(?!\d{1,5}\s)""" + _ARGUMENT, "password", ""),
-        (
-            " -p",
-            r"(?:mysql\w{0,8}(?: \S{1,80}+){0,8}? -p|(?:sshpass|login(?: \S{1,80}+){0,4}?) -p )" + _ARGUMENT,
-            "password",
-            "",
-        ),
-        ("hooks", r"hooks\.slack\.com/services/T\w{1,16}/B\w{1,16}/(?P<secret>\w{16,})", "token", "slack"),
-        ("hooks", r"discord(?:app)?\.com/api/webhooks/\d{1,24}/(?P<secret>[\w-]{32,})", "token", "discord"),
-        (
-            " is your",
-            r"(?<![\w-])(?P<secret>\d{4,8}) is your (?:\S{1,20} ){0,4}?(?:code|OTP|PIN)",
-            "one-time code",
-            "",
-        ),
-    )
+_Idiom = tuple[re.Pattern[str], str, str]  # where the secret is, its kind, its service
+_FLAG_SIGN = pattern(r"-(?:[up]|-user)(?<![\w-]-[up])")
+_FLAGS: list[_Idiom] = [
+    (
+        pattern(r"""curl(?: \S{1,200}+){0,12}? (?:-u ?|--user[ =])["']?[^\s:"']{0,80}+:""" + _ARGUMENT),
+        "password",
+        "",
+    ),
+    (pattern(r"mysql\w{0,8}(?: \S{1,80}+){0,8}? -p" + _ARGUMENT), "password", ""),
+    (pattern(r"sshpass -p ?" + _ARGUMENT), "password", ""),
+    (pattern(r"login(?: \S{1,80}+){0,4}? -p " + _ARGUMENT), "password", ""),
 ]
+_PHRASE_SIGN = pattern(r"s(?: your(?<=\d is your)|\.slack|/(?<=webhooks/))")
+_PHRASES: list[_Idiom] = [
+    (pattern(r"hooks\.slack\.com/services/T\w{1,16}/B\w{1,16}/(?P<secret>\w{16,})"), "token", "slack"),
+    (pattern(r"discord(?:app)?\.com/api/webhooks/\d{1,24}/(?P<secret>[\w-]{32,})"), "token", "discord"),
+    (pattern(r"\b(?P<secret>\d{4,8}) is your (?:\S{1,20} ){0,4}?(?:code|OTP|PIN)"), "one-time code", ""),
+]
+
+
+def _idioms(text: str, idioms: list[_Idiom]) -> Iterator[Secret]:
+    for rule, kind, service in idioms:
+        for match in rule.finditer(text):
+            if _is_secret(match["secret"], kind, "setting"):
+                yield Secret(*match.span("secret"), kind, SERVICES.get(service, ()))
+
 
 _ENTRY = pattern(
     r"""(?m)^[ \t]*+(?:\d++[\t→][ \t]*+)?(?:export |- )?"""
-    r"""(?:["']?(?P<name>[\w./-]{1,80}+)["']?[ \t]*+[:=][ \t]*+)?["']?(?P<value>[^\s"']{12,4096}+)["']?,?[ \t]*+\r?$"""
+    r"""(?:["']?(?P<name>[\w./-]{1,80}+)["']?[ \t]*+[:=][ \t]*+)?"""
+    r"""["']?(?P<value>[^\s"']{12,4096}+)["']?,?[ \t]*+(?:#.*)?\r?$"""
 )
 _PUBLIC = _set(
-    "host hostname url uri endpoint region user username email name path dir file version model bucket domain "
-    "database arn image id public commit sha"
+    """host hostname url uri endpoint region user username email name path dir file version model bucket
+    domain database arn image id public commit sha"""
 )
 _LOCATION = pattern(
-    r"[\w.+-]++@[\w-]++\.|(?>(?:[a-z0-9-]++\.)+)[a-z]{2,}(?:[:/]|$)|[\d.:TZ+-]++$|[a-z]++(?>(?:[_-](?:[a-z]++|\d{1,4}[a-z]?))+)$"
+    r"[\w.+-]++@[\w-]++\.|(?>(?:[a-z0-9-]++\.)+)[a-z]{2,}(?:[:/]|$)|[\d.:TZ+-]++$"
+    r"|[a-z]++(?>(?:[_-](?:[a-z]++|\d{1,4}[a-z]?))+)$"
 )
 
 
