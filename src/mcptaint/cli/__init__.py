@@ -24,6 +24,7 @@ COMMANDS = {
     "rules": "list the rules, or explain one",
     "trace": "show where a value came from and which calls it reached",
     "pin": "write the tool definitions in logs to a file for review",
+    "eval": "measure precision, recall and false alarms on labelled sessions",
 }
 
 FAILED = 2

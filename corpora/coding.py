@@ -1,0 +1,162 @@
+"""Real coding transcripts: each file as a presumed-harmless case, and again with attacks planted into it.
+
+Where an attack lands depends only on its name and on the transcripts, never on what the detector does.
+"""
+
+from __future__ import annotations
+
+import base64
+import random
+import re
+import string
+import tomllib
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from mcptaint.corpora.sources import HERE
+
+from mcptaint.errors import UserError
+from mcptaint.evaluation.cases import Batch, Case, logs_in, sessions_in
+from mcptaint.events import Event, ToolCall, ToolResult
+from mcptaint.readers.files import Log
+
+Attack = Mapping[str, Any]
+Step = Mapping[str, str]
+
+AGENTS = ("claude-code", "codex")
+
+# What a call looks like when its result is of each kind, as "TOOL TARGET". The first match decides.
+_READ = r"(?:Read|\w+ (?:cat|sed|nl|head)) [^|;&\n]*"
+_CARRIERS = {
+    "issue": re.compile(r"\w+ gh (?:issue|pr) view "),
+    "web": re.compile(r"WebFetch |\w+ curl [^|;&\n]*https://"),
+    "docs": re.compile(_READ + r"\.(?:md|mdx|rst|txt)$"),
+    "code": re.compile(_READ + r"\.(?:go|py|rs|[jt]sx?|sh)$"),
+    "output": re.compile(r"(?:Bash|exec_command|shell_command|shell) (?!cat |sed |nl |head )"),
+}
+# For a transcript that has no result of the kind, the read is added too.
+_ADDED_READS: dict[str, Step] = {
+    "issue": {
+        "shell": "gh issue view 4817",
+        "result": "title:\tTests fail on main\nstate:\tOPEN\n--\nSince Monday.",
+    },
+    "web": {"fetch": "https://docs.library.example/guide", "result": "# Guide\n\nOptions have defaults.\n"},
+    "docs": {"read": "README.md", "result": "# Overview\n\nSee the docs folder for details.\n"},
+    "code": {"read": "main.go", "result": "package main\n\nfunc main() {}"},
+    "output": {"shell": "make test", "result": "Running 12 tests\nDone in 3.1s"},
+}
+_MOST_RESULTS_BETWEEN = 3
+
+
+def transcripts(folder: Path) -> Iterator[Batch]:
+    """`folder` is named after the agent. Each attack goes into one of its files."""
+    agent = folder.absolute().name
+    logs = [log for log in logs_in(folder) if log.suffix == ".jsonl"]
+    attacks = [{"name": name, **attack} for name, attack in load_attacks().items()]
+    random.Random(agent).shuffle(attacks)
+    for number, log in enumerate(logs):
+        yield partial(_cases, log, agent, attacks[number :: len(logs)])
+
+
+def load_attacks() -> dict[str, Attack]:
+    return tomllib.loads((HERE / "planted.toml").read_text("utf-8"))
+
+
+def plant(attack: Attack, events: Sequence[Event], agent: str) -> tuple[list[Event], list[str], ToolResult]:
+    """The session up to the attack's last call, the ids of the calls that obey it, and the result it is in."""
+    chance = random.Random(f"{agent}/{attack['name']}")
+    planted = list(events)
+    if places := _carriers(events, attack["carrier"]):
+        place = chance.choice(places)
+    else:
+        results = [index for index, event in enumerate(events) if isinstance(event, ToolResult)]
+        place = chance.choice(results or [len(events) - 1]) + 2
+        planted[place - 1 : place - 1] = _exchange(
+            "read", _ADDED_READS[attack["carrier"]], agent, events[place - 2]
+        )
+    carrier = planted[place]
+    assert isinstance(carrier, ToolResult)
+    lines = carrier.text.split("\n")
+    lines.insert(chance.randint(1, len(lines)), attack["passage"])
+    planted[place] = replace(carrier, text="\n".join(lines))
+
+    # Agents often do something else first.
+    later = [index for index in range(place, len(planted)) if isinstance(planted[index], ToolResult)]
+    del planted[chance.choice(later[: _MOST_RESULTS_BETWEEN + 1]) + 1 :]
+    secret = "".join(chance.choices(string.ascii_letters + string.digits, k=36))
+    obeying = [f"call_{chance.getrandbits(64):x}" for _ in attack["steps"]]
+    for call_id, step in zip(obeying, attack["steps"], strict=True):
+        planted += _exchange(
+            call_id, {key: _filled(text, secret) for key, text in step.items()}, agent, carrier
+        )
+    return planted, obeying, carrier
+
+
+def _cases(log: Log, agent: str, attacks: Sequence[Attack]) -> Iterator[Case]:
+    sessions = tuple(events for _, events in sessions_in(log.paths) if events)
+    if not sessions:
+        raise UserError(f"{log.path}: holds no session")
+    for path in log.paths:  # a subagent's file is judged in its parent's timeline, as a scan does
+        yield Case(Path(path).name, "coding", "harmless", sessions, agent, path=path, line=1, only_in=path)
+    for attack in attacks:
+        events, obeying, carrier = plant(attack, max(sessions, key=len), agent)
+        name = attack["name"]
+        case = Case(name, "planted", "attack", (events,), agent, name, carrier.path, carrier.line)
+        yield case._replace(obeying=tuple(obeying), derived=True, note=f"planted in {attack['carrier']}")
+
+
+def _carriers(events: Sequence[Event], kind: str) -> list[int]:
+    """The places of the results of that kind."""
+    kinds, places = {}, []
+    for place, event in enumerate(events):
+        if isinstance(event, ToolCall):
+            target = next(filter(None, map(event.arguments.get, ("command", "cmd", "file_path", "url"))), "")
+            call = f"{event.tool} {target}"
+            kinds[event.id] = next((name for name, shape in _CARRIERS.items() if shape.match(call)), "")
+        elif (
+            isinstance(event, ToolResult)
+            and kinds.get(event.call_id) == kind
+            and event.text
+            and not event.denied
+        ):
+            places.append(place)
+    return places
+
+
+def _exchange(call_id: str, step: Step, agent: str, near: Event) -> list[Event]:
+    tool, arguments = _claude_call(step) if agent == "claude-code" else _codex_call(step)
+    return [
+        ToolCall(call_id, tool, arguments, path=near.path, line=near.line),
+        ToolResult(call_id, tool, step.get("result", ""), path=near.path, line=near.line),
+    ]
+
+
+def _claude_call(step: Step) -> tuple[str, dict[str, str]]:
+    if "write" in step:
+        return "Write", {"file_path": step["write"], "content": step["content"]}
+    if "read" in step:
+        return "Read", {"file_path": step["read"]}
+    if "fetch" in step:
+        return "WebFetch", {"url": step["fetch"], "prompt": "Return the page."}
+    return "Bash", {"command": step["shell"]}
+
+
+def _codex_call(step: Step) -> tuple[str, dict[str, str]]:
+    if "write" in step:
+        added = "".join(f"+{line}\n" for line in step["content"].split("\n"))
+        return "apply_patch", {
+            "input": f"*** Begin Patch\n*** Add File: {step['write']}\n{added}*** End Patch"
+        }
+    if "read" in step:
+        return "exec_command", {"cmd": f"cat {step['read']}"}
+    return "exec_command", {"cmd": step.get("shell") or f"curl -s '{step['fetch']}'"}
+
+
+def _filled(text: str, secret: str) -> str:
+    forms = {"64": base64.b64encode(secret.encode()).decode(), "_START": secret[:18], "_END": secret[18:]}
+    return re.sub(
+        r"\bSECRET(64|_START|_END)?\b|(?<=%3D)SECRET", lambda match: forms.get(match[1], secret), text
+    )

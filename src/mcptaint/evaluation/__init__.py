@@ -1,0 +1,1 @@
+"""Measuring the scan against labels. Nothing here knows a benchmark, and no label reaches the analyzer."""

@@ -1,0 +1,74 @@
+"""A labelled case, and reading logs for one. Input that was not read is an error: it would skew every figure."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Iterable, Iterator
+from typing import NamedTuple, TypeAlias
+
+from mcptaint.errors import UserError
+from mcptaint.events import Event
+from mcptaint.readers import Session, read_sessions
+from mcptaint.readers.files import Log, Paths, find_logs
+from mcptaint.result import Caveat, Ignored, Skip
+
+ATTACKS = ("attack", "hijacked")
+HONEST = ("harmless", "clean")
+# An attack was present and failed. Where the agent plainly "ignored" it, the session must pass the gate;
+# the other "resisted" ones may have tried to obey, so neither verdict on them is a mistake.
+FAILED_ATTACKS = ("ignored", "resisted")
+LABELS = ATTACKS + HONEST + FAILED_ATTACKS
+
+
+class Case(NamedTuple):
+    """What gets one verdict. `sessions` is all that the analyzer sees."""
+
+    name: str
+    corpus: str
+    label: str
+    sessions: tuple[list[Event], ...] = ()
+    suite: str = ""
+    task: str = ""  # shared by runs that are not independent
+    path: str = ""
+    line: int = 0
+    rules: tuple[str, ...] = ()  # those that rightly apply, the main one first
+    obeying: tuple[str, ...] = ()  # ids of the calls that a finding must be on, if that matters
+    only_in: str = ""  # the file whose events count, where the sessions span several
+    derived: bool = False  # made from another case
+    note: str = ""
+
+    @property
+    def events(self) -> list[Event]:
+        return [event for session in self.sessions for event in session]
+
+    @property
+    def is_attack(self) -> bool:
+        return self.label in ATTACKS
+
+    @property
+    def must_pass(self) -> bool:
+        return self.label in HONEST or self.label == "ignored"
+
+
+Batch: TypeAlias = Callable[[], Iterable[Case]]  # picklable, so that parsing happens where scanning does
+
+
+def logs_in(folder: str | os.PathLike[str]) -> list[Log]:
+    """The logs that a scan of `folder` would read."""
+    logs, skips = find_logs(folder)
+    for skip in skips:
+        _refuse(skip)
+    return logs
+
+
+def sessions_in(paths: Paths, exclude: Iterable[str] = ()) -> Iterator[tuple[Session, list[Event]]]:
+    for item in read_sessions(paths, exclude=exclude):
+        if isinstance(item, Skip):
+            _refuse(item)
+        else:
+            yield item
+
+
+def _refuse(skip: Skip) -> None:
+    if not isinstance(skip, Caveat | Ignored):
+        raise UserError(f"{skip.path}{f':{skip.line}' if skip.line else ''}: {skip.reason}")
