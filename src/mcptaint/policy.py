@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from mcptaint.findings import Confidence, Finding, Severity
+from mcptaint.findings import Confidence, Finding, Severity, Span
 
 if TYPE_CHECKING:
     from datetime import date
@@ -36,7 +36,7 @@ class Exemption(NamedTuple):
 
     def fits(self, finding: Finding) -> bool:
         tools = (finding.tool, f"{finding.server}/{finding.tool}")
-        log = self.path and os.path.normpath(place_of(finding)[0]).replace(os.sep, "/")
+        log = self.path and os.path.normpath(anchor(finding).path).replace(os.sep, "/")
         return (
             self.fingerprint in ("", finding.fingerprint)
             and self.rule.lower() in ("", finding.rule.lower(), finding.name.lower())
@@ -47,10 +47,12 @@ class Exemption(NamedTuple):
         )
 
 
-def place_of(finding: Finding) -> tuple[str, int]:
-    """The path and line of the event that a finding is about."""
-    spans = [span for span in finding.spans if span.role == "sink"] or finding.spans
-    return (spans[-1].path, spans[-1].line) if spans else ("", 0)
+def anchor(finding: Finding) -> Span:
+    """The span of the event that a finding is about: its last sink, or else its first span."""
+    for span in reversed(finding.spans):
+        if span.role == "sink":
+            return span
+    return finding.spans[0] if finding.spans else Span("sink", "", 0, "", "")
 
 
 @dataclass(frozen=True)

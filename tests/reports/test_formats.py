@@ -47,8 +47,7 @@ critical[MCPS002] data-exfiltration: pay obeys read
   why     - the user did not ask
   confidence high, session s1, fingerprint beef
 also high[MCPS001] hijacked-action: pay obeys read
-  value   XX00
-  why     - the user did not ask
+  why     - as above
   again   1 time, at line 6
   confidence high, session s1, fingerprint f00d
 
@@ -106,8 +105,12 @@ def test_json_keeps_its_contract(mixed):
         *("MCPS001", "high", "high", "s1", "pay obeys read", "f00d", ["LLM01:2026"])
     ]
     assert first["spans"][1] == {
-        **{"role": "sink", "path": "a log.jsonl", "line": 4},
-        **{"label": "pay, /to", "excerpt": "XX00", "mark": [0, 4]},
+        "role": "sink",
+        "path": "a log.jsonl",
+        "line": 4,
+        "label": "pay, /to",
+        "excerpt": "XX00",
+        "mark": [0, 4],
     }
 
 

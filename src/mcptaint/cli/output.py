@@ -11,8 +11,11 @@ from typing import NamedTuple
 from mcptaint.cli import complain
 from mcptaint.errors import UserError, suggestion
 from mcptaint.files import same_file, write_atomically
+from mcptaint.readers import read_events
+from mcptaint.readers.files import find_logs
 from mcptaint.reports import FORMATS, Report, render
 from mcptaint.reports.report import place
+from mcptaint.result import Skip
 from mcptaint.terminal import wants_colour
 
 STDOUT = "-"
@@ -66,25 +69,25 @@ def protect(targets: Sequence[str], logs: Iterable[str] = (), others: Iterable[s
             raise UserError(f"cannot write {target!r}: name a file")
         if any(same_file(target, other) for other in files[:number]):
             raise UserError(f"two outputs would be written to {target}")
-        if any(same_file(target, other) for other in others) or _is_input(target, logs):
+        if any(same_file(target, other) for other in others):
             raise UserError(f"refusing to write over the input {target}")
+        if _is_input(target, logs):
+            raise UserError(f"refusing to write over the log {target}")
 
 
 def _is_input(target: str, logs: list[str]) -> bool:
-    if STDOUT in logs and os.path.isfile(target) and _is_stdin(target):
-        return True
     if any(same_file(target, log) for log in logs if log != STDOUT):
         return True
-    if not os.path.isfile(target) or not any(map(os.path.isdir, logs)):
+    if not os.path.isfile(target):
         return False
-    from mcptaint.readers import read_events
-    from mcptaint.readers.files import find_logs
-    from mcptaint.result import Skip
-
-    if not any(same_file(target, path) for log in find_logs(logs)[0] for path in log.paths):
-        return False
-    # The last run's report may lie among the logs. Only a log, whole or broken, is an input.
-    return ".jsonl" in target or any(not isinstance(item, Skip) for item in read_events([target]))
+    if STDOUT in logs and _is_stdin(target):
+        return True
+    if ".jsonl" in target and any(
+        same_file(target, path) for log in find_logs(logs)[0] for path in log.paths
+    ):
+        return True
+    # Other files go by content: the last run's report may lie among the logs, and `-o logs/*` names a log.
+    return any(not isinstance(item, Skip) for item in read_events([target]))
 
 
 def _is_stdin(target: str) -> bool:

@@ -49,7 +49,7 @@ def run(args: argparse.Namespace) -> int:
         for event in events:
             analyzer.feed(event)
         if spans := analyzer.trace(args.value):
-            shown = [printable(span._replace(path=reading.name(span.path))) for span in spans]
+            shown = [printable(span, reading.name) for span in spans]
             traces.append((reading.name(analyzer.mask(session.name)), shown))
     if args.format == "json":
         document = {

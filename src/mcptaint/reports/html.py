@@ -13,6 +13,7 @@ from importlib.resources import files
 from typing import Any
 
 from mcptaint import __version__
+from mcptaint.findings import Span
 from mcptaint.reports.json import dumps
 from mcptaint.reports.report import Item, Report, gravest_first, pieces, place
 from mcptaint.reports.text import closing
@@ -81,7 +82,12 @@ def _hash(source: str) -> str:
 
 def _session(items: list[Item], report: Report) -> dict[str, Any]:
     timeline = items[0].steps
-    findings = [_finding(item) for item in items]
+    listings = {
+        place(report.name(step.path), step.line): index
+        for index, step in enumerate(timeline)
+        if step.kind == "tools"
+    }
+    findings = [_finding(item, listings) for item in items]
     ends = {span["step"] for finding in findings for span in finding["spans"]}
     wanted = {step + offset for step in ends for offset in range(-_NEIGHBOURS, _NEIGHBOURS + 1)}
     steps = {}
@@ -99,7 +105,15 @@ def _session(items: list[Item], report: Report) -> dict[str, Any]:
     }
 
 
-def _finding(item: Item) -> dict[str, Any]:
+def _step(span: Span, now: int, listings: dict[str, int]) -> int:
+    """The event that a span quotes, or -1. A span that does not say is of the call, or of a list of tools."""
+    if span.step >= 0:
+        return span.step
+    listing = listings.get(place(span.path, span.line), -1)
+    return now if span.role == "sink" else listing if listing < now else -1
+
+
+def _finding(item: Item, listings: dict[str, int]) -> dict[str, Any]:
     finding = item.finding
     return {
         "rule": finding.rule,
@@ -117,7 +131,8 @@ def _finding(item: Item) -> dict[str, Any]:
         "spans": [
             {
                 "role": span.role,
-                "step": span.step if span.step >= 0 or span.role != "sink" else finding.step,
+                "step": _step(span, finding.step, listings),
+                "minor": span.role == "related" or not item.blocking,
                 "label": span.label,
                 "place": place(span.path, span.line),
                 "pieces": pieces(span),

@@ -37,7 +37,7 @@ def render(report: Report) -> str:
             "allow_partial": policy.allow_partial,
             "rules": list(report.rules),
         },
-        "findings": [finding_object(item) for item in report.items],
+        "findings": [finding_object(item) for item in report.blocking + report.notes + report.excused],
         **{
             name: [{"path": skip.path, "line": skip.line, "reason": skip.reason} for skip in skips]
             for name, skips in (

@@ -54,13 +54,24 @@ function card(finding) {
   );
 }
 
+// Several findings often quote one passage. A minor quote is left out if another already shows its words.
+function distinct(spans) {
+  const kept = [];
+  const shows = (other, span) =>
+    other.label === span.label &&
+    (span.minor ? other.pieces.join("").includes(span.pieces[1]) : other.pieces[1] === span.pieces[1]);
+  for (const span of spans.toSorted((a, b) => a.minor - b.minor)) {
+    if (!kept.some((other) => shows(other, span))) kept.push(span);
+  }
+  return kept;
+}
+
 function event(step, spans, cards) {
-  const quotes = new Map(spans.map((span) => [span.label + span.pieces, span]));
-  const body = quotes.size
-    ? [...quotes.values()].map(quote)
+  const body = spans.length
+    ? distinct(spans).map(quote)
     : [step && quote({ label: step.label, place: step.place, pieces: [step.text, "", ""] })];
   const kind = step?.kind ?? "event";
-  const role = spans.some((span) => span.role === "sink") ? "sink" : spans.length ? "source" : "";
+  const role = ["sink", "source"].find((role) => spans.some((span) => span.role === role)) ?? "";
   return make("div", `event ${kind} ${role}`, make("span", "kind", kind), make("div", "body", ...body, ...cards));
 }
 
@@ -72,6 +83,9 @@ function timeline(session, shown, everything) {
   const prompts = known.filter((index) => session.steps[index].kind === "user");
   const requests = shown.map((finding) => prompts.findLast((index) => index < finding.step) ?? finding.step);
   const context = everything || session.length <= 8 ? known : requests;
+  const visible = new Set([...involved, ...context]);
+  // A gap of one event would take as much room as the event.
+  const between = known.filter((index) => visible.has(index - 1) && visible.has(index + 1));
   const grid = make("div", "timeline");
   const rows = new Map();
   let previous = -1;
@@ -87,7 +101,7 @@ function timeline(session, shown, everything) {
     const more = known.some((each) => each > from && each < index);
     add(make("div", "gap", more ? button(`Show more (${text})`, expand) : `${text} left out`));
   };
-  for (const index of [...new Set([...involved, ...context])].sort((a, b) => a - b)) {
+  for (const index of [...new Set([...visible, ...between])].sort((a, b) => a - b)) {
     gapUpTo(index);
     const here = (each) => each.step === index;
     add(event(session.steps[index], spans.filter(here), shown.filter(here).map(card)));

@@ -11,8 +11,7 @@ from functools import cache
 from typing import NamedTuple
 
 from mcptaint.findings import Finding, Span, Step
-from mcptaint.policy import Policy, place_of
-from mcptaint.provenance.masking import Masker
+from mcptaint.policy import Policy, anchor
 from mcptaint.result import ScanResult, Skip
 from mcptaint.rules import DEFAULT_RULES
 from mcptaint.rules.api import Rule
@@ -126,7 +125,7 @@ class Report:
     def _fold(self, findings: list[Finding]) -> list[Item]:
         copies: dict[tuple[str, ...], list[Finding]] = {}
         for finding in findings:
-            key = (finding.session, place_of(finding)[0], finding.rule, finding.fingerprint)
+            key = (finding.session, anchor(finding).path, finding.rule, finding.fingerprint)
             copies.setdefault(key, []).append(finding)
         steps = {found: timeline.steps for timeline in self.result.timelines for found in timeline.findings}
         return [self._item(same, steps) for same in copies.values()]
@@ -136,20 +135,20 @@ class Report:
         worst = max(copies, key=lambda finding: (blocks(finding), finding.severity, finding.confidence))
         excuse = safe(self.policy.excuse(worst))
         status = "excused" if excuse else "blocking" if self.policy.reaches_gate(worst) else "note"
-        path, line = place_of(worst)
-        repeats = [place_of(finding)[1] for finding in copies if finding is not worst]
+        at = anchor(worst)
+        repeats = [anchor(finding).line for finding in copies if finding is not worst]
         shown = worst._replace(
             session=self.name(worst.session),
             message=safe(worst.message),
-            spans=tuple(printable(span._replace(path=self.name(span.path))) for span in worst.spans),
+            spans=tuple(printable(span, self.name) for span in worst.spans),
             reasons=tuple(map(safe, worst.reasons)),
             value=safe(worst.value),
             diff=safe_lines(worst.diff.rstrip("\n")),
             tool=self.name(worst.tool),
             server=self.name(worst.server),
-            call_id=safe(worst.call_id),
+            call_id=self.name(worst.call_id),
         )
-        return Item(shown, status, excuse, self.name(path), line, repeats, steps.get(worst, []))
+        return Item(shown, status, excuse, self.name(at.path), at.line, repeats, steps.get(worst, []))
 
     def _notices(self) -> Iterable[str]:
         for number, exception in enumerate(self.policy.exceptions, 1):
@@ -167,18 +166,24 @@ class Report:
 
 def namer(policy: Policy) -> Callable[[str], str]:
     """Makes a path, id or reason fit to show. The analyzer masks evidence, but not the names around it."""
-    masker = Masker(policy.secret_patterns)
-    return cache(lambda text: text and safe(masker.mask(text)))
+
+    @cache
+    def mask() -> Callable[[str], str]:
+        from mcptaint.provenance.masking import Masker  # a clean scan has no name to show
+
+        return Masker(policy.secret_patterns).mask
+
+    return cache(lambda text: text and safe(mask()(text)))
 
 
-def printable(span: Span) -> Span:
+def printable(span: Span, name: Callable[[str], str] = safe) -> Span:
     """A span with safe text, its mark still on the value."""
-    label = safe(span.label)
+    path, label = name(span.path), safe(span.label)
     if safe(span.excerpt) == span.excerpt:
-        return span._replace(label=label)
+        return span if (path, label) == (span.path, span.label) else span._replace(path=path, label=label)
     before, value, after = map(visible, pieces(span))
     start, end = len(safe(before)), len(safe(before + value))
-    return span._replace(label=label, excerpt=safe(before + value + after), mark=(start, end))
+    return span._replace(path=path, label=label, excerpt=safe(before + value + after), mark=(start, end))
 
 
 def pieces(span: Span) -> tuple[str, str, str]:

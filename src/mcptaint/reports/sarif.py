@@ -7,12 +7,14 @@ from __future__ import annotations
 
 import os
 from collections import Counter
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
 from mcptaint import __version__
 from mcptaint.findings import Severity, Span
+from mcptaint.policy import anchor
 from mcptaint.reports.json import dumps
 from mcptaint.reports.report import Item, Report, gravest_first
 from mcptaint.rules.api import Rule
@@ -76,14 +78,16 @@ def _rule(rule: Rule) -> dict[str, Any]:
 
 def _result(item: Item, rule_index: int, occurrence: int) -> dict[str, Any]:
     finding = item.finding
-    steps = [_span(span) for span in sorted(finding.spans, key=lambda span: span.role == "sink")]
+    end = anchor(finding)
+    earlier = sorted((span for span in finding.spans if span is not end), key=lambda span: span.step)
+    steps = [_span(span) for span in (*earlier, end)]
     lines = [finding.message, *(f"- {reason}" for reason in finding.reasons), finding.diff]
     result = {
         "ruleId": finding.rule,
         "ruleIndex": rule_index,
         "level": "error" if item.blocking else "warning" if finding.severity > Severity.LOW else "note",
         "message": _message("\n".join(filter(None, lines))),
-        "locations": steps[-1:] or [_location(item.path, item.line)],
+        "locations": steps[-1:],
         # GitHub reads only the first key, and tells equal hashes in one file apart by their count.
         "partialFingerprints": {
             "primaryLocationLineHash": f"{finding.fingerprint}:{occurrence}",
@@ -114,14 +118,13 @@ def _span(span: Span) -> dict[str, Any]:
 
 def _location(path: str, line: int) -> dict[str, Any]:
     region = {"startLine": max(line, 1)}
-    return {"physicalLocation": {"artifactLocation": {"uri": _uri(path or "-")}, "region": region}}
+    return {
+        "physicalLocation": {"artifactLocation": {"uri": _uri(path or "-", os.getcwd())}, "region": region}
+    }
 
 
-def _uri(path: str) -> str:
+@lru_cache(maxsize=1024)
+def _uri(path: str, root: str) -> str:
     """Relative to the working folder where possible, which in CI is the repository's root."""
     whole = Path(os.path.abspath(path))
-    return (
-        quote(whole.relative_to(os.getcwd()).as_posix())
-        if whole.is_relative_to(os.getcwd())
-        else whole.as_uri()
-    )
+    return quote(whole.relative_to(root).as_posix()) if whole.is_relative_to(root) else whole.as_uri()

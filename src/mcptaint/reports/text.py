@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 
 from mcptaint.findings import Finding, Severity, Span
 from mcptaint.reports.report import Item, Report, by_event, gravest_first, pieces, place
@@ -47,15 +47,18 @@ def headline(item: Item, style: Style = plain) -> str:
     return f"{level} {style(finding.name, 'bold')}: {finding.message}"
 
 
-def details(item: Item, style: Style = plain, seen: Sequence[Span] = ()) -> Iterator[str]:
-    """The lines under a headline, leaving out spans that were `seen` just above."""
+def details(item: Item, style: Style = plain, above: Finding | None = None) -> Iterator[str]:
+    """The lines under a headline, leaving out what the finding `above` it has just shown."""
     finding = item.finding
     for span in finding.spans:
-        if span not in seen:
+        if not above or span not in above.spans:
             yield from span_lines(span, style)
-    if finding.value:
+    if finding.value and not (above and above.value == finding.value):
         yield _row("value", finding.value, style)
-    for number, reason in enumerate(finding.reasons):
+    reasons = (
+        ["as above"] if above and above.reasons and above.reasons == finding.reasons else finding.reasons
+    )
+    for number, reason in enumerate(reasons):
         yield _row("" if number else "why", f"- {reason}", style)
     for number, line in enumerate(finding.diff.split("\n") if finding.diff else ()):
         yield _row(
@@ -110,12 +113,12 @@ def _facts(finding: Finding, blocking: bool) -> str:
 
 
 def _event(group: list[Item], verbose: bool, style: Style) -> Iterator[str]:
-    seen: list[Span] = []
+    above = None
     for number, item in enumerate(group):
         yield f"{'also ' if number else ''}{headline(item, style)}"
         if item.blocking or verbose:
-            yield from details(item, style, seen)
-            seen = list(item.finding.spans)
+            yield from details(item, style, above)
+            above = item.finding
 
 
 def _notes(notes: list[Item], style: Style) -> Iterator[str]:
