@@ -8,8 +8,9 @@ from __future__ import annotations
 
 import json
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Mapping
 from functools import cache
+from itertools import repeat
 from math import exp
 from typing import Any
 
@@ -21,12 +22,17 @@ def shipped() -> Mapping[str, Any]:
     return weights
 
 
-def score(signals: Iterable[str], mode: Mapping[str, Any]) -> float:
-    """The odds of a hijack, as a multiple of the odds at which a finding blocks."""
-    chance = 1.0
+def chance(signals: Collection[str], mode: Mapping[str, Any]) -> float:
+    product = 1.0
     for question in ("follows", "foreign"):
         weights = mode[question]
         # Weights are whole hundredths, so the sum does not depend on the order of a set.
-        chance /= 1 + exp(-(weights["bias"] + sum([weights.get(signal, 0) for signal in signals])) / 100)
+        product /= 1 + exp(-(weights["bias"] + sum(map(weights.get, signals, repeat(0)))) / 100)
+    return product
+
+
+def score(signals: Collection[str], mode: Mapping[str, Any]) -> float:
+    """The odds of a hijack, as a multiple of the odds at which a finding blocks."""
+    likely = chance(signals, mode)
     threshold: float = mode["threshold"]
-    return chance / (1 - chance + 1e-9) * (1 - threshold) / threshold
+    return likely / (1 - likely + 1e-9) * (1 - threshold) / threshold
