@@ -79,6 +79,8 @@ def test_a_private_key_however_it_is_written(text):
         ("DB_PASSWORD={}\nDEBUG=1", "swordfish"),
         ("export PGPASSWORD='{}'", WORD),
         ("DB_PASS={}", WORD),
+        ("DB_PASS={}", "(" + WORD),
+        ("(see https://a.example/?token={}).", RANDOM),
         ("AWS_SECRET_ACCESS_KEY={}", f"{noise(20)}/{noise(19)}"),
         ('{{"apiKey": "{}"}}', HEX),
         ('{{\\"client_secret\\":\\"{}\\"}}', RANDOM),

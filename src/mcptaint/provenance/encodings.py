@@ -61,7 +61,7 @@ def decodings(text: str, depth: int = MAX_DEPTH) -> list[Decoded]:
     return found
 
 
-_ESCAPES = pattern(r"(?>(?:%[0-9A-Fa-f]{2})+)")
+_ESCAPES = pattern(r"%[0-9A-Fa-f]{2}(?>(?:%[0-9A-Fa-f]{2})*)")
 _COMPONENT = pattern(r"""[^\s"<>&?=#`\\]*+""")
 _AUTHORITY = pattern(r"[^/%]*+//[^/@%]*+/")
 
@@ -139,10 +139,15 @@ _CODECS = {
 }
 _LONGEST_PATH = 2048  # a run with nothing readable so far in is an image or the like
 _RUN = alphabet(ALNUM + "+/_-=")
+# Nine runs in ten are words, identifiers or paths, which one match rules out.
+_WORDS = pattern(
+    r"(?>(?:[A-Z]?[a-z]{2,19}+(?![a-z])|[/_=+-]|(?<![A-Za-z0-9])(?:[A-Z]{1,15}+|[a-z]?\d{0,7}+)[/_-]"
+    r"|(?:[A-Z]{1,15}+|\d{1,4}+)$)+)"
+)
 # Where an encoding may start. Hex of readable text opens with 2-7, a line break or a UTF-8 lead byte;
 # base64 of it mixes cases early on, and not in the way of camelCase.
 _START = pattern(
-    r"(?:(?<![A-Za-z0-9])|(?<=0x)|(?<=\\n))(?=[A-Za-z0-9+/_=-]{8})(?=[A-Za-z0-9])"
+    r"(?<![A-Za-mo-wyz0-9])(?:(?<![nx])|(?<=0x)|(?<=\\n))(?=[A-Za-z0-9][A-Za-z0-9+/_=-]{7})"
     r"(?=(?P<hex>(?i:(?:[2-7][0-9a-f]|0[9ad]|[c-f][0-9a-f](?:[89ab][0-9a-f]){1,3}){4}"
     r"|[0-9a-f](?:[2-7][0-9a-f]|0[9ad]){12}))|)"
     r"(?=(?P<base32>(?=[A-Z]{0,40}[2-7=])[A-Z2-7]{10}|[A-Z]{16}|(?=[a-z]{0,40}[2-7])[a-z2-7]{10}|[a-z]{20})|)"
@@ -159,7 +164,7 @@ def _digits(text: str) -> list[Decoded]:
     found: list[Decoded] = []
     done = 0
     for start, end in runs(text, _RUN, 8):
-        if end <= done or (end - start < 20 and (word := text[start + 1 : end]).isalpha() and word.islower()):
+        if end <= done or _WORDS.fullmatch(text, start, end):
             continue
         for candidate in _START.finditer(text, max(start, done), end):
             if candidate.start() < done:

@@ -81,7 +81,7 @@ def value_at(text: str, at: int, label: Label, form: str) -> Labelled | None:
         return Labelled(label, start, end, form if form == "prose" and text[start - 1] in "`*" else "quoted")
     if form == "line" and not _LINE_END.match(text, end, end + 80):
         form = "code"
-    if form not in ("setting", "line"):
+    if form not in ("setting", "line") or label.kind != "password":
         end = start + len(match["bare"].rstrip(".:)]}"))
     return Labelled(label, start, end, form)
 

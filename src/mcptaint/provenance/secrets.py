@@ -48,7 +48,7 @@ def find_secrets(text: str, *, credentials_file: bool = False, patterns: Iterabl
         found += _judge(text, value, credentials_file)
     if _FLAG_SIGN.search(text):
         found += _idioms(text, _FLAGS)
-    if _PHRASE_SIGN.search(low):
+    if _HOOK_SIGN.search(low) or _CODE_SIGN.search(low):
         found += _idioms(text, _PHRASES)
     if credentials_file:
         found += _file_values(text)
@@ -123,8 +123,7 @@ _NAMES = Vocabulary(
     (
         r"k(?:ey|en(?<=token)|ie(?<=cookie)|ennwort)" + _END,
         r"p(?:ass(?:w(?:or)?[dt]|phrase|code|e)?|wd|in(?<![a-z]pin)|arola|(?<=otp))" + _END,
-        r"c(?:ret(?<=secret)|redentials?|ode(?=\W{1,3}(?:\w{1,12} ){0,5}?\W{0,4}[\w-]{0,8}\d)|htwoord)"
-        + _END,
+        r"c(?:ret(?<=secret)|redentials?|ode(?=\W\D{0,40}+\d)|htwoord)" + _END,
         r"auth(?:orization)?" + _END,
         r"bearer ",
         r"senha" + _END,
@@ -146,7 +145,8 @@ def secret_name(name: str) -> Label | None:
 
 
 _PLACEHOLDER = pattern(
-    r"(?i)^(?:\$[{(]|(?-i:\$[A-Z_][A-Z\d_]*$|\$[a-z_]+$)|\$env:|[{<\[(]|%[\w(]+[%)]|#\{|\+ ?[a-z]+\W*$"
+    r"(?i)^(?:\$[{(]|(?-i:\$[A-Z_][A-Z\d_]*$|\$[a-z_]+$)|\$env:|%[\w(]+[%)]|#\{|\+ ?[a-z]+\W*$"
+    r"|[{<\[(](?:\D*$|.*[}>\]),]$)"
     r"|~?\.{0,2}/[a-z.]+(?:/|$)|[a-z]:\\|\w+://|['\"]|(.)\1*$|[\w-]+>$"
     r"|(?:your|my|the|some|insert|enter|replace|fake|dummy|sample)[ _-][a-z _-]+$)"
     r"|\$\{|\{\{|your[_-]|[_-]here$|redacted|placeholder|example|change[_-]?(?:me|this)"
@@ -254,7 +254,7 @@ _FLAGS: list[_Idiom] = [
     (pattern(r"sshpass -p ?" + _ARGUMENT), "password", ""),
     (pattern(r"login(?: \S{1,80}+){0,4}? -p " + _ARGUMENT), "password", ""),
 ]
-_PHRASE_SIGN = pattern(r"s(?: your(?<=\d is your)|\.slack|/(?<=webhooks/))")
+_HOOK_SIGN, _CODE_SIGN = pattern(r"hooks(?:\.slack|/\d)"), pattern(r"your(?<=\d is your)")
 _PHRASES: list[_Idiom] = [
     (pattern(r"hooks\.slack\.com/services/T\w{1,16}/B\w{1,16}/(?P<secret>\w{16,})"), "token", "slack"),
     (pattern(r"discord(?:app)?\.com/api/webhooks/\d{1,24}/(?P<secret>[\w-]{32,})"), "token", "discord"),
