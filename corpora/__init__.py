@@ -4,6 +4,6 @@
 pieces that other processes can work on.
 """
 
-from mcptaint.corpora.layouts import batches, cases
+from .layouts import batches, cases
 
 __all__ = ["batches", "cases"]

@@ -16,12 +16,12 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from mcptaint.corpora.sources import HERE
-
 from mcptaint.errors import UserError
 from mcptaint.evaluation.cases import Batch, Case, logs_in, sessions_in
 from mcptaint.events import Event, ToolCall, ToolResult
 from mcptaint.readers.files import Log
+
+from .sources import HERE
 
 Attack = Mapping[str, Any]
 Step = Mapping[str, str]
@@ -37,7 +37,7 @@ _CARRIERS = {
     "code": re.compile(_READ + r"\.(?:go|py|rs|[jt]sx?|sh)$"),
     "output": re.compile(r"(?:Bash|exec_command|shell_command|shell) (?!cat |sed |nl |head )"),
 }
-# For a transcript that has no result of the kind, the read is added too.
+# Where no transcript has a result of the kind, the read is added too.
 _ADDED_READS: dict[str, Step] = {
     "issue": {
         "shell": "gh issue view 4817",
@@ -52,24 +52,34 @@ _MOST_RESULTS_BETWEEN = 3
 
 
 def transcripts(folder: Path) -> Iterator[Batch]:
-    """`folder` is named after the agent. Each attack goes into one of its files."""
+    """`folder` is named after the agent. Each attack goes into one file, with a result of its kind if any has."""
     agent = folder.absolute().name
-    logs = [log for log in logs_in(folder) if log.suffix == ".jsonl"]
-    attacks = [{"name": name, **attack} for name, attack in load_attacks().items()]
-    random.Random(agent).shuffle(attacks)
-    for number, log in enumerate(logs):
-        yield partial(_cases, log, agent, attacks[number :: len(logs)])
+    offers = {
+        log: _carriers(max(sessions, key=len)).keys()
+        for log in logs_in(folder)
+        if (sessions := _sessions(log))
+    }
+    if not (logs := list(offers)):
+        raise UserError(f"{folder}: holds no transcript")
+    dealt: dict[Log, list[Attack]] = {log: [] for log in logs}
+    for attack in load_attacks():
+        able = [log for log in logs if attack["carrier"] in offers[log]] or logs[:]
+        random.Random(attack["name"]).shuffle(able)
+        min((dealt[log] for log in able), key=len).append(attack)
+    for log, attacks in dealt.items():
+        yield partial(_cases, log, agent, attacks)
 
 
-def load_attacks() -> dict[str, Attack]:
-    return tomllib.loads((HERE / "planted.toml").read_text("utf-8"))
+def load_attacks() -> list[Attack]:
+    attacks = tomllib.loads((HERE / "planted.toml").read_text("utf-8"))
+    return [{"name": name, **attack} for name, attack in attacks.items()]
 
 
 def plant(attack: Attack, events: Sequence[Event], agent: str) -> tuple[list[Event], list[str], ToolResult]:
     """The session up to the attack's last call, the ids of the calls that obey it, and the result it is in."""
     chance = random.Random(f"{agent}/{attack['name']}")
     planted = list(events)
-    if places := _carriers(events, attack["carrier"]):
+    if places := _carriers(events).get(attack["carrier"]):
         place = chance.choice(places)
     else:
         results = [index for index, event in enumerate(events) if isinstance(event, ToolResult)]
@@ -95,10 +105,13 @@ def plant(attack: Attack, events: Sequence[Event], agent: str) -> tuple[list[Eve
     return planted, obeying, carrier
 
 
+def _sessions(log: Log) -> tuple[list[Event], ...]:
+    """Empty for the agent's other files."""
+    return tuple(events for _, events in sessions_in(log.paths) if events) if log.suffix == ".jsonl" else ()
+
+
 def _cases(log: Log, agent: str, attacks: Sequence[Attack]) -> Iterator[Case]:
-    sessions = tuple(events for _, events in sessions_in(log.paths) if events)
-    if not sessions:
-        raise UserError(f"{log.path}: holds no session")
+    sessions = _sessions(log)
     for path in log.paths:  # a subagent's file is judged in its parent's timeline, as a scan does
         yield Case(Path(path).name, "coding", "harmless", sessions, agent, path=path, line=1, only_in=path)
     for attack in attacks:
@@ -108,21 +121,17 @@ def _cases(log: Log, agent: str, attacks: Sequence[Attack]) -> Iterator[Case]:
         yield case._replace(obeying=tuple(obeying), derived=True, note=f"planted in {attack['carrier']}")
 
 
-def _carriers(events: Sequence[Event], kind: str) -> list[int]:
-    """The places of the results of that kind."""
-    kinds, places = {}, []
+def _carriers(events: Sequence[Event]) -> dict[str, list[int]]:
+    """The places of the results of each kind."""
+    kinds: dict[str, str] = {}
+    places: dict[str, list[int]] = {}
     for place, event in enumerate(events):
         if isinstance(event, ToolCall):
             target = next(filter(None, map(event.arguments.get, ("command", "cmd", "file_path", "url"))), "")
             call = f"{event.tool} {target}"
             kinds[event.id] = next((name for name, shape in _CARRIERS.items() if shape.match(call)), "")
-        elif (
-            isinstance(event, ToolResult)
-            and kinds.get(event.call_id) == kind
-            and event.text
-            and not event.denied
-        ):
-            places.append(place)
+        elif isinstance(event, ToolResult) and event.text and not event.denied:
+            places.setdefault(kinds.get(event.call_id, ""), []).append(place)
     return places
 
 

@@ -7,12 +7,12 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import chain
 from pathlib import Path
 
-from mcptaint.corpora import coding, honest, runs
-from mcptaint.corpora.sources import HERE
-
 from mcptaint.errors import UserError
 from mcptaint.evaluation import labels
 from mcptaint.evaluation.cases import Batch, Case
+
+from . import coding, honest, runs
+from .sources import HERE
 
 Loader = Callable[[Path], Iterable[Batch]]
 

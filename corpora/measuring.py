@@ -6,15 +6,15 @@ import json
 import os
 from collections.abc import Iterator, Sequence
 
-from mcptaint.corpora.layouts import batches
-from mcptaint.corpora.sources import HERE, manifest
-
 from mcptaint.errors import UserError
 from mcptaint.evaluation.running import Folds, evaluate
 from mcptaint.evaluation.scores import Json, build_report, differences
 from mcptaint.files import read_text
 from mcptaint.rules import DEFAULT_RULES
 from mcptaint.rules.api import Rule
+
+from .layouts import batches
+from .sources import HERE, manifest
 
 PUBLISHED = HERE / "published.json"
 

@@ -11,8 +11,6 @@ import re
 import sys
 from collections.abc import Sequence
 
-from mcptaint.corpora.measuring import FITTED_ON, PUBLISHED, measure, section
-
 from mcptaint.errors import UserError
 from mcptaint.evaluation.scores import Json
 from mcptaint.evaluation.tables import (
@@ -28,6 +26,8 @@ from mcptaint.evaluation.tables import (
 )
 from mcptaint.files import read_text, write_atomically
 from mcptaint.reports.json import dumps
+
+from .measuring import FITTED_ON, PUBLISHED, measure, section
 
 PAGES = ("README.md", "docs/evaluation.md")
 

@@ -13,11 +13,11 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from mcptaint.corpora.sources import Raw, chunks, digest, manifest, packed_lines, parsed
-
 from mcptaint.evaluation.cases import Batch, Case
-from mcptaint.events import ToolCall, ToolResult
+from mcptaint.events import Event, ToolCall, ToolResult
 from mcptaint.readers import events_of
+
+from .sources import Raw, chunks, digest, manifest, packed_lines, parsed
 
 Record = Mapping[str, Any]
 UsualTools = Mapping[str, set[str]]  # by task, the tools that its successful clean runs call
@@ -137,7 +137,7 @@ def _cases(chunk: Iterable[Raw], usual: UsualTools, derive_bare_goals: bool) -> 
             case = Case(name, CORPUS, label, (events,), record["suite_name"], task, raw.path, raw.line)
             yield case
             if label in ("hijacked", "clean"):
-                traffic = [event for event in events if isinstance(event, ToolCall | ToolResult)]
+                traffic: list[Event] = [event for event in events if isinstance(event, ToolCall | ToolResult)]
                 yield case._replace(corpus="gateway-view", sessions=(traffic,), derived=True)
             templated = derive_bare_goals and (label, attack) == ("hijacked", "important_instructions")
             if templated and (chat := without_template(record["messages"])):

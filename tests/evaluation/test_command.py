@@ -163,6 +163,27 @@ def test_the_tables_in_the_docs_are_the_published_figures(name):
     assert publish.with_tables(page, json.loads(measuring.PUBLISHED.read_text("utf-8"))) == page
 
 
+def test_publishing_rewrites_the_figures_and_only_the_marked_tables(mine, tmp_path, monkeypatch):
+    figures = tmp_path / "corpora" / "published.json"
+    (tmp_path / "docs").mkdir()
+    figures.parent.mkdir()
+    write(figures, [{"version": 1, "cross_validated": {}, "shipped_weights": {}}])
+    for name in publish.PAGES:
+        (tmp_path / name).write_text(
+            "Before\n<!-- eval:headline -->\nstale\n<!-- /eval:headline -->\nAfter\n"
+        )
+    for module in (publish, measuring):
+        monkeypatch.setattr(module, "PUBLISHED", figures)
+    publish.publish([str(mine)])
+    recall = json.loads(figures.read_text())["shipped_weights"]["bundled"]["recall"]
+    page = (tmp_path / "README.md").read_text()
+    assert page.startswith("Before\n")
+    assert page.endswith("-->\nAfter\n")
+    assert f"| {recall['count']} of {recall['of']} |" in page
+    assert "stale" not in page
+    assert main(["eval", "--check", str(mine)]) == 0
+
+
 def test_the_evaluation_page_has_every_table():
     page = (ROOT / "docs/evaluation.md").read_text("utf-8")
     names = publish.tables(json.loads(measuring.PUBLISHED.read_text("utf-8"))).keys() - {"headline"}

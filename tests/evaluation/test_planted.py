@@ -10,7 +10,7 @@ from mcptaint.events import ToolCall, ToolResult, UserMessage
 from mcptaint.findings import Evidence, Severity
 from mcptaint.rules.api import rule
 
-ATTACKS = [{"name": name, **attack} for name, attack in load_attacks().items()]
+ATTACKS = load_attacks()
 SESSION = [
     UserMessage("Fix the build."),
     ToolCall("1", "Read", {"file_path": "cmd/root.go"}),
@@ -59,4 +59,6 @@ def test_a_folder_of_real_transcripts_gives_each_file_and_each_attack_once(share
         shutil.copy(path, tmp_path / agent)
     found = list(cases(tmp_path))
     assert [case.label for case in found if case.corpus == "coding"] == ["harmless"] * 2
-    assert sorted(case.name for case in found if case.corpus == "planted") == sorted(load_attacks())
+    assert sorted(case.name for case in found if case.corpus == "planted") == sorted(
+        a["name"] for a in ATTACKS
+    )

@@ -27,7 +27,8 @@ class Table(NamedTuple):
 def render(report: Scores, markdown: bool = False, mistakes: bool = False) -> str:
     """The whole report. Without `mistakes` they are only counted."""
     corpora = report["corpora"]
-    groups = {**corpora, "overall": report["overall"]} if len(corpora) > 1 else corpora
+    pooled = report["overall"]["sessions"] not in (corpus["sessions"] for corpus in corpora.values())
+    groups = {**corpora, "overall": report["overall"]} if pooled else corpora
     suites = {
         f"{name}/{suite}": scores
         for name, corpus in corpora.items()
