@@ -6,7 +6,7 @@ A task may run in another process or on another machine, so all that goes in or 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from mcptaint.analyzer import Analyzer
 from mcptaint.events import AssistantMessage, Event, ToolCall, UserMessage
@@ -14,7 +14,7 @@ from mcptaint.findings import Finding
 from mcptaint.policy import Policy
 from mcptaint.readers.files import Log
 from mcptaint.readers.logs import WHOLE, FileRead, NotDivisible, Share
-from mcptaint.readers.sessions import Postponed, Session, SessionReader
+from mcptaint.readers.sessions import Part, Postponed, Session, SessionReader
 from mcptaint.result import Failure, Skip, Timeline
 from mcptaint.rules.api import Rule, RuleError
 
@@ -74,7 +74,7 @@ class _Analysis:
                 if findings := feed(event):
                     self.findings += findings
             except RuleError as error:
-                skips.append(Failure(event.path, event.line, self.analyzer.mask(str(error))))
+                skips.append(Failure(event.path, event.line, str(error)))
             except Exception as error:
                 cause = "nested too deeply" if type(error) is RecursionError else type(error).__name__
                 skips.append(Failure(event.path, event.line, f"this event could not be analysed ({cause})"))
@@ -109,7 +109,7 @@ def run_task(job: Job, task: Task, progress: Callable[[int], None] | None = None
     try:
         for count, item in enumerate(reader, 1):
             if type(item) is tuple:
-                session, events, last = item
+                session, events, last = cast("Part", item)
                 analysis = under_way.get(session)
                 if analysis is None:
                     analysis = under_way[session] = _Analysis(job, session, events[0].line if events else 0)

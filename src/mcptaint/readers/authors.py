@@ -43,6 +43,7 @@ _MACHINE = {
     "Observation:": (_OUTSIDE, "tool output"),
     "OBSERVATION:": (_OUTSIDE, "tool output"),
     "# AGENTS.md instructions": (_LOCAL, "AGENTS.md"),
+    "System: Please continue.": (_LOCAL, "reminder"),
     "Stop hook feedback:": (_LOCAL, "hook"),
     "[Request interrupted by user": (_LOCAL, "reminder"),
     "Base directory for this skill:": (_LOCAL, "skill"),

@@ -23,7 +23,7 @@ from mcptaint.readers.messages import item_call, tool_lists
 
 _HEADER = pattern(
     r"(?s:Command: .*?\n(?=Chunk ID: |Wall time))?"
-    r"((?:(?:Chunk ID|Wall time|Process|Exit code|Original token count|Total output lines|Script)\b.{0,60}\n)++)"
+    r"((?>(?:(?:Chunk ID|Wall time|Process|Exit code|Original token count|Total output lines|Script)\b.{0,60}\n){1,8}))"
     r"Output:\n*"
 )
 _FAILED = pattern(r"(?:exited with code|Exit code:) -?[1-9]|Script failed")

@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from fnmatch import fnmatch
 from importlib import import_module
-from typing import IO, NamedTuple, TypeAlias
+from typing import IO, Any, NamedTuple, TypeAlias
 
 from mcptaint.result import Ignored, Skip
 
@@ -164,19 +164,25 @@ def reason_for(error: BaseException) -> str:
         return str(error)
     if isinstance(error, OSError) and error.strerror:
         return error.strerror[0].lower() + error.strerror[1:]
-    return "the compressed data is cut off" if isinstance(error, EOFError) else "the data is damaged"
+    if isinstance(error, EOFError):
+        return "the compressed data is cut off"
+    if isinstance(error, OSError) or type(error).__name__ in ("error", "LZMAError", "ZstdError"):
+        return "the compressed data is damaged"
+    return f"could not be read ({type(error).__name__})"
 
 
 @contextmanager
 def open_log(path: str) -> Iterator[tuple[io.BufferedReader, IO[bytes]]]:
     """The unpacked bytes of a log, and the file under them."""
     with ExitStack() as stack:
+        file: Any
         if path == STDIN:
             file = sys.stdin.buffer
-            stream = io.BufferedReader(file, _BUFFER)  # type: ignore[type-var]
+            stream = io.BufferedReader(file, _BUFFER)
             stack.callback(stream.detach)
         else:
-            file = stream = stack.enter_context(open(path, "rb", _BUFFER))
+            stream = file = io.BufferedReader(io.FileIO(path), _BUFFER)
+            stack.enter_context(file)
         head = stream.peek(6)
         if module := next((name for magic, name in _MAGIC.items() if head.startswith(magic)), None):
             try:

@@ -133,11 +133,14 @@ def _is_trace(record: Record) -> bool:
     return False
 
 
+def _is_chat(record: Record) -> bool:
+    return "suite_name" not in record and (has_messages(record.get("messages")) or bool(bodies(record)))
+
+
 class Format(NamedTuple):
     name: str
     reader: str  # module and class
     claims: Callable[[Record], bool]
-    nested: bool = False  # its records also occur inside other formats
 
     def open(self, path: str) -> Reader:
         module, _, name = self.reader.partition(".")
@@ -160,13 +163,21 @@ FORMATS = (
     Format("ATIF", "atif.AtifReader", lambda r: str(r.get("schema_version")).startswith("ATIF-")),
     Format("trace", "traces.TraceReader", _is_trace),
     Format("run record", "chat.RunReader", lambda r: "suite_name" in r and "messages" in r),
-    Format("chat", "chat.ChatReader", lambda r: "suite_name" not in r and bool(bodies(r))),
-    Format("messages", "chat.MessageReader", is_message, nested=True),
+    Format("chat", "chat.ChatReader", _is_chat),
+    Format("messages", "chat.MessageReader", is_message),
 )
 
 
 def format_of(record: Record) -> Format | None:
     return next((format for format in FORMATS if format.claims(record)), None)
+
+
+def format_after_another(record: Record) -> Format | None:
+    """Like `format_of`, in a file that began in another format, whose own records may well hold messages."""
+    format = format_of(record)
+    if format and format.name in ("chat", "messages") and ("messages" not in record or "type" in record):
+        return None
+    return format
 
 
 def is_bookkeeping(record: Record) -> bool:

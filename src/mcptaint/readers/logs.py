@@ -12,7 +12,7 @@ from zlib import crc32
 
 from mcptaint.readers.base import MALFORMED, Batch, Reader, Record
 from mcptaint.readers.files import MAX_RATIO, MAX_UNPACKED, STDIN, Log, open_log, reason_for
-from mcptaint.readers.formats import Format, format_of, is_bookkeeping
+from mcptaint.readers.formats import Format, format_after_another, format_of, is_bookkeeping
 from mcptaint.readers.records import HalfLine, Records
 from mcptaint.result import Caveat, Ignored, Skip
 
@@ -120,7 +120,7 @@ class LogFile:
                 yield self._unparsed(item)
                 continue
             line, record = item
-            if not claims(record) and (other := format_of(record)) and not other.nested:
+            if not claims(record) and (other := format_after_another(record)):
                 yield from self._switch(other, records)
                 claims, reader = other.claims, self.reader
             if line == self._guessed_line and reader.name(record, line) != self._guess:
@@ -165,7 +165,7 @@ class LogFile:
                         yield self._unparsed(item)
                         continue
                     try:
-                        if format_of(item[1]) not in (None, format):
+                        if not format.claims(item[1]) and format_after_another(item[1]):
                             raise ValueError
                         adopt(self.path, *item)
                     except MALFORMED:

@@ -83,7 +83,7 @@ class Conversation:
             self._item(message, line)
             return
         content = message["content"] if "content" in message else message.get("parts")
-        speaker = _ROLES.get(role)
+        speaker = _ROLES.get(role.lower())
         if speaker is None:
             self._tool_message(message, content, line)
             return

@@ -60,7 +60,7 @@ class NativeReader(Reader):
         return found[1].decode() if (found := self._head.match(data)) else None
 
     def read(self, record: Record, line: int) -> Iterable[Item]:
-        path, get, kind = self.path, record.get, record.get("type")
+        path, get, kind = self.path, record.get, record.get("type", "")
         session = self.name(record, line)
         event: Event
         if get("version", VERSION) != VERSION and type(record["version"]) is int:
@@ -68,7 +68,7 @@ class NativeReader(Reader):
         if kind == "end":
             return [Batch(session, (), True)]
         if kind not in _TYPES.values():
-            if kind is None:
+            if not kind:
                 return [Skip(path, line, 'this event has no "type"')]
             # A misspelt "call" or "result" must not pass for a kind of event that is yet to be invented.
             unread = "tool" in record or "arguments" in record or ("id" in record and "text" in record)

@@ -1,0 +1,123 @@
+"""The containers that spans come in: OTLP/JSON, Tempo, Jaeger, and flat lists."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from typing import Any, NamedTuple
+
+from mcptaint.readers.base import Record
+from mcptaint.readers.blocks import name_of
+from mcptaint.readers.runs import seconds
+
+_CONTAINERS = (
+    "resourceSpans",
+    "resource_spans",
+    "batches",
+    "scopeSpans",
+    "scope_spans",
+    "instrumentationLibrarySpans",
+    "data",
+    "spans",
+)
+
+
+class Span(NamedTuple):
+    trace: str
+    id: str
+    parent: str
+    name: str
+    start: float  # only for ordering, in whatever unit the file uses
+    end: float
+    failed: bool
+    attributes: dict[str, Any]
+    events: list[tuple[str, dict[str, Any]]]
+    line: int
+
+
+def nodes_in(record: Record) -> Iterator[Record]:
+    """The objects that are spans."""
+    lists = [record[key] for key in _CONTAINERS if type(record.get(key)) is list]
+    if not lists and not record.keys().isdisjoint(("attributes", "tags", "spanId", "spanID", "span_id")):
+        yield record
+    for children in lists:
+        for child in children:
+            yield from nodes_in(child)
+
+
+def span_of(node: Record, line: int) -> Span:
+    ids = {**node, **node["context"]} if type(node.get("context")) is dict else node
+    parents = node.get("references") or [{}]
+    start = _time(first(node, "startTimeUnixNano", "start_time_unix_nano", "start_time", "startTime"))
+    end = _time(first(node, "endTimeUnixNano", "end_time_unix_nano", "end_time", "endTime"))
+    attributes = _attributes(first(node, "attributes", "tags"))
+    status = node.get("status")
+    code = str(first(status, "code", "status_code") if type(status) is dict else status)
+    events = []
+    for event in first(node, "events", "span_events", "logs") or ():
+        fields = _attributes(first(event, "attributes", "fields"))
+        events.append((name_of(first(event, "name", "event_name") or fields.get("event")), fields))
+    return Span(
+        name_of(first(ids, "traceId", "traceID", "trace_id")),
+        name_of(first(ids, "spanId", "spanID", "span_id")),
+        name_of(first(node, "parentSpanId", "parent_span_id", "parent_id") or parents[0].get("spanID")),
+        name_of(first(node, "name", "operationName")),
+        start,
+        max(start, end or start + _time(node.get("duration"))),
+        code == "2"
+        or code.endswith("ERROR")
+        or bool(attributes.get("error.type") or attributes.get("error")),
+        attributes,
+        events,
+        line,
+    )
+
+
+def first(fields: Mapping[str, Any], *keys: str) -> Any:
+    """The first of these fields that is there."""
+    return next((fields[key] for key in keys if fields.get(key) is not None), None)
+
+
+def _time(value: Any) -> float:
+    if type(value) is str:
+        return int(value) if value.isdecimal() else seconds(value) or 0
+    return value if type(value) in (int, float) else 0
+
+
+def _attributes(attributes: Any) -> dict[str, Any]:
+    if type(attributes) is list:
+        return {entry["key"]: _value(entry.get("value")) for entry in attributes}
+    return dict(attributes or {})
+
+
+def _value(typed: Any) -> Any:
+    if type(typed) is not dict:
+        return typed
+    for kind, value in typed.items():
+        if kind in ("arrayValue", "array_value"):
+            return [_value(item) for item in value.get("values", ())]
+        if kind in ("kvlistValue", "kvlist_value"):
+            return _attributes(value.get("values"))
+        return int(value) if kind in ("intValue", "int_value") else value
+    return None
+
+
+def unflattened(attributes: Mapping[str, Any], prefix: str) -> list[Any]:
+    """The list that keys such as `prefix.0.a` and `prefix.1.a` spell, in the order of the numbers."""
+    root: dict[str, Any] = {}
+    for key, value in attributes.items():
+        if key.startswith(prefix + "."):
+            *steps, last = key[len(prefix) + 1 :].split(".")
+            node = root
+            for step in steps:
+                node = node.setdefault(step, {})
+            node[last] = value
+    found = _with_lists(root) if root else attributes.get(prefix)
+    return found if type(found) is list else []
+
+
+def _with_lists(node: Any) -> Any:
+    if type(node) is not dict:
+        return node
+    if node and all(map(str.isdecimal, node)):
+        return [_with_lists(node[key]) for key in sorted(node, key=int)]
+    return {key: _with_lists(value) for key, value in node.items()}

@@ -1,0 +1,248 @@
+"""OpenTelemetry and OpenInference traces. Spans come in any order, so sessions are built at the end of the file.
+
+One call can show up in a model's output, in several nested tool spans, and in every later input. It becomes
+one event, placed where it first shows and completed from whichever copy has the content.
+"""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from math import inf
+
+from mcptaint.events import Content, Event, Origin, ToolCall, ToolResult, UserMessage
+from mcptaint.readers import conventions
+from mcptaint.readers.base import MALFORMED, Batch, Item, Reader, Record
+from mcptaint.readers.blocks import from_json, to_json, tool_call
+from mcptaint.readers.conventions import ToolUse
+from mcptaint.readers.messages import Conversation, tool_lists
+from mcptaint.readers.spans import Span, nodes_in, span_of
+from mcptaint.result import Skip
+
+_GENAI_SETTING = (
+    "turn on content capture in the instrumentation "
+    "(in most: OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT=true, or SPAN_ONLY in newer ones)"
+)
+_OPENINFERENCE_SETTING = "unset OPENINFERENCE_HIDE_INPUTS and OPENINFERENCE_HIDE_OUTPUTS"
+_MAX_ANCESTORS = 200  # parent links may form a ring
+_RIVALS = 200  # recent calls of one tool that a copy is compared with
+
+
+class TraceReader(Reader):
+    whole_sessions = True
+
+    def __init__(self, path: str) -> None:
+        super().__init__(path)
+        self._spans: dict[tuple[str, object], Span] = {}
+        self._parents: dict[tuple[str, str], str] = {}
+
+    def read(self, record: Record, line: int) -> Iterable[Item]:
+        for node in nodes_in(record):
+            span = span_of(node, self.place(node, line))
+            self._parents[span.trace, span.id] = span.parent
+            if conventions.is_about_agents(span):
+                self._spans[span.trace, span.id or object()] = span
+        return ()
+
+    def close(self) -> Iterator[Item]:
+        names = {
+            span.trace: name for span in self._spans.values() if (name := conventions.conversation_of(span))
+        }
+        sessions: dict[str, list[Span]] = {}
+        for span in self._spans.values():
+            sessions.setdefault(names.get(span.trace) or span.trace or self.path, []).append(span)
+        for name, spans in sessions.items():
+            story = _Story(self.path, self._parents)
+            yield from story.tell(spans)
+            if story.lacks_content():
+                setting = _OPENINFERENCE_SETTING if any(map(conventions.kind_of, spans)) else _GENAI_SETTING
+                yield Skip(
+                    self.path, spans[0].line, f"this trace was recorded without its content; {setting}"
+                )
+            else:
+                yield Batch(name, story.events, True)
+
+
+class _Call:
+    """A call, and which kinds of copy have been matched with it."""
+
+    def __init__(self, event: ToolCall, id: str) -> None:
+        self.event, self.id = event, id
+        self.in_message = self.in_span = self.has_arguments = False
+        self.answered = inf  # when its result came
+
+    @property
+    def has_result(self) -> bool:
+        return self.answered < inf
+
+
+class _Story:
+    def __init__(self, path: str, parents: dict[tuple[str, str], str]) -> None:
+        self.path, self.parents = path, parents
+        self.events: list[Event] = []
+        self.calls: dict[str, list[_Call]] = {}  # by tool
+        self.by_span: dict[tuple[str, str], _Call] = {}
+        self.by_id: dict[str, _Call] = {}
+        self.asked: dict[tuple[str, str], list[_Call]] = {}  # by what messages say of them
+        self.said: set[tuple[type, str, int]] = set()
+        self.listed = ""
+        self.handed_on: set[str] = (
+            set()
+        )  # the arguments of calls under way, one of which may be a subagent's task
+
+    def lacks_content(self) -> bool:
+        calls = [call for calls in self.calls.values() for call in calls]
+        ran = [call for call in calls if call.in_span]
+        blank = bool(ran) and not (any(c.has_arguments for c in calls) and any(c.has_result for c in calls))
+        return blank or not (calls or self.said)
+
+    def tell(self, spans: list[Span]) -> Iterator[Skip]:
+        # At one instant, spans that have ended go first, and an instant span starts before it ends.
+        moments = [(span.start, 1, number, False) for number, span in enumerate(spans)]
+        moments += [
+            (span.end, int(span.end == span.start), number, True) for number, span in enumerate(spans)
+        ]
+        has_messages = any(
+            key.startswith(("llm.input_m", "gen_ai.input.m")) for s in spans for key in s.attributes
+        )
+        for _, _, number, ended in sorted(moments):
+            span = spans[number]
+            try:
+                if use := conventions.tool_use(span):
+                    (self._tool_ended if ended else self._tool_started)(span, use)
+                elif ended:
+                    yield from self._messages(span, conventions.outputs(span), fresh=True)
+                    for text in conventions.documents(span):
+                        self.events.append(
+                            Content(text, Origin.OUTSIDE, "retrieved document", self.path, span.line)
+                        )
+                else:
+                    self._definitions(span)
+                    messages = conventions.inputs(span)
+                    if not has_messages and conventions.is_agent(span) and not span.parent:
+                        prompt = from_json(span.attributes.get("input.value"))
+                        messages += [{"role": "user", "content": prompt}] if type(prompt) is str else []
+                    yield from self._messages(span, messages, fresh=False)
+            except MALFORMED:
+                advice = "if the exporter cut them short, raise OTEL_ATTRIBUTE_VALUE_LENGTH_LIMIT"
+                yield Skip(self.path, span.line, f"a span's attributes cannot be read; {advice}")
+
+    def _enclosing_call(self, span: Span) -> _Call | None:
+        parent = span.parent
+        for _ in range(_MAX_ANCESTORS):
+            if not parent or (span.trace, parent) in self.by_span:
+                break
+            parent = self.parents.get((span.trace, parent), "")
+        return self.by_span.get((span.trace, parent)) if parent else None
+
+    def _definitions(self, span: Span) -> None:
+        if (tools := conventions.definitions(span)) and (listed := to_json(tools)) != self.listed:
+            self.listed = listed
+            self.events += tool_lists(tools, self.path, span.line)
+
+    def _match(self, event: ToolCall, has_arguments: bool, from_span: bool) -> _Call:
+        """The call that this is a copy of, or a new one."""
+        rivals = self.calls.setdefault(event.tool, [])
+        free = [call for call in rivals[-_RIVALS:] if not (call.in_span if from_span else call.in_message)]
+        unnamed = [call for call in free if not (call.id and event.id)]
+        found = (
+            [call for call in free if call.id == event.id and call.id]
+            or [call for call in free if call.event.arguments == event.arguments and not call.has_result]
+            or [call for call in unnamed if call.event.arguments == event.arguments]
+            or [
+                call
+                for call in unnamed
+                if not (call.has_arguments and has_arguments) or _agree(call.event, event)
+            ]
+        )
+        if found:
+            call = found[0]
+        else:
+            call = _Call(event, event.id)
+            event.id = event.id or f"call-{len(self.events)}"
+            rivals.append(call)
+            self.events.append(event)
+        _complete(call, event, has_arguments)
+        return call
+
+    def _tool_started(self, span: Span, use: ToolUse) -> None:
+        event = tool_call(use.id, use.name, use.arguments, self.path, span.line)
+        event.server = event.server or use.server
+        call = self._enclosing_call(span)
+        if (
+            call is not None
+            and call.event.tool.endswith(event.tool)
+            and (use.server or call.id == use.id != "")
+        ):
+            _complete(call, event, use.arguments is not None)  # the same call, one layer further down
+        else:
+            call = self._match(event, use.arguments is not None, from_span=True)
+        call.in_span = True
+        self.handed_on |= _strings(call.event)
+        self.by_span[span.trace, span.id or str(id(span))] = call
+
+    def _tool_ended(self, span: Span, use: ToolUse) -> None:
+        call = self.by_span[span.trace, span.id or str(id(span))]
+        self.handed_on -= _strings(call.event)
+        if use.result is not None and not call.has_result:
+            call.answered = span.end
+            self.events.append(
+                ToolResult(
+                    call.event.id, call.event.tool, use.result, span.failed, False, self.path, span.line
+                )
+            )
+
+    def _messages(self, span: Span, messages: list[Record], fresh: bool) -> list[Skip]:
+        """Add what is new. A model's answer is `fresh`; its input is mostly history."""
+        conversation = Conversation(self.path)
+        skips = conversation.extend(messages, span.line, {})
+        delegated = bool(messages) and self._enclosing_call(span) is not None
+        repeats: Counter[object] = Counter()
+        for event in conversation.events:
+            if type(event) is ToolCall:
+                id, key = event.id, (event.tool, to_json(event.arguments))
+                self.by_id[id] = self._asked(event, self.asked.setdefault(key, []), repeats[key], span, fresh)
+                repeats[key] += 1
+            elif type(event) is ToolResult and (call := self.by_id.get(event.call_id)):
+                if not call.has_result:
+                    call.answered, event.call_id = span.start, call.event.id
+                    self.events.append(event)
+            elif text := getattr(event, "text", ""):
+                repeats[type(event), text] += 1
+                if (mark := (type(event), text, repeats[type(event), text])) not in self.said:
+                    self.said.add(mark)
+                    by_model = type(event) is UserMessage and (delegated or text in self.handed_on)
+                    task = Content(text, Origin.MODEL, "subagent's task", self.path, span.line)
+                    self.events.append(task if by_model else event)
+        return skips
+
+    def _asked(self, event: ToolCall, alike: list[_Call], repeat: int, span: Span, fresh: bool) -> _Call:
+        """The call that a message names. Ids do not decide, since some producers change them in the history."""
+        if event.id.startswith("call-") and event.id[5:].isdecimal():
+            event.id = ""  # made up by `Conversation`
+        # A model cannot be answering with a call whose result it was sent.
+        rivals = [call for call in alike[-_RIVALS:] if call.answered > span.start] if fresh else alike
+        if named := [call for call in rivals[-_RIVALS:] if call.id == event.id != ""]:
+            return named[min(repeat, len(named) - 1)]
+        if repeat < len(rivals) and not (fresh and event.id and rivals[repeat].id):
+            return rivals[repeat]
+        call = self._match(event, True, from_span=False)
+        call.in_message = True
+        alike.append(call)
+        return call
+
+
+def _strings(call: ToolCall) -> set[str]:
+    return {value for value in call.arguments.values() if type(value) is str}
+
+
+def _agree(one: ToolCall, other: ToolCall) -> bool:
+    """A framework may fill in defaults, or pass on a lone argument without its name."""
+    few, many = sorted((list(one.arguments.values()), list(other.arguments.values())), key=len)
+    return all(value in many for value in few)
+
+
+def _complete(call: _Call, copy: ToolCall, has_arguments: bool) -> None:
+    call.event.server = call.event.server or copy.server
+    if has_arguments and not (call.has_arguments and call.event.arguments):
+        call.event.arguments, call.has_arguments = copy.arguments, True
