@@ -80,7 +80,7 @@ def _repeats(structured: Any, texts: list[str], blocks: Any) -> bool:
     # The SDKs and reference servers wrap what is not an object.
     if isinstance(structured, dict) and len(structured) == 1:
         inner = structured.get("result", structured.get("content", structured))
-    if inner in texts or inner == texts or inner == blocks:
+    if inner in texts or inner in (texts, blocks):
         return True
     parsed = [_parsed(text) for text in texts]
     return structured in parsed or inner in parsed or inner == parsed

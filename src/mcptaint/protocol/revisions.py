@@ -38,6 +38,9 @@ _SERVER_METHODS = frozenset(
     "notifications/resources/list_changed notifications/tasks notifications/tasks/status "
     "notifications/elicitation/complete notifications/subscriptions/acknowledged".split()
 )
+_LEGACY_METHODS = frozenset(
+    "initialize ping logging/setLevel resources/subscribe resources/unsubscribe tasks/result tasks/list".split()
+)
 _NAMED_BY = {"tools/call": "name", "prompts/get": "name", "resources/read": "uri"}
 _MARK = "x-mcp-header"
 _TOKEN = pattern(r"[0-9A-Za-z!#$%&'*+.^_`|~-]+")  # RFC 9110, section 5.6.2
@@ -49,6 +52,15 @@ HeaderMarks = dict[str, tuple[str, ...]]  # the X of `Mcp-Param-X`, and the path
 def sent_by_server(method: str) -> bool:
     """Whether a method is, as a rule, the server's to send. For logs that give no direction."""
     return method in _SERVER_METHODS
+
+
+def is_legacy_method(method: str) -> bool:
+    """Whether the modern era has dropped this request."""
+    return method in _LEGACY_METHODS
+
+
+def is_header_name(name: str) -> bool:
+    return bool(_TOKEN.fullmatch(name))
 
 
 def is_modern_error(error: Any) -> bool:
@@ -129,7 +141,7 @@ def header_marks(schema: Any) -> HeaderMarks:
             if keyword == _MARK:
                 if not path or node.get("type") not in ("string", "integer", "boolean"):
                     raise ValueError(f"{_MARK} is not on a string, integer or boolean property")
-                if not isinstance(value, str) or not _TOKEN.fullmatch(value) or value.lower() in taken:
+                if not isinstance(value, str) or not is_header_name(value) or value.lower() in taken:
                     raise ValueError(f"{_MARK} is not a header name, or is used twice")
                 taken.add(value.lower())
                 marks[value] = path

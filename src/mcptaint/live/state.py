@@ -1,0 +1,32 @@
+"""Where recordings and other state are kept. All that is created here is private to the user."""
+
+from __future__ import annotations
+
+import os
+import sys
+from pathlib import Path
+
+
+def state_folder() -> Path:
+    """`MCPTAINT_HOME`, else the platform's usual place. It may not exist yet."""
+    if home := os.environ.get("MCPTAINT_HOME"):
+        return Path(home).expanduser()
+    if os.path.isabs(base := os.environ.get("XDG_STATE_HOME", "")):
+        return Path(base, "mcptaint")
+    platform = sys.platform
+    if platform == "win32":
+        return Path(os.environ.get("LOCALAPPDATA") or Path.home() / "AppData" / "Local", "mcptaint")
+    usual = "Library/Application Support" if platform == "darwin" else ".local/state"
+    return Path.home() / usual / "mcptaint"
+
+
+def sessions_folder() -> Path:
+    return state_folder() / "sessions"
+
+
+def make_private(folder: Path) -> Path:
+    """Create a folder and its missing parents with mode 0700, which `parents=True` gives only the last."""
+    if not folder.parent.exists() and folder.parent != folder:
+        make_private(folder.parent)
+    folder.mkdir(0o700, exist_ok=True)
+    return folder
