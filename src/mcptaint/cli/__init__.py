@@ -24,6 +24,7 @@ COMMANDS = {
     "rules": "list the rules, or explain one",
     "trace": "show where a value came from and which calls it reached",
     "pin": "write the tool definitions in logs to a file for review",
+    "call": "send one request to an MCP server",
     "eval": "measure precision, recall and false alarms on labelled sessions",
 }
 
@@ -33,6 +34,11 @@ INTERRUPTED = 130
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run one command and return its exit code."""
+    if sys.stderr is None:  # closed by the shell; `print` would then fall back to standard output
+        sys.stderr = io.StringIO()
+    if sys.stdout is None:
+        complain("error: standard output is closed")
+        return FAILED
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
