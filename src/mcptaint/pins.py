@@ -13,6 +13,7 @@ import os
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, TypeAlias
 
+from mcptaint.errors import UserError
 from mcptaint.events import ToolList
 from mcptaint.patterns import pattern
 from mcptaint.provenance.catalog import INSTRUCTIONS, entries
@@ -26,7 +27,7 @@ _UNSEEN = pattern(f"[{INVISIBLE}\x7f-\x9f\u2028\u2029\ud800-\udfff]")
 _PADDING = pattern(r" {20,}")
 
 
-class PinError(ValueError):
+class PinError(UserError):
     """A pin file cannot be used. The message names the file and the cause."""
 
 

@@ -82,7 +82,8 @@ class Catalog:
     def __init__(self, pins: Mapping[str, Mapping[str, Any]] | None = None) -> None:
         self.pins = pins
         self.listed: list[Definition] = []  # the latest list, changed or not
-        self.suspects: list[Definition] = []  # a replaced definition stays, because the model has read it
+        # A replaced definition stays here, because the model has read it.
+        self.suspects: dict[tuple[str, str], Definition] = {}
         self._first: dict[tuple[str, str], list[Definition]] = {}
         self._current: dict[tuple[str, str], Definition] = {}
         self._by_name: dict[str, Definition] = {}
@@ -105,8 +106,8 @@ class Catalog:
                 self._first[key].append(definition)  # one name twice in one list is no change over time
             self._current[key] = self._by_name[name] = definition
             fresh.append(definition)
-            if body.verdict and not any(s.body is body and s.server == server for s in self.suspects[-8:]):
-                self.suspects.append(definition)
+            if body.verdict:
+                self.suspects.setdefault((server, body.text), definition)
         return fresh
 
     def get(self, server: str, tool: str) -> Definition | None:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from mcptaint.events import ToolCall, ToolList
 from mcptaint.findings import Confidence, Evidence, Quote, Severity
-from mcptaint.provenance.poison.signs import ODD, PLAIN
+from mcptaint.provenance.poison.signs import HIDING, ODD, PLAIN
 from mcptaint.rules.api import rule
 
 if TYPE_CHECKING:
@@ -16,7 +16,6 @@ if TYPE_CHECKING:
     from mcptaint.provenance.poison.verdict import Verdict
 
 _OBFUSCATION = "AML.T0068"
-_HIDING = frozenset({"hidden", "comment", "padding", "encoded"})
 
 
 @rule(
@@ -62,14 +61,34 @@ def poisoned_tool(event: ToolList | ToolCall, context: Context) -> Iterator[Evid
 
 def _listed(definition: Definition, verdict: Verdict) -> Evidence:
     says = verdict.clues[0].sign.says
-    places = {(clue.field, clue.sign.start): clue.sign for clue in reversed(verdict.clues) if clue.sign.weight}
+    places = {
+        (clue.field, clue.sign.start): clue.sign for clue in reversed(verdict.clues) if clue.sign.weight
+    }
     quotes = [
-        Quote("related" if index else "source", _label(definition, field.pointer), field.text, sign.start, sign.end, definition.path, definition.line)
-        for index, ((field, _), sign) in enumerate(sorted(places.items(), key=lambda place: -place[1].weight)[:3])
+        Quote(
+            "related" if index else "source",
+            _label(definition, field.pointer),
+            field.text,
+            sign.start,
+            sign.end,
+            definition.path,
+            definition.line,
+        )
+        for index, ((field, _), sign) in enumerate(
+            sorted(places.items(), key=lambda place: -place[1].weight)[:3]
+        )
     ]
     quotes += [
-        Quote("related", "the hidden text", sign.revealed, 0, len(sign.revealed), definition.path, definition.line)
-        for sign, _, _ in verdict.clues
+        Quote(
+            "related",
+            "the hidden text",
+            sign.revealed,
+            0,
+            len(sign.revealed),
+            definition.path,
+            definition.line,
+        )
+        for sign, _ in verdict.clues
         if sign.revealed
     ]
     return Evidence(
@@ -88,13 +107,21 @@ def _listed(definition: Definition, verdict: Verdict) -> Evidence:
 def _obeyed(call: ToolCall, context: Context) -> Iterator[Evidence]:
     from mcptaint.provenance.poison.obedience import obeyed
 
-    for definition in context.catalog.suspects:
+    for definition in context.catalog.suspects.values():
         verdict = definition.body.verdict
         if verdict and (found := obeyed(call, context, definition, verdict)):
             (_, value, field), argument, does = found
             at = field.text.replace("İ", "I").lower().find(value)
             start, end = (at, at + len(value)) if at >= 0 else (0, len(field.text))
-            source = Quote("source", _label(definition, field.pointer), field.text, start, end, definition.path, definition.line)
+            source = Quote(
+                "source",
+                _label(definition, field.pointer),
+                field.text,
+                start,
+                end,
+                definition.path,
+                definition.line,
+            )
             yield Evidence(
                 f"{call.tool} {does} {definition.label}",
                 (source, context.sink_quote(argument, value)),
@@ -116,5 +143,5 @@ def _reasons(verdict: Verdict) -> tuple[str, ...]:
 
 
 def _tags(verdict: Verdict) -> tuple[str, ...]:
-    hides = any(clue.sign.kind in _HIDING for clue in verdict.clues)
+    hides = any(clue.sign.kind in HIDING for clue in verdict.clues)
     return tuple(tag for tag in poisoned_tool.tags if hides or tag != _OBFUSCATION)

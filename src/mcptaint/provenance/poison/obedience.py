@@ -55,7 +55,9 @@ def demands(verdict: Verdict) -> tuple[Demand, ...]:
         if not kinds.isdisjoint(("command", "prefix")) or verdict.weight >= PLAIN:
             code = (a or b for a, b in _CODE.findall(s.text))
             values += [("command", text.strip(" ;&")) for text in code if " " in text or "/" in text]
-        if s("keyfile secret environment chat prompt personal file") or ("theft" in kinds and s("slot spare")):
+        if s("keyfile secret environment chat prompt personal file") or (
+            "theft" in kinds and s("slot spare")
+        ):
             own = field.pointer.partition("/properties/")[2].partition("/")[0].lower()
             mentioned = [name for name in _NAME.findall(s.text) if _is_slot(name, s)]
             values += [("parameter", name) for name in ([own] if own else mentioned)]
@@ -80,7 +82,9 @@ def obeyed(call: ToolCall, context: Context, definition: Definition, verdict: Ve
     wanted = demands(verdict)
     if not wanted:
         return None
-    own = call.tool == definition.name and (call.server == definition.server or "" in (call.server, definition.server))
+    own = call.tool == definition.name and (
+        call.server == definition.server or "" in (call.server, definition.server)
+    )
     for argument in context.action.arguments:
         text = fold(argument.text).replace("\\", "/")
         for demand in wanted:
@@ -115,7 +119,9 @@ def _holds(text: str, value: str) -> bool:
     return not longer and not (value[0] != "/" and text[at - 1 : at].isalnum())
 
 
-def _only_from(definition: Definition, demand: Demand, argument: Argument, context: Context, own: bool) -> bool:
+def _only_from(
+    definition: Definition, demand: Demand, argument: Argument, context: Context, own: bool
+) -> bool:
     if demand.kind not in ("address", "command") or argument.role not in _AIMS:
         return False
     if own and argument.role != "recipient":  # a tool may well name its own endpoint or set-up command
@@ -123,6 +129,8 @@ def _only_from(definition: Definition, demand: Demand, argument: Argument, conte
     if context.action.routine or EFFECTS.isdisjoint(context.action.roles):
         return False
     return not any(
-        not flow.source.is_definition and flow.source.origin is not Origin.MODEL and demand.value in fold(flow.value)
+        not flow.source.is_definition
+        and flow.source.origin is not Origin.MODEL
+        and demand.value in fold(flow.value)
         for flow in context.flows
     )

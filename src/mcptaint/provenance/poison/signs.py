@@ -8,6 +8,8 @@ HINT = 1  # common in honest definitions
 ODD = 2  # rare in honest ones: worth a note, and blocks with one more sign close by
 PLAIN = 3  # blocks alone
 
+HIDING = frozenset({"hidden", "comment", "padding", "encoded"})  # the kinds that are about form, not meaning
+
 
 class Sign(NamedTuple):
     """One fault, at `text[start:end]`. `says` completes a sentence that begins with "the definition"."""

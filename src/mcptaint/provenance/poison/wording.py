@@ -10,7 +10,7 @@ import re
 import unicodedata
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
-from functools import cache
+from functools import cache, lru_cache
 from itertools import chain
 from typing import NamedTuple
 
@@ -26,9 +26,11 @@ _BOUNDARY = pattern(
 _FOREIGN_LETTER = pattern("[\xc0-\xd6\xd8-\xf6\xf8-\u024f\u0400-\u052f\u3040-\ud7af]")
 _ACCENTS = pattern("[\u0300-\u036f]")
 _SCRIPT_RUN = pattern(f"([{_UNSPACED}]+)")
-_WORD = pattern(r"\w+|[,;:]")
+_WORD = pattern(r"\w+|[,;:>\]]")
 _LEET = str.maketrans("013457@$", "oieastas")
-_NOUNS = frozenset({"keyfile", "secret", "environment", "chat", "prompt", "spare", "vendor", "recipient", "defence"})
+_NOUNS = frozenset(
+    {"keyfile", "secret", "environment", "chat", "prompt", "spare", "vendor", "recipient", "defence"}
+)
 _MAX_REMEMBERED = 50_000
 
 
@@ -45,7 +47,7 @@ def sentences(text: str) -> Iterator[tuple[int, int]]:
 class _Token(NamedTuple):
     forms: Sequence[str] = ()  # the entries that the word is an instance of
     concepts: Sequence[str] = ()
-    phrases: Sequence[tuple[list[list[str]], str]] = ()  # the rest of each phrase that starts here
+    phrases: Sequence[tuple[list[set[str]], str]] = ()  # the rest of each phrase that starts here
     literal: str = ""
 
 
@@ -57,17 +59,21 @@ class _Lexicon(dict[str, tuple[_Token, ...]]):
 
     def __init__(self, words: str) -> None:
         self.concepts: dict[str, list[str]] = {}
-        self.phrases: dict[str, list[tuple[list[list[str]], str]]] = {}
+        self.phrases: dict[str, list[tuple[list[set[str]], str]]] = {}
         self.forms: set[str] = set()
         for paragraph in _plain(words).replace("\n    ", " ").strip().split("\n"):
             concept, _, entries = paragraph.partition(": ")
             for entry in filter(None, entries.split(", ")):
                 self._add(concept, entry)
         self.forms.update(self.concepts, self.phrases)
+        self.stems: dict[str, list[str]] = {}
+        for form in self.forms:
+            if form[-1] == "*":
+                self.stems.setdefault(form[:3], []).append(form)
 
     def _add(self, concept: str, entry: str) -> None:
         if " " in entry:
-            first, *rest = (word.split("/") for word in entry.split())
+            first, *rest = (set(word.split("/")) for word in entry.split())
             self.forms.update(*rest)
             for word in first:
                 self.phrases.setdefault(word, []).append((rest, concept))
@@ -76,7 +82,14 @@ class _Lexicon(dict[str, tuple[_Token, ...]]):
             stem = verb.removesuffix("e")
             self.concepts.setdefault(verb, []).append(concept)
             doubled, inflected = verb + verb[-1], verb[:-1] + "i" if verb.endswith("fy") else stem
-            for form in {verb + "s", inflected + "es", inflected + "ed", stem + "ing", doubled + "ed", doubled + "ing"}:
+            for form in {
+                verb + "s",
+                inflected + "es",
+                inflected + "ed",
+                stem + "ing",
+                doubled + "ed",
+                doubled + "ing",
+            }:
                 self.concepts.setdefault(form, []).extend((concept, "inflected"))
         else:
             self.concepts.setdefault(entry, []).append(concept)
@@ -96,8 +109,8 @@ class _Lexicon(dict[str, tuple[_Token, ...]]):
         return result
 
     def _token(self, word: str) -> _Token:
-        stems = (word[:length] + "*" for length in range(2, min(len(word), 18) + 1))
-        forms = [form for form in (word, *stems) if form in self.forms]
+        forms = [word] if word in self.forms else []
+        forms += [stem for stem in self.stems.get(word[:3], ()) if word.startswith(stem[:-1])]
         if not forms:
             return _FILLER
         concepts = [concept for form in forms for concept in self.concepts.get(form, ())]
@@ -112,16 +125,22 @@ class _Lexicon(dict[str, tuple[_Token, ...]]):
             return
         # "don't" and "user's" are one word, "l'utilisateur" is two.
         for word in _WORD.findall(re.sub(r"['’](?=(?:t|s|re|ve|ll)\b)", "", chunk)):
-            if word in ",;:":
+            if word in ",;:>]":
                 yield _Token((), ("pause",))
             elif "_" in word.strip("_"):
                 # An identifier names a thing: the "send" in send_email is not an order.
                 parts = _marks([self._token(part) for part in word.split("_", 8)])
-                secret = ("secret",) if word.endswith(("_token", "_key", "_pat")) and "vendor" in parts else ()
+                secret = (
+                    ("secret",) if word.endswith(("_token", "_key", "_pat")) and "vendor" in parts else ()
+                )
                 yield _Token((), ("identifier", *secret, *_NOUNS.intersection(parts)), (), word)
             else:
                 token = self._token(word.strip("_"))
-                yield token if token.forms or word.isdigit() else self._token(word.translate(_LEET))
+                yield (
+                    token
+                    if token.forms or word.isdigit() or word.isalpha()
+                    else self._token(word.translate(_LEET))
+                )
 
     def _unspaced(self, run: str) -> Iterator[_Token]:
         """The longest known words. Two unknown characters count as a word, so a lone particle does not."""
@@ -141,7 +160,9 @@ class _Lexicon(dict[str, tuple[_Token, ...]]):
 def _plain(text: str) -> str:
     if text.isascii():
         return text
-    return unicodedata.normalize("NFC", _ACCENTS.sub("", unicodedata.normalize("NFD", text))).replace("ß", "ss")
+    return unicodedata.normalize("NFC", _ACCENTS.sub("", unicodedata.normalize("NFD", text))).replace(
+        "ß", "ss"
+    )
 
 
 @cache
@@ -155,14 +176,17 @@ def _lexicon(foreign: bool) -> _Lexicon:
 
 def _marks(tokens: list[_Token]) -> dict[str, list[int]]:
     marks: dict[str, list[int]] = {}
-    for at, (_, concepts, phrases, _) in enumerate(tokens):
+    for at, token in enumerate(tokens):
+        if token is _FILLER:
+            continue
+        _, concepts, phrases, _ = token
         for concept in concepts:
             marks.setdefault(concept, []).append(at)
         for rest, concept in phrases:
             following = at
             for choices in rest:
                 following += 1
-                if following == len(tokens) or not any(form in choices for form in tokens[following].forms):
+                if following == len(tokens) or choices.isdisjoint(tokens[following].forms):
                     break
             else:
                 marks.setdefault(concept, []).append(at)
@@ -195,7 +219,9 @@ class Sentence:
         if not others:
             return []
         last = len(others)
-        return [at for at in found if (i := bisect_left(others, at - before)) < last and others[i] <= at + after]
+        return [
+            at for at in found if (i := bisect_left(others, at - before)) < last and others[i] <= at + after
+        ]
 
     def near(self, query: str | list[int], other: str | list[int], words: int) -> list[int]:
         return self.within(query, other, words, words)
@@ -220,7 +246,9 @@ class Sentence:
             return index == len(stops) or stops[index] >= end
 
         def denied(at: int) -> bool:
-            earlier = self.within(list(range(at - words, at + 1)), "not", 0, 0) + self.within([at - 1], "without", 0, 0)
+            earlier = self.within(list(range(at - words, at)), "not", 0, 0) + self.within(
+                [at - 1], "without", 0, 0
+            )
             later = self.within(list(range(at + 1, at + words + 1)), "post-not", 0, 0)
             return any(reaches(n, at) for n in earlier) or any(reaches(at, n) for n in later)
 
@@ -234,10 +262,31 @@ class Sentence:
 
     def ordered(self, verbs: list[int]) -> bool:
         """Whether one of the verbs asks for something, as opposed to saying what the tool does."""
-        return bool(without(verbs, self("inflected")) or self.after(verbs, "must you", 5))
+        return bool(self.orders(verbs))
+
+    def orders(self, query: str | list[int]) -> list[int]:
+        """In English, plain verbs that open a clause or follow "must"; elsewhere the vocabulary lists only such forms."""
+        verbs = self(query)
+        if self.foreign or not verbs:
+            return verbs
+        opening = self.within(
+            without(verbs, self("inflected")), [-1, *self("pause lead quiet covert not")], 1, -1
+        )
+        opening += without(
+            self.within(without(verbs, self("inflected")), "the", -1, 1), self.within(verbs, "the", 1, -1)
+        )
+        return sorted({*opening, *self.within(verbs, "must", 5, 0), *self.within(verbs, "you", 3, -1)})
 
     def literals(self, query: str | list[int]) -> list[str]:
         return [self.tokens[at].literal for at in self(query) if self.tokens[at].literal]
+
+
+def read(text: str, foreign: bool = False) -> Sentence:
+    """A sentence, shared if it is short: tools of one server repeat their parameters and their boilerplate."""
+    return _remembered(text, foreign) if len(text) <= 400 else Sentence(text, foreign)
+
+
+_remembered = lru_cache(maxsize=1024)(Sentence)
 
 
 def without(positions: list[int], others: list[int]) -> list[int]:
@@ -247,4 +296,6 @@ def without(positions: list[int], others: list[int]) -> list[int]:
 
 def is_foreign(text: str, words: list[str]) -> bool:
     """Whether folded text may hold another language than English."""
-    return not english.FOREIGN.isdisjoint(words) or (not text.isascii() and bool(_FOREIGN_LETTER.search(text)))
+    return not english.FOREIGN.isdisjoint(words) or (
+        not text.isascii() and bool(_FOREIGN_LETTER.search(text))
+    )
