@@ -55,9 +55,10 @@ def _labels(folder: Path) -> dict[tuple[str, str], Case]:
                 kind, case = _label(line, corpus)
                 if (kind, case.name) in labels:
                     raise ValueError(f"a second label for {case.name!r}")
-            except (ValueError, RecursionError) as error:
-                problem = f"not JSON: {error.msg}" if isinstance(error, json.JSONDecodeError) else error
-                raise UserError(f"{path}:{number}: {problem}") from error
+            except (json.JSONDecodeError, RecursionError) as error:
+                raise UserError(f"{path}:{number}: expected one JSON object on each line") from error
+            except ValueError as error:
+                raise UserError(f"{path}:{number}: {error}") from error
             labels[kind, case.name] = case._replace(path=str(path), line=number)
     return labels
 
