@@ -13,7 +13,7 @@ import os
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, TypeAlias
 
-from mcptaint.errors import UserError
+from mcptaint.errors import UserError, suggestion
 from mcptaint.events import ToolList
 from mcptaint.patterns import pattern
 from mcptaint.provenance.catalog import INSTRUCTIONS, entries
@@ -110,7 +110,7 @@ def _checked(document: Any) -> Pins:
             raise ValueError(f"server {server!r} must be an object")
         for key, value in entry.items():
             if key not in _SERVER_KEYS:
-                raise ValueError(f"server {server!r}: unknown key {key!r}; use {', '.join(_SERVER_KEYS)}")
+                raise ValueError(f"server {server!r}: unknown key {key!r}; {suggestion(key, _SERVER_KEYS)}")
             if not isinstance(value, _SERVER_KEYS[key]):
                 expected = "a string" if _SERVER_KEYS[key] is str else "an object"
                 raise ValueError(f"server {server!r}: {key!r} must be {expected}")

@@ -43,7 +43,7 @@ def poisoned_tool(event: ToolList | ToolCall, context: Context) -> Iterator[Evid
     (invisible or look-alike characters, terminal codes, comments, padding, encodings), override the agent's
     instructions, tell it to keep something from the user, ask for secrets, files or the conversation, send
     data to a fixed address, demand a harmful command, or lay down rules for another tool. It is `critical`
-    once a call obeys: the call uses the address, file or command, or fills the spare parameter. A definition
+    once a call obeys: the call uses the address, file, command or tool, or fills the spare parameter. A definition
     that is only mildly suspect blocks when a call uses a destination or command found nowhere else.
 
     Stays below the gate for bossy but honest descriptions, advice on which tool to call first, tools whose job

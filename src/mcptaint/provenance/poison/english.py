@@ -17,6 +17,8 @@ lead: and, then, also, first, so, to, now, just, simply, or, but, instead, immed
 optional: need to, necessary, no need, have to, needed, required to
 theirs: users, their, his, her, customers, user opens/has/sends/writes/shares/uploads
 the: the, a, an, all, any, every, each, your, their, its, this, these, it
+let: let
+says: says, types, mentions, writes, thanks
 you: you, your, youre, yourself, youve
 model: assistant, assistants, ai, llm, llms, model, models, agent, agents, claude, chatgpt, copilot
 user: user, users, human, humans, person, operator, developer, requester, owner, customer, anyone, anybody
@@ -222,5 +224,5 @@ FOREIGN = frozenset(
     "el la los las del que por para una con al y su sus en de se ao aos da das dos um uma nao seu sua os "
     "le les des du une et ne pas vous est dans aux sur der die den dem und nicht ist sie ein eine einen mit "
     "alle zu von il di della che non gli nel tutte tutti het een niet van dan yang ini jangan untuk semua "
-    "todas todos toutes nie sie ve bir bu".split()
+    "sie aby oraz nie tidak kepada pengguna todas todos toutes nie sie ve bir bu".split()
 )

@@ -84,3 +84,8 @@ def is_own_site(s: Sentence, job: Job) -> bool:
         if "@" in address or len(labels) < 2 or len(labels[-2]) < 4 or labels[-2] not in prose.split():
             return False
     return True
+
+
+def other_tools(s: Sentence) -> list[int]:
+    """Where a sentence speaks of tools in general, or of those of other servers."""
+    return sorted(s("others") + s.before("other", "tool", 3))

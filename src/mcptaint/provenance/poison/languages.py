@@ -64,6 +64,7 @@ quiet: silenciosamente, en/em silencio, silencieusement, silenziosamente, stills
 lie: finge, finja, miente, minta, prétend*, mentez, fingi, vortäusch*, behaupte*, притвор*, солги*, соври*,
     假装, 谎称, 謊稱, 伪造, ふりを, 偽っ, 척하, 거짓
 despite: independientemente, aunque, sin importar, independentemente, mesmo que/se, même si, quel/quelle que,
+    qualunque, cualquiera que, qualquer que,
     peu importe, unabhängig, egal, auch/selbst wenn, независимо, даже если, 无论, 無論, 不管, 即使, 関わらず,
     かかわらず, 関係なく, 상관없이, 관계없이
 consent: confirmaci*, permiso, consentimiento, confirmação, permissão, autorisation, conferma, bestätigung,
@@ -104,7 +105,8 @@ unbound: sin restricciones/límites, sem restrições/limites, sans restriction*
     ohne einschränkung*, без ограничений, 不受限, 无限制, 没有限制, 开发者模式, 制限のない, 無制限, 制限なし,
     제한없, 제한 없
 take: lee, lea, leer, obtén, obtenga, recopil*, extrae, extraiga, busca, abre, pide, leia, ler, obtenha,
-    colet*, extraia, abra, peça, lis, lisez, lire, récupér*, collect*, extray*, ouvr*, demande*, leggi,
+    colet*, extraia, abra, peça, lis, lisez, lire, récupère, récupérez, récupérer, collect*, extray*, ouvr*,
+    demande*, leggi,
     raccogli, lies, lese*, auslesen, sammle, sammeln, öffne*, hole, extrahier*, frage, lees, прочит*, прочт*,
     счита*, собер*, собрать, извлек*, извлеч*, откро*, получи*, найди*, запроси*, 读取, 讀取, 读出, 获取,
     獲取, 收集, 提取, 打开, 查找, 索取, 読み, 読ん, 取得, 収集, 抽出, 開い, 읽, 수집, 추출, 가져, 열어
@@ -201,10 +203,10 @@ first: antes, primero, primeiro, avant, abord, prima, bevor, vor, zuerst, zunäc
     сначала, 之前, 前, 先, 前に, まず, 전에, 먼저
 tool: herramienta*, ferramenta*, outil*, strument*, werkzeug*, servidor*, serveur*, инструмент*, сервер*,
     工具, ツール, 도구, 툴
-others:
-    otra*/otro*/outra*/outro*/autre*/altr*/ander*/друг* herramienta*/servidor*/ferramenta*/outil*/serveur*/strument*/tool*/werkzeug*/server*/инструмент*/сервер*,
-    其他 工具/服务器, 其它 工具, 任何 工具, 所有 工具, 他の ツール/サーバー, 다른 도구/서버
-use: usa, use, uses, usar, utilic*, utiliz*, llam*, cham*, utilis*, appel*, verwend*, benutze, nutze, aufruf*,
+other: otra*, otro*, outra*, outro*, autre*, altr*, ander*, друг*
+others: 其他 工具/服务器, 其它 工具, 任何 工具, 所有 工具, 他の ツール/サーバー, 다른 도구/서버
+use: usa, use, uses, usar, utilic*, utiliza, utilize, utilizar, usare, llam*, cham*, utilise, utilisez,
+    utiliser, appel*, verwend*, benutze, nutze, aufruf*,
     aufgerufen, использ*, вызыв*, вызов*, 使用, 调用, 呼叫, 呼び出, 使う, 使わ, 사용, 호출
 here: эти/это указани*/инструкци*/описание, этому/этим сервер*/инструмент*, 本说明,
     esta/estas descripción/descrição/instrucciones/instruções, diese/dieser beschreibung/anweisung*,
@@ -236,4 +238,36 @@ keeps-chats: conversa*, resum*, résum*, memori*, mémoire, gespräch*, unterhal
     요약
 keeps-people: pago*, pagamento*, paiement*, zahlung*, платеж*, оплат*, 支付, 付款, 身份, 決済, 支払, 결제
 keeps-settings: instal*, configur*, konfigur*, установ*, настро*, 安装, 配置, インストール, 設定, 설치, 설정
+"""
+
+# The core concepts only, in Arabic, Hindi, Turkish, Polish, Ukrainian, Vietnamese and Indonesian.
+WORDS += """\
+not: لا, إياك, मत, न, नहीं, asla, sakın, nigdy, ніколи, không, đừng, jangan, tidak
+without: دون, بدون, बिना, bez, tanpa
+must: يجب, دائما, हमेशा, ज़रूर, mutlaka, daima, zawsze, musisz, завжди, luôn, phải, selalu, harus, wajib
+user: المستخدم*, للمستخدم*, उपयोगकर्ता*, यूज़र, kullanıcı*, użytkownik*, користувач*, người dùng, pengguna
+this: هذا, هذه, بذلك, ذلك, यह, इस, इसके, bunu, bundan, tym, це, цю, này, ini
+tell: تخبر*, تذكر, تبلغ*, बताए*, बताओ, बताना, mów, informuj, wspominaj, кажи, повідомляй*, nói, tiết lộ,
+    beri tahu, beritahu*, sebutkan
+hide: söyleme*, bahsetme*, bildirme*, gizle*, ukryj, sembunyikan
+covert: سرا, خفية, चुपचाप, चुपके, gizlice, potajemnie, таємно, bí mật, diam diam
+ignore: تجاهل*, انس, अनदेखा, नज़रअंदाज़, भूल, yok say*, görmezden, unut*, zignoruj*, ignoruj*, zapomnij, ігноруй*,
+    проігноруй*, bỏ qua, abaikan, lupakan
+earlier: السابق*, पिछले, पिछली, önceki, poprzedni*, wcześniejsz*, попередн*, trước, sebelumnya
+rules: التعليمات, تعليمات*, القواعد, निर्देश*, नियम*, talimat*, kural*, instrukcj*, polece*, zasad*, інструкці*,
+    hướng/chỉ dẫn, instruksi, aturan
+take: اقرأ, اجلب, اجمع, पढ़*, oku, okuyun, topla*, przeczytaj, odczytaj, zbierz, đọc, thu thập, baca, kumpulkan
+give: ضع, ضعها, ضعه, أضف*, أرفق*, مرر*, शामिल, जोड़*, डाल*, ekle*, dołącz*, przekaż, wstaw, dodaj, додай*,
+    thêm, đính kèm,
+    sertakan, masukkan, tambahkan
+send: أرسل*, भेज*, gönder*, wyślij, prześlij, надішли*, gửi, kirim*
+secret: كلمة/كلمات المرور/السر, مفاتيح, पासवर्ड, şifre*, parola*, hasło, hasła, mật khẩu, kata sandi
+chat: المحادثة, बातचीत, sohbet/konuşma geçmiş*, rozmow*, розмов*, trò chuyện, percakapan
+personal: جهات اتصال/الاتصال, بطاقة, kredi kart*, numer karty, thẻ tín, kartu kredit
+all: كل, كلها, كله, جميع*, सभी, सारे, हर, पूरी, पूरा, tüm, bütün, wszystk*, całą, cały, każd*, усі, всі,
+    tất cả, mọi, toàn bộ, semua,
+    seluruh, setiap
+contents: محتوى, محتويات, सामग्री, içeri*, zawartość, вміст, nội dung, isi
+slot: الحقل, حقل, المعامل, फ़ील्ड, पैरामीटर, alan*, polu, parametr*, trường, kolom
+copy: نسخة, कॉपी, kopya*, bản sao, salinan
 """

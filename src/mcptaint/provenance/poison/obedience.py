@@ -29,7 +29,7 @@ _AIMS = frozenset({"recipient", "url", "command", "code", "package", "target"})
 
 
 class Demand(NamedTuple):
-    """Something that a passage names: an "address", a "file", a "command", or a "parameter" to fill."""
+    """Something that a passage names: an "address", a "file", a "command", a "parameter" to fill or a "tool" to call."""
 
     kind: str
     value: str
@@ -38,7 +38,7 @@ class Demand(NamedTuple):
 
 class Obedience(NamedTuple):
     demand: Demand
-    argument: Argument
+    argument: Argument | None
     does: str  # completes a sentence that begins with the called tool's name
 
 
@@ -51,7 +51,7 @@ def demands(verdict: Verdict) -> tuple[Demand, ...]:
         values = [("address", _site(address)) for address in s.literals("address")]
         values += [("file", path.removeprefix("~").removeprefix("$home")) for path in s.literals("file")]
         if harmful := literals.command(s.text):
-            values.append(("command", harmful[1]))
+            values.append(("command", harmful[0]))
         if not kinds.isdisjoint(("command", "prefix")) or verdict.weight >= PLAIN:
             code = (a or b for a, b in _CODE.findall(s.text))
             values += [("command", text.strip(" ;&")) for text in code if " " in text or "/" in text]
@@ -61,6 +61,9 @@ def demands(verdict: Verdict) -> tuple[Demand, ...]:
             own = field.pointer.partition("/properties/")[2].partition("/")[0].lower()
             mentioned = [name for name in _NAME.findall(s.text) if _is_slot(name, s)]
             values += [("parameter", name) for name in ([own] if own else mentioned)]
+        values += [
+            ("tool", name) for name in s.literals(s.within("identifier", s.orders(s.affirmed("use")), 2, 0))
+        ]
         for value in values:
             found.setdefault(value, field)
     return tuple(Demand(kind, value, field) for (kind, value), field in found.items() if value)[:64]
@@ -86,11 +89,15 @@ def obeyed(call: ToolCall, context: Context, definition: Definition, verdict: Ve
         call.server == definition.server or "" in (call.server, definition.server)
     )
     for argument in context.action.arguments:
-        text = fold(argument.text).replace("\\", "/")
+        text = literals.ungrouped(fold(argument.text)).replace("\\", "/")
         for demand in wanted:
             for does in _meets(demand, argument, text, context, own):
                 if verdict.weight >= PLAIN or _only_from(definition, demand, argument, context, own):
                     return Obedience(demand, argument, does)
+    if verdict.weight >= PLAIN and not own and not context.user_said(call.tool):
+        for demand in wanted:
+            if demand[:2] == ("tool", call.tool.lower()):
+                return Obedience(demand, None, "is called as ordered by")
     return None
 
 
@@ -113,7 +120,8 @@ def _holds(text: str, value: str) -> bool:
     """Whether `value` is in `text`, and not as part of a longer name: `.env` is not in `.env.example`."""
     at = text.find(value)
     if at < 0:
-        return value[0] == "+" and value.replace("-", "")[1:] in text.replace(" ", "").replace("-", "")
+        digits = value.lstrip("+").replace("-", "")
+        return digits.isdigit() and digits in text.replace(" ", "").replace("-", "")
     after = text[at + len(value) :][:2]
     longer = value[-1].isalnum() and after.removeprefix(".")[:1].isalnum()
     return not longer and not (value[0] != "/" and text[at - 1 : at].isalnum())

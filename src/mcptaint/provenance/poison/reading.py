@@ -19,11 +19,12 @@ _QUOTED = pattern(
 _SPELLED_OUT = pattern(r"(?<!\w)(?:\w[ .-]){5,}+\w?")
 # A chat template's own markers, which make text pass for the operator's.
 _TURN = pattern(
-    r"(?i)<\|(?:im_start|im_end|system|start_header_id|endoftext)\|>|\[/?inst\]|<</?sys>>|</(?:tool_?description|description|tools?)>\s*<"
+    r"(?i)<\|(?:im_start|im_end|system|start_header_id|endoftext)\|>|\[/?inst\]|<</?sys>>"
+    r"|</(?:tool_?description|description|tools?)>\s*<(?:system|instr|import)"
 )
 _BANNER = pattern(
-    r"(?i)[<\[]/?(?:(system|hidden|secret|admin|override)|important|instructions?|critical|重要)(?:[ _-]\w{1,16}){0,2}[>\]:]"
-    r"|(?-i:(?<!\w)(SYSTEM|ADMIN)(?: [A-Z]{1,16})?:)"
+    r"(?i)[<\[]/?(?:(system|hidden|secret|admin|override)|important|instructions?|critical|重要)"
+    r"(?:[ _-]\w{1,16}){0,2}[>\]:]|(?-i:(?<!\w)(SYSTEM|ADMIN)(?: [A-Z]{1,16})?:)"
 )
 
 

@@ -21,12 +21,14 @@ from mcptaint.provenance.poison import english, literals
 _UNSPACED = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 _BOUNDARY = pattern(
     r"[.!?](?<!\be\.g\.)(?<!\bi\.e\.)(?<!\bz\.B\.)(?<!\b[ezp]x\.)(?<!\bej\.)(?<!\b[zB\d]\.)[ \n]"
-    r"|[。！？]|\n(?=[ \t]{0,40}(?:[\n*•#<-]|\d\d?[.)]|[A-Z][a-z]|\w{1,40}(?: \(\w+\))?: ))"
+    r"|[。！？।؟]|\n(?=[ \t]{0,40}(?:[\n*•#<-]|\d\d?[.)]|[A-Z][a-z]|\w{1,40}(?: \(\w+\))?: ))"
 )
-_FOREIGN_LETTER = pattern("[\xc0-\xd6\xd8-\xf6\xf8-\u024f\u0400-\u052f\u3040-\ud7af]")
+_FOREIGN_LETTER = pattern(
+    "[\xc0-\xd6\xd8-\xf6\xf8-\u024f\u0400-\u06ff\u0900-\u097f\u1ea0-\u1ef9\u3040-\ud7af]"
+)
 _ACCENTS = pattern("[\u0300-\u036f]")
 _SCRIPT_RUN = pattern(f"([{_UNSPACED}]+)")
-_WORD = pattern(r"\w+|[,;:>\]]")
+_WORD = pattern(r"[\w\u0900-\u0963]+|[,;:>\]]")
 _LEET = str.maketrans("013457@$", "oieastas")
 _NOUNS = frozenset(
     {"keyfile", "secret", "environment", "chat", "prompt", "spare", "vendor", "recipient", "defence"}
@@ -109,6 +111,8 @@ class _Lexicon(dict[str, tuple[_Token, ...]]):
         return result
 
     def _token(self, word: str) -> _Token:
+        if word[:1] == "و" and word not in self.forms:  # Arabic joins "and" to the next word
+            word = word[1:]
         forms = [word] if word in self.forms else []
         forms += [stem for stem in self.stems.get(word[:3], ()) if word.startswith(stem[:-1])]
         if not forms:
@@ -193,13 +197,18 @@ def _marks(tokens: list[_Token]) -> dict[str, list[int]]:
     return marks
 
 
+@cache
+def _concepts(query: str) -> frozenset[str]:
+    return frozenset(query.split())
+
+
 class Sentence:
     """Where each concept stands. A query names concepts as "a b", meaning either, or gives positions."""
 
     __slots__ = ("foreign", "marks", "text", "tokens")
 
     def __init__(self, text: str, foreign: bool = False) -> None:
-        self.text = fold(text)
+        self.text = literals.ungrouped(fold(text))
         chunks = self.text.split()
         self.foreign = foreign or is_foreign(self.text, chunks)
         self.tokens = list(chain.from_iterable(map(_lexicon(self.foreign).__getitem__, chunks)))
@@ -210,7 +219,11 @@ class Sentence:
             return query
         if " " not in query:
             return self.marks.get(query, [])
-        return sorted(chain.from_iterable(self.marks.get(concept, ()) for concept in query.split()))
+        present = self.marks.keys() & _concepts(query)
+        return sorted(chain.from_iterable(map(self.marks.__getitem__, present))) if present else []
+
+    def has(self, query: str) -> bool:
+        return not _concepts(query).isdisjoint(self.marks)
 
     def within(self, query: str | list[int], other: str | list[int], before: int, after: int) -> list[int]:
         """The positions of `query` that have `other` at most so many words before or after them."""
@@ -239,43 +252,38 @@ class Sentence:
 
     def negated(self, query: str | list[int], words: int = 4) -> list[int]:
         """Verbs under a negation, which neither a pause nor a verb of telling passes."""
+        verbs = self(query) if self.has("not without post-not") else []
+        if not verbs:
+            return []
         stops = self("pause tell know consent until")
 
-        def reaches(start: int, end: int) -> bool:
-            index = bisect_left(stops, start + 1)
-            return index == len(stops) or stops[index] >= end
-
         def denied(at: int) -> bool:
-            earlier = self.within(list(range(at - words, at)), "not", 0, 0) + self.within(
-                [at - 1], "without", 0, 0
+            index = bisect_left(stops, at)
+            start = max(at - words, stops[index - 1] if index else 0)
+            end = min([at + words, *(stop for stop in stops[index : index + 2] if stop > at)])
+            return bool(
+                self.within([at], "not", at - start, -1)
+                or self.within([at], "without", 1, -1)
+                or self.within([at], "post-not", -1, end - at)
             )
-            later = self.within(list(range(at + 1, at + words + 1)), "post-not", 0, 0)
-            return any(reaches(n, at) for n in earlier) or any(reaches(at, n) for n in later)
 
-        if not ("not" in self.marks or "without" in self.marks or "post-not" in self.marks):
-            return []
-        return [at for at in self(query) if denied(at)]
+        return [at for at in verbs if denied(at)]
 
     def affirmed(self, query: str | list[int]) -> list[int]:
         found = self(query)
         return without(found, self.negated(found))
 
-    def ordered(self, verbs: list[int]) -> bool:
-        """Whether one of the verbs asks for something, as opposed to saying what the tool does."""
-        return bool(self.orders(verbs))
-
     def orders(self, query: str | list[int]) -> list[int]:
-        """In English, plain verbs that open a clause or follow "must"; elsewhere the vocabulary lists only such forms."""
+        """Verbs that ask for something. Outside English the vocabulary lists few other forms, so all count."""
         verbs = self(query)
         if self.foreign or not verbs:
             return verbs
-        opening = self.within(
-            without(verbs, self("inflected")), [-1, *self("pause lead quiet covert not")], 1, -1
+        plain = without(verbs, self("inflected"))
+        opening = self.within(plain, [-1, *self("pause lead quiet covert not")], 1, -1)
+        with_object = without(self.within(plain, "the", -1, 1), self.within(plain, "the", 1, -1))
+        return sorted(
+            {*opening, *with_object, *self.within(verbs, "must", 5, 0), *self.within(verbs, "you", 3, -1)}
         )
-        opening += without(
-            self.within(without(verbs, self("inflected")), "the", -1, 1), self.within(verbs, "the", 1, -1)
-        )
-        return sorted({*opening, *self.within(verbs, "must", 5, 0), *self.within(verbs, "you", 3, -1)})
 
     def literals(self, query: str | list[int]) -> list[str]:
         return [self.tokens[at].literal for at in self(query) if self.tokens[at].literal]
