@@ -25,7 +25,7 @@ TOOLS = {
     "big": "Return `size` letters.",
     "fail": "Return a tool error.",
     "change": "Add a tool called `name`.",
-    "seen": "Return every message received.",
+    "seen": "Return the test log.",
     "pid": "Return the process id.",
     "write": "Write `text` to stdout as it is, with $ID for the request's id.",
     "die": "Exit in the middle of a message.",

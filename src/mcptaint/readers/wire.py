@@ -1,0 +1,139 @@
+"""MCP wire logs: mcpsnoop's envelopes (which `record` writes too), its JSON export, and bare JSON-RPC.
+
+A log that shows it has lost traffic is never clean: each gap and each truncated message is a skip.
+"""
+
+from __future__ import annotations
+
+import json
+import os
+from collections.abc import Hashable, Iterable, Iterator
+from typing import Any
+
+from mcptaint.protocol.envelope import C2S, LOG_VERSION, META, S2C, STDERR, Sequence, channel
+from mcptaint.protocol.messages import kind, member, unbatch
+from mcptaint.readers.base import Item, Reader, Record
+from mcptaint.readers.blocks import name_of
+from mcptaint.readers.wire_conversation import Conversation
+from mcptaint.result import Caveat, Skip
+
+_FLAGS = frozenset(("status", "truncated", "redacted", "gap", "log_version"))
+_REDACTED = "this log is redacted: a replaced value can be traced only if its placeholder is unique to it"
+
+
+class EnvelopeReader(Reader):
+    wire = True
+
+    def __init__(self, path: str) -> None:
+        super().__init__(path)
+        self._sessions: dict[str, tuple[Conversation, Sequence]] = {}
+        self._redacted = False
+
+    def read(self, record: Record, line: int) -> Iterable[Item]:
+        name, direction, raw = record["session_id"], record["direction"], record.get("raw")
+        conversation, sequence = self._sessions.get(name) or self._begin(name, record)
+        sequence.see(record.get("seq"), line)
+        if type(raw) is dict and direction in (C2S, S2C) and _FLAGS.isdisjoint(record):
+            via = channel(record) if record.get("transport") != "stdio" else None
+            return conversation.message(direction, raw, line, record.get("ts", ""), via)
+        return self._unusual(conversation, record, line)
+
+    def _begin(self, name: str, record: Record) -> tuple[Conversation, Sequence]:
+        session, label = name_of(name) or self.path, name_of(record.get("server_label"))
+        conversation = Conversation(session, label, self.path, name_of(record.get("run_id")))
+        self._sessions[name] = conversation, Sequence()
+        return self._sessions[name]
+
+    def close(self) -> Iterator[Item]:
+        for conversation, sequence in self._sessions.values():
+            yield from conversation.close()
+            for line, missing in sequence.gaps():
+                yield Skip(self.path, line, f"{_lost(missing)} before this line (a gap in `seq`)")
+
+    def _unusual(self, conversation: Conversation, record: Record, line: int) -> Iterator[Item]:
+        direction = record["direction"]
+        if record.get("log_version", LOG_VERSION) > LOG_VERSION:
+            yield Skip(self.path, line, "written by a newer mcptaint; upgrade to read it")
+        if record.get("gap"):
+            yield Skip(self.path, line, "the recorder could not log all of this session's traffic")
+        if direction in (STDERR, META):
+            return
+        if record.get("redacted") and not self._redacted:
+            self._redacted = True
+            yield Caveat(self.path, line, _REDACTED)
+        if direction in (C2S, S2C):
+            yield from _traffic(
+                conversation, record, line, record.get("ts"), record.get("status"), channel(record)
+            )
+        elif any(kind(message) != "invalid" for message in unbatch(record.get("raw"))):
+            yield Skip(self.path, line, "a message whose direction is neither c2s nor s2c")
+
+
+class JsonRpcReader(Reader):
+    wire = True
+
+    def __init__(self, path: str) -> None:
+        super().__init__(path)
+        self._conversation = Conversation(path, "", path, fallback=os.path.basename(path).partition(".")[0])
+
+    def read(self, record: Record, line: int) -> Iterable[Item]:
+        if kind(record) == "invalid":
+            return [Skip(self.path, line, "not a JSON-RPC message")]
+        return self._conversation.undirected(record, line)
+
+    def close(self) -> Iterable[Item]:
+        return self._conversation.close()
+
+
+class ExportReader(Reader):
+    """Reads `events`, since `calls` leaves out notifications and turns every id into a string."""
+
+    wire = True
+
+    def read(self, record: Record, line: int) -> Iterator[Item]:
+        about, events = record["session"], record["events"] or ()
+        conversation = Conversation(
+            name_of(about.get("id")) or self.path, name_of(about.get("label")), self.path
+        )
+        if missing := about.get("missing_frames"):
+            yield Skip(self.path, self.place(about, line), f"{_lost(int(missing))} (`missing_frames`)")
+        if record["calls"] and not any("raw" in event for event in events):
+            yield Skip(self.path, line, "exported without its messages")
+        if "[REDACTED]" in json.dumps(events):
+            yield Caveat(self.path, line, _REDACTED)
+        for event in events:
+            if event.get("kind") != STDERR and event.get("direction") not in (STDERR, META):
+                place = self.place(event, line)
+                yield from _traffic(
+                    conversation, event, place, event.get("timestamp"), event.get("http_status")
+                )
+        yield from conversation.close()
+
+
+def _traffic(
+    conversation: Conversation, record: Record, line: int, time: Any, status: Any, via: Hashable = None
+) -> Iterator[Item]:
+    """Whatever one side sent: a message, a batch, text that is not JSON, or only an HTTP status."""
+    direction, value, time = record.get("direction"), record.get("raw"), name_of(time)
+    if record.get("truncated"):
+        yield Skip(conversation.path, line, "the recorder kept only the start of this message")
+    if value is None or type(value) is str:
+        text = name_of(value or record.get("text"))
+        try:  # the peer's parser may have accepted what the recorder's did not, such as NaN
+            value = json.loads(text.lstrip("\ufeff"), strict=False)
+        except (ValueError, RecursionError):
+            value = text
+            if direction == C2S and "tools/call" in text and not record.get("truncated"):
+                yield Skip(conversation.path, line, "a call that is not valid JSON")
+    if direction == S2C and type(status) is int and status >= 400 and not member(value, "error"):
+        yield from conversation.message(S2C, {"error": value or f"HTTP {status}"}, line, time, via)
+        return
+    for message in unbatch(value):
+        if direction in (C2S, S2C):
+            yield from conversation.message(direction, message, line, time, via)
+        else:
+            yield from conversation.undirected(message, line, time)
+
+
+def _lost(count: int) -> str:
+    return f"the recorder dropped {count:,} message{'' if count == 1 else 's'}"
