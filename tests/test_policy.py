@@ -40,6 +40,7 @@ FINDING = Finding(
                 "good.example/://@evil.example",
                 "ana@good.example",
                 "http://gооd.example",
+                "https://good.example/a,https://evil.example/b",
                 "http://[bad",
                 "",
             ],

@@ -56,6 +56,8 @@ def _covers_url(allowed: re.Match[str], url: re.Match[str]) -> bool:
     scheme, folder, path = (url["scheme"] or "").lower(), allowed["path"] or "", url["path"] or ""
     if not _within(url["host"], allowed["host"]) or ("@" in url[0] and not scheme):
         return False
+    if url[0].count("://") > bool(scheme) and url[0] != allowed[0]:  # a list of URLs, or a redirect
+        return False
     if allowed["scheme"] and allowed["scheme"].lower() != scheme:
         return False
     usual = _PORTS.get(scheme)

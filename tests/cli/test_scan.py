@@ -55,6 +55,15 @@ def test_options_override_the_configuration(cli, mail):
     assert cli("scan", "logs", "--exclude", "a.*").code == 2
 
 
+def test_prompt_and_merge_reach_the_scan(cli, save):
+    call = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": "read", "arguments": {}}}
+    logs = [save(name, call, {"jsonrpc": "2.0", "id": 1, "result": {"content": []}}) for name in "ab"]
+    apart = cli("scan", *logs, "-f", "json").json["summary"]
+    joined = cli("scan", *logs, "-f", "json", "--merge", "--prompt", "Read both.").json["summary"]
+    assert (apart["sessions"], apart["sessions_without_prompt"]) == (2, 2)
+    assert (joined["sessions"], joined["sessions_without_prompt"]) == (1, 0)
+
+
 def test_living_with_findings(cli, mail):
     mail("logs/a.jsonl")
     assert cli("scan", "logs").code == 1
@@ -137,6 +146,13 @@ def test_a_closed_pipe_is_quiet_and_no_pass(cli, mail):
     os.close(writer)
     assert (done.returncode, Path("r.json").exists()) == (2, True)
     assert b"Error" not in done.stderr
+
+
+@pytest.mark.parametrize(("stream", "code"), [("stdout", 2), ("stderr", 0)])
+def test_a_stream_that_the_shell_closed(cli, mail, monkeypatch, stream, code):
+    with monkeypatch.context() as patch:
+        patch.setattr(sys, stream, None)
+        assert cli("scan", mail("a.jsonl", obeyed=False)).code == code
 
 
 @pytest.mark.parametrize(

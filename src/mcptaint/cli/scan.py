@@ -38,7 +38,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
     options.add_input_options(parser)
     parser.add_argument("--prompt", metavar="TEXT", help="the user's request, for logs that hold none")
     parser.add_argument(
-        "-j", "--jobs", type=int, default=0, metavar="N", help="processes (default: as pay off)"
+        "-j",
+        "--jobs",
+        type=int,
+        default=0,
+        metavar="N",
+        help="worker processes (default: all cores, for large input)",
     )
     parser.add_argument("--write-baseline", metavar="FILE", help="accept what blocks now, and save that here")
     add_output_options(parser)
