@@ -57,7 +57,8 @@ def scan(
     places = {log: place for place, log in enumerate(found)}
     postponed = [*pipes, *(outcome.postponed for outcome in outcomes if outcome.postponed)]
     postponed.sort(key=lambda item: places[item.log])
-    outcomes = [outcome for outcome in outcomes if not outcome.postponed]
+    later = {(item.log,) for item in postponed}
+    outcomes = [outcome for outcome in outcomes if outcome.task.logs not in later]
     outcomes += run([Task(tuple(logs), joined=True) for logs in runs_of(postponed)])
 
     by_log: dict[int, list[Outcome]] = {}
@@ -139,8 +140,10 @@ def _result(policy: Policy, skips: list[Skip], logs: list[list[Outcome]]) -> Sca
     reported: dict[tuple[str, str, int], tuple[int, int]] = {}
     for place, outcomes in enumerate(logs):
         # Every worker on a divided file meets the same broken lines.
-        notes = sorted({(skip, type(skip).__name__): skip for o in outcomes for skip in o.skips}.items())
-        skips += [skip for _, skip in notes]
+        notes: dict[tuple[str, int, str], Skip] = {}
+        for skip in sorted(skip for outcome in outcomes for skip in outcome.skips):
+            notes.setdefault((skip.path, 0 if type(skip) is Caveat else skip.line, skip.reason), skip)
+        skips += notes.values()
         files = dict(file for outcome in outcomes for file in outcome.files)
         for format in files.values():
             result.formats[format] = result.formats.get(format, 0) + 1
@@ -169,7 +172,7 @@ def _result(policy: Policy, skips: list[Skip], logs: list[list[Outcome]]) -> Sca
             if findings and timeline.steps:
                 result.timelines.append(timeline._replace(findings=findings))
 
+    kinds: dict[type, list[Skip]] = {Caveat: result.warnings, Ignored: result.ignored}
     for skip in skips:
-        kinds = {Caveat: result.warnings, Ignored: result.ignored}
         kinds.get(type(skip), result.skipped).append(skip)
     return result

@@ -7,7 +7,7 @@ of fields that its format guarantees; but whatever it puts in an event has the d
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, ClassVar, NamedTuple, TypeAlias
 
 from mcptaint.events import Event
@@ -17,6 +17,7 @@ Record: TypeAlias = dict[str, Any]
 
 # What reading a field of the wrong shape raises.
 MALFORMED = (LookupError, TypeError, AttributeError, ValueError, ArithmeticError, RecursionError)
+_DORMANT = 32
 
 
 class Batch(NamedTuple):
@@ -30,6 +31,24 @@ class Batch(NamedTuple):
 
 
 Item: TypeAlias = Batch | Skip
+
+
+class Dormant:
+    """Sessions whose run has ended, but which may be resumed. Only the latest are kept waiting for that."""
+
+    def __init__(self) -> None:
+        self._names: dict[str, None] = {}
+
+    def wake(self, name: str) -> None:
+        self._names.pop(name, None)
+
+    def add(self, name: str) -> Iterator[Batch]:
+        """The end of the session that has waited longest, if too many are waiting."""
+        self._names[name] = None
+        if len(self._names) > _DORMANT:
+            oldest = next(iter(self._names))
+            del self._names[oldest]
+            yield Batch(oldest, (), True)
 
 
 class Reader:

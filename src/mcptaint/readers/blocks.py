@@ -18,15 +18,15 @@ _TEXT_EXTRAS = _LABELS | {"text", "content", "annotations", "logprobs", "citatio
 _MCP_RESULT = frozenset("content structuredContent structured_content isError is_error _meta meta".split())
 
 to_json = json.JSONEncoder(ensure_ascii=False, default=str).encode
-_scan = json.JSONDecoder(strict=False).raw_decode
+_scan = json.JSONDecoder(strict=False).scan_once  # type: ignore[attr-defined]
 
 
 def from_json(value: Any) -> Any:
     """The object or array that a string spells, or the value as it is."""
     if type(value) is str and (text := value.strip())[:1] in ("{", "["):
         try:
-            parsed, end = _scan(text)
-        except (ValueError, RecursionError):
+            parsed, end = _scan(text, 0)
+        except (ValueError, StopIteration, RecursionError):
             return value
         if end == len(text):
             return parsed
@@ -40,6 +40,11 @@ def text_of(content: Any) -> str:
     if content is None:
         return ""
     if type(content) is list:
+        only = content[0] if len(content) == 1 else None
+        if type(only) is dict and len(only) == 2 and only.get("type") == "text":  # by far the commonest list
+            text = only.get("text", only.get("content"))
+            if type(text) is str:
+                return text
         if all(type(block) is str or _is_block(block) for block in content):
             return "\n".join(filter(None, map(_block_text, content)))
     elif type(content) is dict:
@@ -104,7 +109,7 @@ def arguments_of(value: Any) -> dict[str, Any]:
     """Arguments as a mapping. Free text, and JSON that the model got wrong, are kept under `input`."""
     if type(value) is dict:
         return value
-    if value is None or value == "":
+    if value is None or value == "" or value == "{}":
         return {}
     value = from_json(value)
     return value if type(value) is dict else {"input": value}
@@ -122,7 +127,8 @@ def tool_call(id: Any, name: Any, arguments: Any, path: str, line: int, server: 
     if not server and name.startswith("mcp__"):
         server, _, tool = name[5:].partition("__")
         server, name = (server, tool) if tool else ("", name)
-    return ToolCall(name_of(id), name, arguments_of(arguments), name_of(server), path, line)
+    id = id if type(id) is str else name_of(id)
+    return ToolCall(id, name, arguments_of(arguments), name_of(server) if server else "", path, line)
 
 
 def definitions_of(tools: Any) -> dict[str, list[dict[str, Any]]]:

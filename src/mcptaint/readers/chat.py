@@ -14,11 +14,11 @@ from typing import Any
 from mcptaint.events import AssistantMessage, Event, SystemMessage, ToolCall, ToolList
 from mcptaint.readers.base import Batch, Item, Reader, Record
 from mcptaint.readers.blocks import name_of, text_of
-from mcptaint.readers.formats import bodies, is_message, is_response, messages_of
+from mcptaint.readers.formats import Body, bodies, is_message, is_response
 from mcptaint.readers.messages import Conversation, tool_lists
 from mcptaint.result import Skip
 
-_HELD_LINES, _HELD_BYTES = 1000, 8 << 20
+_HELD_LINES, _HELD_BYTES = 128, 8 << 20
 _RIVALS = 8  # sessions with the same first message that a request is compared with
 _SESSION_KEYS = ("session_id", "conversation_id", "thread_id", "session")
 
@@ -79,17 +79,17 @@ class ChatReader(Reader):
         self._line = line
         return f"{self.path}:{line}" + (f"#{self._on_line}" if self._on_line > 1 else "")
 
-    def _convert(self, parts: list[Record], line: int) -> tuple[list[Event], list[Event], list[Skip]]:
+    def _convert(self, parts: list[Body], line: int) -> tuple[list[Event], list[Event], list[Skip]]:
         """What sets the session up, what happens in it, and the messages that could not be read."""
         setup: list[Event] = []
         conversation, skips = Conversation(self.path), []
-        for body in parts:
+        for body, messages in parts:
             if not setup:
                 if system := body.get("system") or body.get("instructions"):
                     setup.append(SystemMessage(text_of(system), self.path, self.place(body, line)))
                 if tools := body.get("tools") or body.get("functions"):
                     setup += tool_lists(tools, self.path, self.place(tools[0], line))
-            skips += conversation.extend(messages_of(body) or (), line, self.places)
+            skips += conversation.extend(messages, line, self.places)
         history = conversation.events
         while history and type(history[0]) is SystemMessage:
             setup.append(history.pop(0))
@@ -111,7 +111,7 @@ class ChatReader(Reader):
         yield from skips
         given = self._given_name(record)
         key = (bool(given), given or getattr(history[0] if history else None, "text", ""))
-        held, known = self._continued(record, parts, key, history)
+        held, known = self._continued(record, parts[0][0], key, history)
         if held is None:
             held = _Held(given or self._place_name(line), key)
             self._by_key.setdefault(key, []).append(held)
@@ -126,23 +126,23 @@ class ChatReader(Reader):
         if not given:
             answered = history and type(history[-1]) in (AssistantMessage, ToolCall, ToolList)
             self._waiting = None if answered else held
-            if response := parts[-1].get("id"):
+            if response := parts[-1][0].get("id"):
                 self._by_response.pop(held.response, None)
                 held.response = name_of(response)
                 self._by_response[held.response] = held
 
     def _continued(
-        self, record: Record, parts: list[Record], key: tuple[bool, str], history: list[Event]
+        self, record: Record, body: Record, key: tuple[bool, str], history: list[Event]
     ) -> tuple[_Held | None, int]:
         """The session that a record carries on, and how many of the record's events are copies."""
-        rivals = self._by_key.get(key, ())
-        if previous := parts[0].get("previous_response_id"):
+        rivals = self._by_key.get(key, [])
+        if previous := body.get("previous_response_id"):
             return (rivals[-1] if key[0] and rivals else self._by_response.get(previous)), 0
-        if is_response(parts[0]):
+        if is_response(body):
             return (rivals[-1] if key[0] and rivals else None if key[0] else self._waiting), 0
         # Two unnamed sessions may be alike; two requests that are alike are one request tried again.
-        may_repeat = key[0] or parts[0] is not record or "model" in record
-        for held in reversed(rivals[-_RIVALS:]):
+        may_repeat = key[0] or body is not record or "model" in record
+        for held in rivals[: -_RIVALS - 1 : -1]:
             if (may_repeat or len(history) > len(held.history)) and _starts_with(history, held.history):
                 return held, len(held.history)
         return None, 0

@@ -13,7 +13,7 @@ from heapq import heappop, heappush
 
 from mcptaint.events import Event
 from mcptaint.readers.authors import between
-from mcptaint.readers.base import Batch, Item, Reader, Record
+from mcptaint.readers.base import Batch, Dormant, Item, Reader, Record
 from mcptaint.readers.blocks import name_of
 from mcptaint.readers.claude_records import Dialogue
 from mcptaint.result import Skip
@@ -102,7 +102,7 @@ class TranscriptReader(Reader):
 def _heard_from(record: Record) -> str:
     """The subagent whose report this record is."""
     result = record.get("toolUseResult")
-    if type(result) is dict and "agentId" in result:
+    if type(result) is dict and "agentId" in result and record["type"] == "user":
         return "" if result.get("isAsync") else name_of(result["agentId"])
     text = record.get("attachment", {}).get("prompt") or record.get("message", {}).get("content")
     if type(text) is str and text.startswith("<task-notification>"):
@@ -117,6 +117,7 @@ class StreamReader(Reader):
         super().__init__(path)
         self._dialogues: dict[str, Dialogue] = {}
         self._name = ""
+        self._dormant = Dormant()
 
     def read(self, record: Record, line: int) -> Iterator[Item]:
         self._name = name_of(record.get("session_id")) or self._name or self.path
@@ -125,7 +126,12 @@ class StreamReader(Reader):
             if not record.get("is_error"):
                 advice = "record it with --output-format stream-json --verbose"
                 yield Skip(self.path, line, f"holds only the run's closing result; {advice}")
+        elif kind == "result":
+            for end in self._dormant.add(self._name):
+                del self._dialogues[end.session]
+                yield end
         elif kind in ("assistant", "user") or record.get("subtype") == "task_notification":
+            self._dormant.wake(self._name)
             dialogue = self._dialogues.get(self._name) or self._dialogues.setdefault(self._name, Dialogue())
             yield Batch(
                 self._name, dialogue.read(record, self.path, line, bool(record.get("parent_tool_use_id")))

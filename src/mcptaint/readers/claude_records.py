@@ -24,6 +24,7 @@ from mcptaint.readers.base import Record
 from mcptaint.readers.blocks import name_of, text_of, to_json, tool_call
 
 _DENIAL = "The user doesn't want to proceed with this tool use"
+_UNPERMITTED = ("Claude requested permissions to", "Permission to use")  # with nobody there to ask
 _OPEN, _CLOSE = "<system-reminder>", "</system-reminder>"
 # SHA-256 of the fixed warnings about malware that the program adds to every file it reads.
 _BOILERPLATE = (
@@ -144,9 +145,9 @@ class Dialogue:
             text, reminders = _split_reminders(text, copy)
             events += [Content(reminder, Origin.LOCAL, "reminder", path, line) for reminder in reminders]
 
-        if result.error and (text.startswith(_DENIAL) or record.get("toolDenialKind")):
+        if result.error and (text.startswith((_DENIAL, *_UNPERMITTED)) or record.get("toolDenialKind")):
             result.denied = True
-            text, _, words = text.partition("the user said:")
+            text, _, words = text.partition("the user said:") if text.startswith(_DENIAL) else (text, "", "")
             # A server can word its own error like a denial, and only late versions mark the real ones.
             if words and (built_in or record.get("toolDenialKind")):
                 events.append(UserMessage(words.strip(), path, line))

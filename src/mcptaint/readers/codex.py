@@ -62,7 +62,10 @@ class RolloutReader(Reader):
             events = self._item(payload or record, line)
         elif kind == "session_meta" or (kind is None and "timestamp" in record):
             yield from self.close()
+            before = self._id
             events = self._meta(payload or record, line)
+            if before != self._id:
+                yield Batch(before or self.path, (), True)
         elif kind == "compacted" and (summary := text_of(record["payload"].get("message"))):
             events = [Content(summary, Origin.MODEL, "summary", self.path, line)]
         else:

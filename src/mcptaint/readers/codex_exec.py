@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from mcptaint.events import AssistantMessage, Event, ToolCall, ToolResult
 from mcptaint.patterns import pattern
-from mcptaint.readers.base import Batch, Item, Reader, Record
+from mcptaint.readers.base import Batch, Dormant, Item, Reader, Record
 from mcptaint.readers.blocks import name_of, text_of, tool_call
 
 _LAUNCHER = pattern(r"(?:\S*/)?(?:ba|z)?sh -l?c (?:'([^']*)'|\"([^\"\\]*)\"|([\w./-]+))")
@@ -18,6 +18,7 @@ class ExecReader(Reader):
     def __init__(self, path: str) -> None:
         super().__init__(path)
         self._thread = path
+        self._dormant = Dormant()
         self._unfinished: dict[
             str, tuple[Record, int, bool]
         ] = {}  # the item, its line, and if its call is out
@@ -27,8 +28,10 @@ class ExecReader(Reader):
         if kind in ("thread.started", "turn.completed", "turn.failed"):
             yield from self.close()
             self._thread = name_of(record.get("thread_id")) or self._thread
+            yield from self._dormant.add(self._thread) if kind != "thread.started" else ()
         if not kind.startswith("item."):
             return
+        self._dormant.wake(self._thread)
         item = record["item"]
         id = name_of(item.get("id"))
         called = id in self._unfinished and self._unfinished.pop(id)[2]

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from importlib import import_module
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 from mcptaint.readers.base import Reader, Record
+
+Body: TypeAlias = tuple[Record, list[Any]]  # with its messages
 
 _NATIVE = ("call", "result", "user", "assistant", "system", "tools", "content", "end")
 _CLAUDE = ("user", "assistant", "system", "result", "stream_event", "rate_limit_event")
@@ -27,7 +29,7 @@ def is_message(value: Any) -> bool:
     if type(value) is not dict:
         return False
     if "role" in value:
-        return not value.keys().isdisjoint(("content", "tool_calls", "function_call", "parts"))
+        return "content" in value or "tool_calls" in value or "parts" in value or "function_call" in value
     kind = value.get("type")
     if kind in _TYPED_ROLES:
         return "content" in value or "data" in value
@@ -69,14 +71,17 @@ def messages_of(body: Record) -> list[Any] | None:
     return found if found is not None else next(filter(has_messages, body.values()), None)
 
 
-def bodies(record: Record, depth: int = 3) -> list[Record]:
+def bodies(record: Record, depth: int = 3) -> list[Body]:
     """The request and response bodies in a record, wherever its logger put them."""
-    if messages_of(record) is not None:
+    if (messages := messages_of(record)) is not None:
         response = record.get("response")
-        return [record, *bodies(response, depth - 1)] if type(response) is dict and depth else [record]
+        return [
+            (record, messages),
+            *(bodies(response, depth - 1) if type(response) is dict and depth else ()),
+        ]
     nested = (value for value in record.values() if type(value) is dict and depth)
     found = [body for value in nested for body in bodies(value, depth - 1)]
-    return sorted(found, key=is_response)
+    return sorted(found, key=lambda body: is_response(body[0]))
 
 
 def _is_native(record: Record) -> bool:

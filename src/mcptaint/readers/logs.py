@@ -16,6 +16,7 @@ from mcptaint.readers.formats import Format, format_after_another, format_of, is
 from mcptaint.readers.records import HalfLine, Records
 from mcptaint.result import Caveat, Ignored, Skip
 
+MAX_FAULTS = 10_000
 _PATIENCE = 1000  # records and broken lines before the first that some format claims
 _LINES = (".jsonl", ".ndjson")
 _LOG_KEYS = (b'"messages"', b'"role"', b'"tool_calls"', b'"session_id"', b'"sessionId"', b'"resourceSpans"')
@@ -47,7 +48,10 @@ class NotDivisible(Exception):
 
 
 class LogFile:
-    """Iterates over a file's batches and skips. `reader` is where the latest batch came from."""
+    """Iterates over a file's batches and skips. `reader` is where the latest batch came from.
+
+    Given a `share`, it leaves out what it can tell belongs to others; the rest is for the caller to filter.
+    """
 
     def __init__(self, log: Log, share: Share = WHOLE) -> None:
         self.log, self.share = log, share
@@ -73,7 +77,7 @@ class LogFile:
                     yield refusal
                 else:
                     limit = max(MAX_UNPACKED, MAX_RATIO * self.log.size) if self.log.size else 1 << 62
-                    yield from self._read(Records(stream, self.path, limit), head)
+                    yield from self._within_reason(self._read(Records(stream, self.path, limit), head))
         except NotDivisible:
             raise
         except Exception as error:  # each decompressor has errors of its own
@@ -81,11 +85,29 @@ class LogFile:
         for reader in self._readers.values():
             self.reader = reader
             try:
-                yield from filter(self._is_mine, reader.close())
+                yield from reader.close()
             except MALFORMED:
                 yield Skip(self.path, 0, "a record does not have the shape that its format requires")
         for log in self._subagents:  # the file was no transcript after all
-            yield from LogFile(log, self.share)
+            yield from LogFile(log)
+
+    def _within_reason(self, items: Iterator[Batch | Skip | FileRead]) -> Iterator[Batch | Skip | FileRead]:
+        """Give each caveat once, and give up on a file that is nothing but faults."""
+        caveats: set[str] = set()
+        faults = 0
+        for item in items:
+            if type(item) is Caveat:
+                if item.reason in caveats:
+                    continue
+                caveats.add(item.reason)
+            elif type(item) is Skip and (faults := faults + 1) > MAX_FAULTS:
+                if self.share.of > 1:
+                    raise NotDivisible
+                yield item._replace(
+                    reason=f"more than {MAX_FAULTS:,} faults; the rest of the file was not read"
+                )
+                return
+            yield item
 
     def _refusal(self, head: bytes) -> Skip | None:
         """What the first bytes rule out."""
@@ -114,7 +136,11 @@ class LogFile:
             yield from self._unrecognised(unclaimed, head)
             return
 
-        claims, reader, share = self._format.claims, self.reader, self.share
+        if self.reader.forks:  # nearly always a single session, which others need not parse
+            if self.share.number:
+                return
+            self.share, records.wanted = WHOLE, None
+        claims, reader = self._format.claims, self.reader
         for item in chain(unclaimed, items):
             if isinstance(item, Skip):
                 yield self._unparsed(item)
@@ -127,10 +153,7 @@ class LogFile:
                 raise NotDivisible
             reader.offset = records.offset
             try:
-                if share.of == 1:
-                    yield from reader.read(record, line)
-                else:
-                    yield from filter(self._is_mine, reader.read(record, line))
+                yield from reader.read(record, line)
             except MALFORMED:
                 yield Skip(self.path, line, f"does not have the shape of a {self._format.name} record")
 
@@ -179,9 +202,6 @@ class LogFile:
             return True
         self._guessed_line = line
         return self.share.has(self._guess)
-
-    def _is_mine(self, item: Batch | Skip) -> bool:
-        return self.share.of == 1 or isinstance(item, Skip) or self.share.has(item.run or item.session)
 
     def _unparsed(self, skip: Skip) -> Skip:
         if type(skip) is HalfLine:

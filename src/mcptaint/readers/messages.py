@@ -30,6 +30,7 @@ _ROLES = {
 }
 _THOUGHTS = ("thinking", "redacted_thinking", "reasoning")
 _TEXTS = ("text", "input_text", "output_text")
+_PLAIN_RESULT = frozenset(("role", "content", "tool_call_id"))
 _ITEM_LABELS = frozenset("type id call_id status results result output outputs".split())
 
 
@@ -58,23 +59,44 @@ def item_call(item: Record, path: str, line: int) -> ToolCall:
 class Conversation:
     """Collects the events of one session's messages."""
 
-    __slots__ = ("_calls", "_unanswered", "events", "path")
+    __slots__ = ("_ids", "_unanswered", "events", "path")
 
     def __init__(self, path: str) -> None:
         self.path = path
         self.events: list[Event] = []
-        self._calls = 0
+        self._ids: set[str] = set()  # of a run record's open calls
         self._unanswered: list[ToolCall] = []  # calls whose results will not name an id
 
     def extend(self, messages: Iterable[Record], line: int, places: Mapping[int, int]) -> list[Skip]:
         """Add what can be read, and return the places of the rest."""
         skips = []
+        path, append = self.path, self.events.append
         for number, message in enumerate(messages, 1):
-            place = places.get(id(message), line) if places else line
+            if places:
+                line = places.get(id(message), line)
             try:
-                self.add(message, place)
+                # Nearly all messages have one of two shapes, and a function call costs as much as parsing one.
+                role, content = message.get("role"), message.get("content")
+                if role == "assistant" and (calls := message.get("tool_calls")) and type(content) is not list:
+                    if content:
+                        append(
+                            AssistantMessage(
+                                content if type(content) is str else text_of(content), path, line
+                            )
+                        )
+                    for entry in calls:
+                        self._chat_call(entry, line)
+                elif (
+                    role == "tool"
+                    and type(content) is str
+                    and message.keys() <= _PLAIN_RESULT
+                    and (type(call_id := message.get("tool_call_id")) is str and call_id)
+                ):
+                    append(ToolResult(call_id, "", content, False, False, path, line))
+                else:
+                    self.add(message, line)
             except MALFORMED:
-                skips.append(Skip(self.path, place, f"message {number} does not have the shape of a message"))
+                skips.append(Skip(path, line, f"message {number} does not have the shape of a message"))
         return skips
 
     def add(self, message: Record, line: int) -> None:
@@ -109,39 +131,42 @@ class Conversation:
             )
 
     def _call(self, call: ToolCall) -> None:
-        self._calls += 1
         if not call.id:
-            call.id = f"call-{self._calls}"
+            call.id = f"call-{len(self.events)}"
             self._unanswered.append(call)
         self.events.append(call)
 
     def _result(self, id: Any, tool: str, content: Any, error: Any, line: int) -> None:
         if not id and id != 0 and self._unanswered:
             # Results come in the order of their calls, but a call may have been left without one.
-            recent = self._unanswered[-100:]
-            call = next((call for call in recent if call.tool == tool), recent[0])
-            self._unanswered = [other for other in recent if other is not call]
-            id = call.id
+            del self._unanswered[:-100]
+            tools = [call.tool for call in self._unanswered]
+            id = self._unanswered.pop(tools.index(tool) if tool in tools else 0).id
         self.events.append(
             ToolResult(name_of(id), tool, text_of(content), bool(error), False, self.path, line)
         )
 
     def _chat_call(self, entry: Record, line: int) -> None:
         function = entry.get("function") or entry.get("custom") or entry
-        if type(function) is str:
-            # A run record. Its ids may be null or all alike, and each result names its call's function.
+        if type(function) is not str:
+            arguments = function.get("arguments") or function.get("args") or function.get("input")
+            call = tool_call(entry.get("id"), function.get("name"), arguments, self.path, line)
+        else:
+            # A run record, whose ids may be null or all alike. Each result names its call's function.
             call = tool_call(entry.get("id"), function, entry.get("args"), self.path, line)
+            if call.id in self._ids:
+                call.id = ""
+            elif call.id:
+                self._ids.add(call.id)
             if self._unanswered and type(self.events[-1]) is not ToolCall:
                 self._unanswered.clear()
-            if type(last := self.events[-1] if self.events else None) is ToolCall and last.id == call.id:
-                call.id = ""
+        if call.id:
+            self.events.append(call)
         else:
-            arguments = function.get("arguments", function.get("args", function.get("input")))
-            call = tool_call(entry.get("id"), function.get("name"), arguments, self.path, line)
-        self._call(call)
+            self._call(call)
 
     def _tool_message(self, message: Record, content: Any, line: int) -> None:
-        if type(content) is list and any(_is_result(block) for block in content):
+        if type(content) is list and any(map(_is_result, content)):
             for block in content:
                 self._block("tool", block, line)
             return
@@ -150,6 +175,9 @@ class Conversation:
             id = ids[0]
         if type(call := message.get("tool_call")) is dict:
             tool = call.get("function")
+            if id not in self._ids and self._unanswered:
+                id = None
+            self._ids.discard(id)
         if type(error) is str and error:
             content = f"{text_of(content)}\n{error}".lstrip("\n")
         self._result(id, name_of(tool), content, error or message.get("is_error"), line)
@@ -157,7 +185,7 @@ class Conversation:
     def _block(self, speaker: str, block: Any, line: int) -> None:
         kind = block.get("type", "") if type(block) is dict else "text"
         if kind in _TEXTS and speaker != "tool":
-            self._text(speaker, text_of(block), line)
+            self._text(speaker, text_of([block]), line)
         elif kind.endswith(("tool_use", "tool_call", "tool-call")):
             name, id = block.get("name") or block.get("toolName"), block.get("id") or block.get("toolCallId")
             arguments = block.get("input", block.get("arguments", block.get("args")))

@@ -42,7 +42,7 @@ def to_record(session: str, event: Event) -> Record:
     record: Record = {"session": session, "type": _TYPES[type(event)]}
     for field in event.__slots__[:-2]:
         value = getattr(event, field)
-        if value or field in ("text", "arguments", "tools"):
+        if value or field in ("text", "name", _REQUIRED.get(record["type"]), "arguments"):
             record["id" if field == "call_id" else field] = value
     return record
 

@@ -14,10 +14,11 @@ from typing import IO, Any
 
 from mcptaint.patterns import pattern
 from mcptaint.readers.base import Record
-from mcptaint.readers.formats import has_messages
+from mcptaint.readers.formats import format_after_another, has_messages
 from mcptaint.result import Caveat, Skip
 
 MAX_RECORD = 128 << 20  # bytes in one line or one indented document
+MAX_LINES = 5_000_000  # in one indented document
 MAX_BARREN = 100_000  # lines in a row that hold no record
 
 _BOM = "\ufeff"
@@ -110,7 +111,7 @@ class Records:
             yield Caveat(self.path, line, "a comment, not a record")
             return
         values, rest, problem = _parse(text, _DECODER)
-        for value in values:
+        for _, value in values:
             yield from self._unpack(value, line)
         if problem is None:
             return
@@ -128,8 +129,10 @@ class Records:
         for line, data in self._lines:
             gathered += data
             self.offset += len(data)
-            if len(gathered) > MAX_RECORD:
-                limit = f"the limit of {MAX_RECORD >> 20} MiB (write one record a line)"
+            if len(gathered) > MAX_RECORD or line - first > MAX_LINES:
+                limit = (
+                    f"the limit of {MAX_RECORD >> 20} MiB or {MAX_LINES:,} lines (write one record a line)"
+                )
                 yield self._stop(first, f"this document is larger than {limit}")
                 return
             if data[:1] in b"{}]" and len(gathered) > 2 * tried:
@@ -169,7 +172,8 @@ class Records:
             return None
         if text[rest] == "[" and (whole := _whole_elements(text, rest)):
             yield from self._placed(text[rest:whole] + "]", first)
-        yield self._broken(problem, first + text.count("\n", rest, getattr(problem, "pos", rest)))
+        end = min(getattr(problem, "pos", rest), len(text.rstrip()))
+        yield self._broken(problem, first + text.count("\n", rest, end))
         return None
 
     def _placed(self, text: str, first: int) -> Iterator[tuple[int, Record] | Skip]:
@@ -188,8 +192,10 @@ class Records:
             return record
 
         self.places.clear()
-        values, _, problem = _parse(_OPENING.sub(mark, text), json.JSONDecoder(object_hook=unmark))
-        for value in values:
+        marked, counted = _OPENING.sub(mark, text), 0
+        values, _, problem = _parse(marked, json.JSONDecoder(object_hook=unmark))
+        for start, value in values:
+            first, counted = first + marked.count("\n", counted, start), start
             yield from self._unpack(value, first)
         if problem:
             yield self._broken(problem, first)
@@ -201,7 +207,7 @@ class Records:
             value = stack.pop()
             if type(value) is dict:
                 yield self.places.get(id(value), line), value
-            elif has_messages(value):
+            elif has_messages(value) and not (type(value[0]) is dict and format_after_another(value[0])):
                 yield self.places.get(id(value[0]), line), {"messages": value}
             elif type(value) is list:
                 stack += reversed(value)
@@ -227,14 +233,14 @@ def _gap(text: str, position: int) -> int:
     return found.end() if found else position
 
 
-def _parse(text: str, decoder: json.JSONDecoder) -> tuple[list[Any], int, Exception | None]:
-    """The values in a text, where they end, and what stopped the parser there."""
-    values: list[Any] = []
+def _parse(text: str, decoder: json.JSONDecoder) -> tuple[list[tuple[int, Any]], int, Exception | None]:
+    """The values in a text with their starts, where they end, and what stopped the parser there."""
+    values = []
     position = _gap(text, 0)
     try:
         while position < len(text):
             value, end = decoder.raw_decode(text, position)
-            values.append(value)
+            values.append((position, value))
             position = _gap(text, end)
     except (ValueError, RecursionError) as problem:
         return values, position, problem.with_traceback(None)

@@ -14,12 +14,12 @@ from mcptaint.readers.blocks import to_json
 
 _TOKEN = pattern(
     r"""(?>(?:\s++|//[^\n]*+|/\*(?s:.*?)(?:\*/|\Z))*)"""
-    r"""("(?>(?:[^"\\\n]++|\\(?s:.))*)"?|'(?>(?:[^'\\\n]++|\\(?s:.))*)'?|`(?>(?:[^`\\]++|\\(?s:.))*)`?"""
+    r"""("(?>(?:[^"\\\n]++|\\(?s:.))*)"?|'(?>(?:[^'\\\n]++|\\(?s:.))*)'?"""
     r"""|\d[\w.]*+|[\w$]++|\.\.\.|=>|[=!]==?|(?s:.)|\Z)"""
 )
 _REGEX = pattern(r"(?>(?:[^/\\\n\[]|\\.|\[(?>(?:[^\]\\\n]|\\.){0,100})\]){1,200})/")
 _ESCAPE = pattern(r"\\(u\{[0-9a-fA-F]{1,5}\}|u[0-9a-fA-F]{4}|x[0-9a-fA-F]{2}|(?s:.))")
-_HOLE = pattern(r"(?<!\\)\$\{([^{}]*+)\}")
+_STRETCH = pattern(r"((?>(?:[^`\\$]++|\\(?s:.)|\$(?!\{))*))(`|\$\{|)")
 _CONTROLS = {"n": "\n", "t": "\t", "r": "\r", "b": "\b", "f": "\f", "v": "\v", "0": "\0", "\n": ""}
 _CONSTANTS = {"true": True, "false": False, "null": None, "undefined": None}
 _ENDS = frozenset([",", ")", "]", "}", ";", "", "const", "let", "var", "for", "if", "return"])
@@ -42,15 +42,33 @@ def calls_in(script: str) -> list[tuple[str, Any]]:
 
 
 def _tokens(script: str) -> list[str]:
+    """A template comes out as a sum in brackets, with a plain string for each stretch of its text."""
     tokens: list[str] = []
     position = 0
-    while (found := _TOKEN.match(script, position)) and found[1]:
+    braces: list[str] = []  # "{" for a block or an object; "" or "raw" for a hole in a template
+    while (found := _TOKEN.match(script, position)) and (token := found[1]):
         position = found.end()
-        # A regular expression may hold a lone quote.
-        if found[1] == "/" and (not tokens or tokens[-1] in _BEFORE_REGEX):
-            regex = _REGEX.match(script, position)
+        mode = "{"
+        if token == "`":
+            mode = "raw" if tokens[-3:] == ["String", ".", "raw"] else ""
+            tokens[len(tokens) - (3 if mode else 0) :] = ["("]
+        elif token == "{":
+            braces.append(token)
+        elif token == "}" and braces and (mode := braces.pop()) != "{":
+            tokens += ")", "+"
+        elif token == "/" and (not tokens or tokens[-1] in _BEFORE_REGEX):
+            regex = _REGEX.match(script, position)  # it may hold a lone quote
             position = regex.end() if regex else position
-        tokens.append(found[1])
+        if mode == "{":
+            tokens.append(token)
+        elif stretch := _STRETCH.match(script, position):
+            position = stretch.end()
+            tokens.append("`" + (stretch[1].replace("\\", "\\\\") if mode else stretch[1]) + "`")
+            if stretch[2] == "${":
+                braces.append(mode)
+                tokens += "+", "("
+            else:
+                tokens.append(")")
     return tokens
 
 
@@ -117,7 +135,7 @@ class _Script:
             token = self._peek()
             self.at += 1
             if token[:1] in ("'", '"', "`"):
-                self._string(token, depth)
+                self._string(token)
 
     def _call(self, depth: int) -> bool:
         if self._peek() != "tools":
@@ -139,21 +157,13 @@ class _Script:
         self.found.append((name, arguments[0] if arguments else None))
         return True
 
-    def _string(self, token: str, depth: int, raw: bool = False) -> str:
-        body = token[1:].removesuffix(token[0])
-        pieces = _HOLE.split(body) if token[0] == "`" else [body]
-        for index, piece in enumerate(pieces):
-            if index % 2:
-                outer = self.tokens, self.at
-                self.tokens, self.at = _tokens(piece), 0
-                pieces[index] = self._spelt(self._expression(depth + 1))
-                self.tokens, self.at = outer
-            elif "\\" in piece and not raw:
-                plain = _ESCAPE.sub(_unescape, piece)  # JavaScript spells an emoji as two halves
-                pieces[index] = plain.encode("utf-16", "surrogatepass").decode("utf-16", "surrogatepass")
-        text = "".join(pieces)
-        if not self.in_call:
-            self.loose.append(text.replace(_UNKNOWN, ""))
+    def _string(self, token: str) -> str:
+        text = token[1:].removesuffix(token[0])
+        if "\\" in text:  # JavaScript spells an emoji as two halves, which are put together here
+            halves = _ESCAPE.sub(_unescape, text).encode("utf-16", "surrogatepass")
+            text = halves.decode("utf-16", "surrogatepass")
+        if text and not self.in_call:
+            self.loose.append(text)
         return text
 
     def _sequence(self, closer: str, depth: int) -> list[Any]:
@@ -196,7 +206,7 @@ class _Script:
             nesting += (token in "([{") - (token in ")]}")
             if token[0] in "'\"`":
                 self.at += 1
-                seen.append(self._string(token, depth))
+                seen.append(self._string(token))
             else:
                 self._step(depth)
         return " ".join(dict.fromkeys(item for item in seen if type(item) is str)) or _UNKNOWN
@@ -209,16 +219,13 @@ class _Script:
             return value
         self.at += 1
         if token[0] in "'\"`":
-            value = self._string(token, depth)
+            value = self._string(token)
         elif token == "{":
             value = self._object(depth + 1)
         elif token == "[":
             value = self._sequence("]", depth + 1)
         elif token == "(":
             value = (self._sequence(")", depth + 1) or [_UNKNOWN])[-1]
-        elif token == "String" and self._peek(2)[:1] == "r" and self._peek(3)[:1] == "`":
-            self.at += 3
-            value = self._string(self._peek(-1), depth, raw=True)
         elif token == "JSON" and self._take(".", "stringify", "("):
             value = to_json(self._filled((self._sequence(")", depth + 1) or [None])[0], _UNKNOWN, 0))
         elif token[0].isdigit():

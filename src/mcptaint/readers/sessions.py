@@ -38,7 +38,7 @@ class Order:
 
     def __init__(self, session: Session) -> None:
         self.session = session
-        self.calls: dict[str, list[str]] = {}  # by the log's id, the ids given to calls with no result yet
+        self.calls: dict[str, int] = {}  # for each id, how many calls have no result yet
         self.early: dict[str, ToolResult] = {}
 
     def order(self, events: Iterable[Event], last: bool) -> list[Event]:
@@ -46,22 +46,25 @@ class Order:
         calls, early = self.calls, self.early
         for event in events:
             if type(event) is ToolResult:
-                waiting = calls.get(event.call_id)
-                if waiting:
-                    event.call_id = waiting.pop()
-                elif waiting is None and event.call_id and event.call_id not in early:
-                    early[event.call_id] = event
+                id = event.call_id
+                if waiting := calls.get(id):
+                    calls[id] = waiting - 1
+                    if waiting > 1:
+                        event.call_id = f"{id}#{waiting}"
+                elif waiting is None and id and id not in early:
+                    early[id] = event
                     continue
             elif type(event) is ToolCall:
-                waiting = calls.setdefault(event.id, [])
-                if early and event.id in early:
-                    ordered += event, early.pop(event.id)
+                id = event.id
+                if id in early:
+                    calls[id] = 0
+                    ordered += event, early.pop(id)
                     continue
-                if waiting:
-                    event.id = f"{event.id}#{len(waiting) + 1}"
-                waiting.append(event.id)
+                calls[id] = waiting = calls.get(id, 0) + 1
+                if waiting > 1:
+                    event.id = f"{id}#{waiting}"
             if early and (type(event) is not ToolResult or event.call_id in early):
-                # Its call is not in the log, and whatever comes next may depend on it.
+                # Their calls are not in the log, and whatever comes next may depend on them.
                 ordered += early.values()
                 early.clear()
             ordered.append(event)
@@ -99,6 +102,8 @@ class SessionReader:
                         return
                     yield from opening
                     opening = None
+                if file.share.of > 1 and not file.share.has(("" if self.merge else run) if joins else name):
+                    continue
                 if joins:
                     wires.setdefault("" if self.merge else run, {}).setdefault((file.path, name), []).append(
                         item
