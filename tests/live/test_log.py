@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from mcptaint.live.log import WireLog, public_url
+from mcptaint.live.log import WireLog, guess_label, public_url
 from mcptaint.live.state import state_folder
 from mcptaint.protocol.framing import Truncated
 from mcptaint.redaction import Redactor
@@ -95,3 +95,17 @@ def test_appending_after_half_a_line_starts_a_new_one(tmp_path):
     with WireLog("a", target="http://mcp.example/", path=path) as log:
         log.mark_gap()
     assert json.loads(path.read_text().splitlines()[1])["gap"] is True
+
+
+@pytest.mark.parametrize(
+    ("command", "label"),
+    [
+        ("npx -y @scope/server-files@1.2 /tmp", "server-files"),
+        ("node /opt/notes/dist/index.js", "notes"),
+        ("/usr/bin/python3.12 -m orders", "orders"),
+        ("docker run -i --rm -e KEY=1 --token hush mcp/time", "time"),
+        ("python server.py hush", "server"),
+    ],
+)
+def test_a_label_names_the_server_and_never_an_options_value(command, label):
+    assert guess_label(command.split()) == label

@@ -20,7 +20,7 @@ from mcptaint.errors import UserError
 from mcptaint.files import read_text
 from mcptaint.live.client import Client
 from mcptaint.live.http import HttpTransport
-from mcptaint.live.log import WireLog, public_url
+from mcptaint.live.log import WireLog, guess_label, public_url
 from mcptaint.live.raw import send_raw
 from mcptaint.live.stdio import StdioTransport
 from mcptaint.live.transport import Transport, TransportError
@@ -147,7 +147,7 @@ def _transport(args: argparse.Namespace, console: _Console, stack: ExitStack) ->
     if "://" not in first and not re.match(r"[\w.-]+:\d+(/|$)", first):
         if args.session or headers:
             raise UserError("--session and -H are for HTTP servers")
-        url, label, credentials = None, os.path.basename(first), []
+        url, label, credentials = None, guess_label(args.server), []
         console.redactor.learn(" ".join(args.server))
         transport = StdioTransport(args.server, on_stderr=lambda line: console.say(f"server: {line}"))
     elif len(args.server) > 1:

@@ -26,6 +26,12 @@ _FIELDS = frozenset(
     "mcp_method mcp_name mcp_protocol_version mcp_param_headers batch conn_id exchange status "
     "auth_challenge transport_headers undelivered abandoned truncated gateway".split()
 )
+_LAUNCHERS = (
+    r"(?:python|pypy)[\d.]*|py|node|npx|bunx?|deno|uvx?|pipx|p?npm|dlx|docker|java|env|run|exec|(?:ba)?sh"
+)
+# After any other option comes its value, which may be a secret.
+_SWITCHES = ("-y", "--yes", "-m", "-u", "-i", "-q", "--rm", "-jar")
+_GENERIC = ("", ".", "..", "index", "main", "server", "dist", "build", "src", "bin")
 _BINARY = getattr(os, "O_BINARY", 0)
 
 
@@ -33,6 +39,22 @@ def public_url(url: str) -> str:
     """A URL without the parts that carry credentials: user, password, query and key-like path segments."""
     url = re.sub(r"(?<=://)[^/]*@", "", re.split(r"[?#]", url)[0])
     return re.sub(r"(?<=[^/]/)(?=[^/]*\d)[\w=~%+-]{20,}(?=/|$)", "***", url)
+
+
+def guess_label(command: Sequence[str]) -> str:
+    """A name for a stdio server: its package, script or folder rather than whatever launches it."""
+    for before, word in zip(("", *command), command, strict=False):
+        if word.startswith("-") or "=" in word or (before.startswith("-") and before not in _SWITCHES):
+            continue
+        for part in reversed(re.split(r"[/\\]", word)):
+            name = re.sub(r"(?<=.)@.*|\.(?:py|[cm]?[jt]s|exe|cmd|jar)$", "", part)
+            if re.fullmatch(_LAUNCHERS, name):
+                break
+            if name not in _GENERIC:
+                return name
+        else:
+            break  # that was the server; its own arguments may be secrets too
+    return "server"
 
 
 class WireLog:

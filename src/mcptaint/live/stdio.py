@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import os
 import subprocess
+import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -19,7 +20,12 @@ from mcptaint.live.transport import Closed, Done, Peer, Transport, TransportErro
 from mcptaint.protocol.envelope import C2S, STDERR
 from mcptaint.protocol.framing import LineSplitter
 
-_CAN_POLL = os.name != "nt"  # pipes on Windows always block before Python 3.12
+_CAN_POLL = sys.platform != "win32"  # pipes there always block before Python 3.12
+
+
+def _set_blocking(fd: int, blocking: bool) -> None:
+    if sys.platform != "win32":
+        os.set_blocking(fd, blocking)
 
 
 def read_lines(fd: int, limit: int) -> Iterator[bytes]:
@@ -58,8 +64,7 @@ class StdioTransport(Transport):
         except OSError as error:
             raise TransportError(f"cannot start {self._command[0]}: {error.strerror}") from None
         self._child, self._backlog, self._held = child, deque[bytes](), 0
-        if _CAN_POLL:
-            os.set_blocking(child.stdin.fileno(), False)
+        _set_blocking(child.stdin.fileno(), False)
         self._threads = [background(self._read_stderr, child.stderr), background(self._read_stdout, child)]
 
     def send(self, data: bytes, message: Any, headers: Mapping[str, str], done: Done) -> None:
@@ -101,16 +106,14 @@ class StdioTransport(Transport):
 
     def _drain(self, fd: int, backlog: deque[bytes]) -> None:
         with suppress(OSError), open(fd, "wb") as pipe:
-            if _CAN_POLL:
-                os.set_blocking(fd, True)
+            _set_blocking(fd, True)
             while True:
                 pipe.write(backlog[0])
                 pipe.flush()
                 with self._lock:
                     self._held -= len(backlog.popleft())
                     if not backlog:
-                        if _CAN_POLL:
-                            os.set_blocking(fd, False)
+                        _set_blocking(fd, False)
                         return
 
     def _read_stdout(self, child: Child) -> None:

@@ -22,10 +22,6 @@ LOG_VERSION = 1
 NO_GAP, GAP = b'"gap":false', b'"gap":true '
 
 
-def is_envelope(record: object) -> bool:
-    return isinstance(record, dict) and "session_id" in record and "direction" in record and "seq" in record
-
-
 def channel(envelope: Mapping[str, Any]) -> Hashable:
     """What an HTTP request shares with its response; None on stdio."""
     value = envelope.get("exchange") or envelope.get("conn_id")
@@ -39,12 +35,13 @@ def timestamp(nanoseconds: int) -> str:
 
 
 def seconds(ts: object) -> float | None:
-    """A `ts` as seconds since 1970, to the microsecond; None if it is not a time."""
-    from datetime import datetime
+    """An RFC 3339 time as seconds since 1970; None if it is not a time. Without an offset it is UTC."""
+    from datetime import UTC, datetime
 
     try:
-        return datetime.fromisoformat(ts).timestamp() if isinstance(ts, str) else None
-    except (ValueError, OverflowError, OSError):
+        parsed = datetime.fromisoformat(str(ts).upper())
+        return (parsed if parsed.tzinfo else parsed.replace(tzinfo=UTC)).timestamp()
+    except (ValueError, OverflowError):
         return None
 
 
