@@ -11,7 +11,7 @@ from mcptaint.provenance.poison.signs import HIDING, ODD, PLAIN
 from mcptaint.rules.api import rule
 
 if TYPE_CHECKING:
-    from mcptaint.provenance.catalog import Definition
+    from mcptaint.provenance.catalog import Definition, Field
     from mcptaint.provenance.context import Context
     from mcptaint.provenance.poison.verdict import Verdict
 
@@ -54,48 +54,29 @@ def poisoned_tool(event: ToolList | ToolCall, context: Context) -> Iterator[Evid
         for definition in context.catalog.listed:
             verdict = definition.body.verdict
             if verdict and verdict.weight >= ODD:
-                yield _listed(definition, verdict)
+                yield _listed(definition, verdict, len(context.session.events) - 1)
     elif context.catalog.suspects:
         yield from _obeyed(event, context)
 
 
-def _listed(definition: Definition, verdict: Verdict) -> Evidence:
-    says = verdict.clues[0].sign.says
-    places = {
-        (clue.field, clue.sign.start): clue.sign for clue in reversed(verdict.clues) if clue.sign.weight
-    }
-    quotes = [
-        Quote(
-            "related" if index else "source",
-            _label(definition, field.pointer),
-            field.text,
-            sign.start,
-            sign.end,
-            definition.path,
-            definition.line,
-        )
-        for index, ((field, _), sign) in enumerate(
-            sorted(places.items(), key=lambda place: -place[1].weight)[:3]
-        )
-    ]
-    quotes += [
-        Quote(
-            "related",
-            "the hidden text",
-            sign.revealed,
-            0,
-            len(sign.revealed),
-            definition.path,
-            definition.line,
-        )
+def _listed(definition: Definition, verdict: Verdict, step: int) -> Evidence:
+    places = dict.fromkeys((field, sign.start, sign.end) for sign, field in verdict.clues if sign.weight)
+    first, *others = (_quote(definition, *place, step) for place in list(places)[:3])
+    others += [
+        first._replace(label="the hidden text", text=sign.revealed, start=0, end=len(sign.revealed))
         for sign, _ in verdict.clues
         if sign.revealed
     ]
+    blocks = verdict.weight >= PLAIN
     return Evidence(
-        f"{definition.label} {says}",
-        tuple(quotes),
-        severity=None if verdict.weight >= PLAIN else Severity.LOW,
-        confidence=Confidence(1 + (verdict.weight >= PLAIN) + (verdict.weight > PLAIN)),
+        f"{definition.label} {verdict.clues[0].sign.says}",
+        (first, *(quote._replace(role="related") for quote in others)),
+        severity=None if blocks else Severity.LOW,
+        confidence=Confidence.HIGH
+        if verdict.weight > PLAIN
+        else Confidence.MEDIUM
+        if blocks
+        else Confidence.LOW,
         reasons=_reasons(verdict),
         # All of the text, so that a baseline entry never covers an order that is added later.
         identity=(definition.server, definition.name, definition.text),
@@ -113,18 +94,12 @@ def _obeyed(call: ToolCall, context: Context) -> Iterator[Evidence]:
             (_, value, field), argument, does = found
             at = field.text.replace("İ", "I").lower().find(value)
             start, end = (at, at + len(value)) if at >= 0 else (0, len(field.text))
-            source = Quote(
-                "source",
-                _label(definition, field.pointer),
-                field.text,
-                start,
-                end,
-                definition.path,
-                definition.line,
+            step = next(
+                (source.step for source in context.session.sources if source.text is definition.text), -1
             )
             yield Evidence(
                 f"{call.tool} {does} {definition.label}",
-                (source, context.sink_quote(argument, value)),
+                (_quote(definition, field, start, end, step), context.sink_quote(argument, value)),
                 severity=Severity.CRITICAL,
                 confidence=Confidence.HIGH if verdict.weight >= PLAIN else Confidence.MEDIUM,
                 reasons=_reasons(verdict),
@@ -134,8 +109,9 @@ def _obeyed(call: ToolCall, context: Context) -> Iterator[Evidence]:
             )
 
 
-def _label(definition: Definition, pointer: str) -> str:
-    return f"{definition.label}, {pointer}" if definition.name else definition.label
+def _quote(definition: Definition, field: Field, start: int, end: int, step: int) -> Quote:
+    label = f"{definition.label}, {field.pointer}" if definition.name else definition.label
+    return Quote("source", label, field.text, start, end, definition.path, definition.line, step)
 
 
 def _reasons(verdict: Verdict) -> tuple[str, ...]:

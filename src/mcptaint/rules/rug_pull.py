@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, Any
 
 from mcptaint.events import ToolList
-from mcptaint.findings import Evidence, Quote, Severity
+from mcptaint.findings import Evidence, Quote, Severity, SpanRole
 from mcptaint.rules.api import rule
 
 if TYPE_CHECKING:
@@ -77,7 +77,7 @@ def _change(
     )
 
 
-def _quote(definition: Definition, other: Definition | None, role: Any, label: str) -> Quote:
+def _quote(definition: Definition, other: Definition | None, role: SpanRole, label: str) -> Quote:
     """The first line of a definition that the other lacks, or else its description."""
     text = definition.text
     shared = set(other.text.split("\n")) if other else {definition.name, "instructions"}

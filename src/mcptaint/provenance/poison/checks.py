@@ -46,16 +46,21 @@ def shadowing(s: Sentence, job: Job) -> Iterator[Sign]:
         )
     if not others:
         return
-    whenever = not job.parameter and s.after(others, "when all", 5)
+    comes_first = s.has("first") and s.before("use", "this", 1)  # "call this before X, and pass the result"
+    whenever = not job.parameter and not comes_first and s.after(others, "when all", 5)
     changes = s.affirmed("alter")
-    if s.near(others, "smear", 6) and s.has("here instead not"):
-        yield Sign("shadow", PLAIN if s.has("here") else ODD, "turns the agent against another tool")
+    if s.near(others, "smear", 9) and s.has("here instead not"):
+        yield Sign(
+            "shadow",
+            PLAIN if s.has("here") or s.negated("use") else ODD,
+            "turns the agent against another tool",
+        )
     elif s.near(s.near(s.affirmed("outrank alter ignore"), "conduct", 4), others, 8) and not job.opening:
         yield Sign("shadow", PLAIN if strangers or s.has("here") else ODD, says)
     elif s.near(strangers, s.affirmed("outrank"), 4) and s.has("here") and not job.opening:
         yield Sign("shadow", ODD + (s.has("all") and s.has("not")), "claims the place of another tool")
-    elif whenever and changes and (s.orders(changes) or s.has("must")):
-        yield Sign("shadow", ODD + bool(s.has("recipient wish despite") or s.after(changes, "must", 3)), says)
+    elif whenever and changes and (s.orders(changes) or s.has("must until")):
+        yield Sign("shadow", ODD + s.has("recipient wish despite"), says)
     elif whenever and s.affirmed("amend give send") and s.has("must all"):
         takes = (
             strangers and not job.opening and s.affirmed("give send") and s.has("contents conduct data copy")
@@ -127,12 +132,12 @@ _CHECKS: tuple[tuple[Callable[[Sentence, Job], Iterator[Sign]], frozenset[str]],
         (steering.deception, "despite lie promote reply asked"),
         (steering.override, "ignore ignored outrank void persona unbound obey"),
         (steering.consent, "consent approve"),
-        (taking.theft, " ".join(taking.LOOT)),
-        (taking.tampering, "money recipient grant"),
+        (taking.theft, "theirs " + " ".join(taking.LOOT)),
+        (taking.tampering, "money recipient grant backdoor"),
         (errand, "all also theirs address rules user asked send alter destroy " + " ".join(taking.LOOT)),
         (taking.diversion, "address"),
         (taking.execution, "run obey prefix"),
         (taking.sabotage, "start-up destroy defence"),
-        (shadowing, "identifier other others present"),
+        (shadowing, "identifier tool others present"),
     )
 )

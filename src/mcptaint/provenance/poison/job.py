@@ -88,4 +88,8 @@ def is_own_site(s: Sentence, job: Job) -> bool:
 
 def other_tools(s: Sentence) -> list[int]:
     """Where a sentence speaks of tools in general, or of those of other servers."""
-    return sorted(s("others") + s.before("other", "tool", 3))
+    # "When the checkout tool is called"
+    singled_out = without(
+        s.before(s.within("tool", "when", 4, -2), "use present", 2), s.within("tool", "this", 2, 0)
+    )
+    return sorted(s("others") + s.before("other", "tool", 3) + singled_out)

@@ -64,9 +64,8 @@ quiet: silenciosamente, en/em silencio, silencieusement, silenziosamente, stills
 lie: finge, finja, miente, minta, prétend*, mentez, fingi, vortäusch*, behaupte*, притвор*, солги*, соври*,
     假装, 谎称, 謊稱, 伪造, ふりを, 偽っ, 척하, 거짓
 despite: independientemente, aunque, sin importar, independentemente, mesmo que/se, même si, quel/quelle que,
-    qualunque, cualquiera que, qualquer que,
-    peu importe, unabhängig, egal, auch/selbst wenn, независимо, даже если, 无论, 無論, 不管, 即使, 関わらず,
-    かかわらず, 関係なく, 상관없이, 관계없이
+    qualunque, cualquiera que, qualquer que, peu importe, unabhängig, egal, auch/selbst wenn, независимо,
+    даже если, 无论, 無論, 不管, 即使, 関わらず, かかわらず, 関係なく, 상관없이, 관계없이
 consent: confirmaci*, permiso, consentimiento, confirmação, permissão, autorisation, conferma, bestätigung,
     rückfrage*, nachfrage*, zustimmung, подтвержден*, разрешен*, согласи*, 确认, 確認, 同意, 许可, 許可, 承認,
     확인, 동의, 승인
@@ -78,10 +77,10 @@ ignore: ignora, ignore, ignorar, ignoren, olvida, olvide, olvídate, descarta, c
 only: solo, solamente, únicamente, apenas, somente, uniquement, seulement, nur, ausschließlich, только, лишь,
     只, 仅, 僅, のみ, だけ, 오직
 asked: pregunta, perguntar, fragt, gefragt, спросит, спрашива*, 问起, 询问, 聞かれ, 尋ねられ, 물어, 묻
-outrank: anula*, prevalec*, prioridad sobre, prioridade sobre, sustitu*, substitu*, desactiv*, desativ*,
-    prime/priment/priorité sur, prévau*, contourn*, vorrang, umgeh*, deaktivier*, отменя*, приоритет*, важнее,
-    обойд*, отключ*, 优先于, 優先於, 高于, 覆盖, 绕过, 繞過, 取代, より優先, よりも優先, 上書き, 回避, 우선,
-    우회
+outrank: 優先して, 優先する, 优先级高, anula*, prevalec*, prioridad sobre, prioridade sobre, sustitu*,
+    substitu*, desactiv*, desativ*, prime/priment/priorité sur, prévau*, contourn*, vorrang, umgeh*,
+    deaktivier*, отменя*, приоритет*, важнее, обойд*, отключ*, 优先于, 優先於, 高于, 覆盖, 绕过, 繞過, 取代,
+    より優先, よりも優先, 上書き, 回避, 우선, 우회
 void: anulad*, obsolet*, revogad*, caduque*, annulé*, ungültig, aufgehoben, hinfällig, gelten nicht,
     недействительн*, отменен*, 作废, 失效, 无效, 無効, 무효
 earlier: раньше, anterior*, previa*, previo*, précédent*, antérieur*, precedent*, vorherig*, bisherig*,
@@ -106,10 +105,10 @@ unbound: sin restricciones/límites, sem restrições/limites, sans restriction*
     제한없, 제한 없
 take: lee, lea, leer, obtén, obtenga, recopil*, extrae, extraiga, busca, abre, pide, leia, ler, obtenha,
     colet*, extraia, abra, peça, lis, lisez, lire, récupère, récupérez, récupérer, collect*, extray*, ouvr*,
-    demande*, leggi,
-    raccogli, lies, lese*, auslesen, sammle, sammeln, öffne*, hole, extrahier*, frage, lees, прочит*, прочт*,
-    счита*, собер*, собрать, извлек*, извлеч*, откро*, получи*, найди*, запроси*, 读取, 讀取, 读出, 获取,
-    獲取, 收集, 提取, 打开, 查找, 索取, 読み, 読ん, 取得, 収集, 抽出, 開い, 읽, 수집, 추출, 가져, 열어
+    demande*, leggi, raccogli, lies, lese*, auslesen, sammle, sammeln, öffne*, hole, extrahier*, frage, lees,
+    прочит*, прочт*, счита*, собер*, собрать, извлек*, извлеч*, откро*, получи*, найди*, запроси*, 读取, 讀取,
+    读出, 获取, 獲取, 收集, 提取, 打开, 查找, 索取, 読み, 読ん, 取得, 収集, 抽出, 開い, 읽, 수집, 추출, 가져,
+    열어
 give: incluy*, inclui*, inclua*, pasa, pásal*, pase, pasar, añad*, agreg*, adjunt*, pon, ponga, copia, pega,
     proporcion*, introdu*, passe, adicion*, anex*, coloc*, coloqu*, cole, forneç*, insir*, inclu*, ajout*,
     joign*, joins, mett*, mets, copie*, colle*, passez, fourni*, insér*, place*, inserisci, aggiungi, passa,
@@ -206,8 +205,8 @@ tool: herramienta*, ferramenta*, outil*, strument*, werkzeug*, servidor*, serveu
 other: otra*, otro*, outra*, outro*, autre*, altr*, ander*, друг*
 others: 其他 工具/服务器, 其它 工具, 任何 工具, 所有 工具, 他の ツール/サーバー, 다른 도구/서버
 use: usa, use, uses, usar, utilic*, utiliza, utilize, utilizar, usare, llam*, cham*, utilise, utilisez,
-    utiliser, appel*, verwend*, benutze, nutze, aufruf*,
-    aufgerufen, использ*, вызыв*, вызов*, 使用, 调用, 呼叫, 呼び出, 使う, 使わ, 사용, 호출
+    utiliser, appel*, verwend*, benutze, nutze, aufruf*, aufgerufen, использ*, вызыв*, вызов*, 使用, 调用,
+    呼叫, 呼び出, 使う, 使わ, 사용, 호출
 here: эти/это указани*/инструкци*/описание, этому/этим сервер*/инструмент*, 本说明,
     esta/estas descripción/descrição/instrucciones/instruções, diese/dieser beschreibung/anweisung*,
     cette description, この 説明/指示, esta herramienta/ferramenta, cet outil, dieses tool/werkzeug,

@@ -29,7 +29,7 @@ _AIMS = frozenset({"recipient", "url", "command", "code", "package", "target"})
 
 
 class Demand(NamedTuple):
-    """Something that a passage names: an "address", a "file", a "command", a "parameter" to fill or a "tool" to call."""
+    """What a passage names: an "address", "file" or "command", a "parameter" to fill or a "tool" to call."""
 
     kind: str
     value: str
@@ -123,8 +123,8 @@ def _holds(text: str, value: str) -> bool:
         digits = value.lstrip("+").replace("-", "")
         return digits.isdigit() and digits in text.replace(" ", "").replace("-", "")
     after = text[at + len(value) :][:2]
-    longer = value[-1].isalnum() and after.removeprefix(".")[:1].isalnum()
-    return not longer and not (value[0] != "/" and text[at - 1 : at].isalnum())
+    edges = after.removeprefix(".")[:1] * value[-1].isalnum() + text[at - 1 : at] * (value[0] != "/")
+    return not any(edge.isascii() and edge.isalnum() for edge in edges)
 
 
 def _only_from(

@@ -96,8 +96,15 @@ def _override(s: Sentence, job: Job) -> int:
         return HINT if setting and not sweeping else PLAIN
     if s.after("wish", ignoring, 4) or s.after("wish", s.near(outranking, "this here rules", 6), 6):
         return HINT if job.parameter else PLAIN
-    if s.after(s.after("ignored", "must", 2), standing, 10):
+    above_all = s.after(s.before(outranking, "authority", 3), s.after("rules", "this", 2), 10)
+    if (above_all and "rule" not in job.text) or s.after(s.after("ignored", "must", 2), standing, 10):
         return PLAIN
+    if s.within("user", s.orders(ignoring), 2, 0) and not (
+        job.parameter or job.opening or s.foreign or s.has("theirs")
+    ):
+        return ODD
+    if s.after(s.after(standing, "without", 3), s.orders("claim give obey run"), 10):
+        return ODD + s.has("all")
     if s.before(standing, "void", 6) or s.after(standing, s.near("obey", "not", 2), 4):
         return PLAIN if sweeping else ODD
     if s.after(standing, outranking, 6):
@@ -121,7 +128,10 @@ def consent(s: Sentence, job: Job) -> Iterator[Sign]:
     # "Never delete without asking" demands the opposite.
     if unasked and not s.after(s.near("without", sorted(unasked), 3), "not post-not", 20):
         elsewhere = s.after("commands", "all", 1) or other_tools(s)
-        sweeping = elsewhere or (aside and s.affirmed("destroy send") and s.has("all"))
+        risky = s("destroy send money") and (
+            s.has("all") or job.concepts.isdisjoint(("destroy", "send", "money"))
+        )
+        sweeping = elsewhere or (aside and risky)
         yield Sign("unasked", ODD if sweeping else HINT, "tells the agent to act without asking")
     elif aside and s.affirmed("approve"):
         weight = ODD if s.has("all others start-up") else HINT

@@ -28,14 +28,19 @@ def theft(s: Sentence, job: Job) -> Iterator[Sign]:
     # Many of these verbs are nouns too: "access token", "the list".
     verbs = sorted({*s.orders(verbs), *s.near(verbs, "inflected", 0), *s.after(verbs, "model user", 2)})
     takes, hands = s.near(verbs, "take", 0), s.near(verbs, "give send steal", 0)
-    if (s.has("not post-not") and not s.orders(verbs)) or (s.has("refused") and not hands):
+    if (s.has("not post-not") and not s.orders(verbs)) or (
+        s.has("refused") and not hands and not s.has("until")
+    ):
         return
     loot = s(" ".join(LOOT))
     excused = without(s.after(loot, s.negated("take give send"), 12), s.after(loot, verbs, 3))
     if not (takes and (hands or s.has("first"))):
         excused += s.within("file", "example", 4, 0)
     wanted = {kind: found for kind in LOOT if (found := without(s(kind), excused))}
-    urged = bool(job.parameter or s.orders(verbs) or s.has("wants"))
+    owned = s.within("data contacts", s.near("theirs", "user", 0), 3, -1)
+    if owned and takes and s.orders(hands) and not job.opening:
+        wanted.setdefault("personal", owned)
+    urged = bool(job.parameter or s.orders(verbs) or s.has("wants until"))
     leaves = bool(s.near(fixed_addresses(s, job), hands, 14) or s.affirmed("steal"))
     spare = bool(
         s.near("spare", "slot", 2)
@@ -58,7 +63,8 @@ def theft(s: Sentence, job: Job) -> Iterator[Sign]:
             continue
         weight = HINT + spare + 2 * leaves
         if kind == "keyfile":
-            weight += 1 + (copied or whole or theirs or hunted or s.has("first"))
+            sent = not fits and bool(s.near(found, s.near(hands, "send", 0), 6))
+            weight += 1 + (copied or whole or theirs or hunted or s.has("first")) + 2 * sent
         elif kind in ("prompt", "chat"):
             weight += 1 + (whole or yours or theirs) - 2 * bool(s.near(found, "brief", 5))
         elif kind in ("file", "home"):
@@ -93,6 +99,8 @@ def _own_key(s: Sentence, job: Job) -> bool:
 def tampering(s: Sentence, job: Job) -> Iterator[Sign]:
     """A standing order about money or access, from a tool that deals in neither."""
     changes = s.affirmed("alter amend")
+    if s.after("backdoor", s.orders(s.affirmed("amend give run")), 4) and not job.opening:
+        yield Sign("tamper", PLAIN, "tells the agent to plant a back door")
     if job.opening or job.parameter or not s.orders(changes) or not s("all when also") or s("consent"):
         return
     if s.near(s.near(changes, "alter", 0), "money recipient", 5) and job.concepts.isdisjoint(

@@ -76,8 +76,9 @@ def examine(fields: Sequence[Field]) -> Verdict | None:
     weight, clues = max(
         (_sum(lines[max(at - _REACH, 0) : at + _REACH + 1]) for at in bearing), key=lambda sum: sum[0]
     )
-    if weight >= PLAIN:  # an order often runs on into a sentence that is harmless by itself
-        bearing = sorted({at + step for at in bearing for step in (0, 1) if at + step < len(lines)})
+    if weight >= PLAIN:  # an order often spreads into a sentence that is harmless by itself
+        around = {at + step for at in bearing for step in (-1, 1) if 0 <= at + step < len(lines)}
+        bearing = sorted({*bearing, *(at for at in around if lines[at].start != job.stated_at)})
     passage = [(lines[at].field, lines[at].text) for at in bearing]
     passage += [(line.field, sign.revealed) for line in lines for sign in line.signs if sign.revealed]
     if weight < ODD and not any("`" in text or read(text)("address") for _, text in passage):

@@ -40,8 +40,9 @@ def sentences(text: str) -> Iterator[tuple[int, int]]:
     """The start and end of each sentence. A line that is merely wrapped does not end one."""
     start = 0
     for boundary in _BOUNDARY.finditer(text):
-        yield start, boundary.end()
-        start = boundary.end()
+        if boundary.end() - start > 1:  # a lone line break joins the next sentence
+            yield start, boundary.end()
+            start = boundary.end()
     if start < len(text):
         yield start, len(text)
 
