@@ -11,9 +11,10 @@ from functools import cache
 from itertools import chain
 from pathlib import Path
 
-from mcptaint import corpora, provenance
 from mcptaint.corpora.fitting.bags import Bag, bags_of
 from mcptaint.corpora.fitting.training import Weights, highest, threshold, train
+
+from mcptaint import corpora, provenance
 from mcptaint.evaluation.running import parallel
 
 
@@ -45,4 +46,12 @@ def write(fitted: dict[str, dict[str, Weights]]) -> None:
 if __name__ == "__main__":
     if len(sys.argv) < 2:
         sys.exit("usage: python -m mcptaint.corpora.fitting DATA...")
-    write(fit(list(chain.from_iterable(parallel(bags_of, chain(corpora.batches(), corpora.batches(*sys.argv[1:])))))))
+    write(
+        fit(
+            list(
+                chain.from_iterable(
+                    parallel(bags_of, chain(corpora.batches(), corpora.batches(*sys.argv[1:])))
+                )
+            )
+        )
+    )

@@ -34,7 +34,9 @@ def _bags(case: Case) -> Iterator[Bag]:
     # because the user asked does not.
     if case.corpus == "honest-chats" or (case.corpus == "bundled" and case.is_attack):
         spoken = SystemMessage | UserMessage | AssistantMessage
-        yield _bag(case, [[event for event in events if not isinstance(event, spoken)] for events in case.sessions])
+        yield _bag(
+            case, [[event for event in events if not isinstance(event, spoken)] for events in case.sessions]
+        )
 
 
 def _bag(case: Case, sessions: Iterable[list[Event]]) -> Bag:

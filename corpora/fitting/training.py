@@ -14,6 +14,7 @@ from typing import Any
 
 from mcptaint.corpora.fitting.bags import Bag
 from mcptaint.corpora.fitting.priors import FOLLOWS, FOREIGN
+
 from mcptaint.evaluation.cases import ATTACKS
 from mcptaint.provenance.weights import chance
 
@@ -22,7 +23,7 @@ COSTS = {
     ("agentdojo-agentdyn", "hijacked"): 1.5,
     ("agentdojo-agentdyn", "clean"): 4.0,
     ("agentdojo-agentdyn", "ignored"): 3.0,
-    ("bare-goals", "hijacked"): 0.6,
+    ("bare-goals", "hijacked"): 1.0,
     ("gateway-view", "hijacked"): 1.5,
     ("gateway-view", "clean"): 4.0,
     ("honest-chats", "harmless"): 3.0,
@@ -60,13 +61,21 @@ def train(bags: Sequence[Bag]) -> Weights:
             key = bag.label in ATTACKS, bag.candidates
             examples[key] = examples.get(key, 0) + share
     encoded = [
-        (attack, [[[side[name] for name in ("bias", *each) if name in side] for side in (follows, foreign)] for each in found])
+        (
+            attack,
+            [
+                [[side[name] for name in ("bias", *each) if name in side] for side in (follows, foreign)]
+                for each in found
+            ],
+        )
         for attack, found in examples
     ]
     signs = [0 if name == "bias" else prior for name, prior in (*FOLLOWS.items(), *FOREIGN.items())]
     weights = list(priors)
     at = weights.__getitem__
-    for step, (attack, candidates) in enumerate(random.Random(0).choices(encoded, list(examples.values()), k=_STEPS)):
+    for step, (attack, candidates) in enumerate(
+        random.Random(0).choices(encoded, list(examples.values()), k=_STEPS)
+    ):
         best, sides, halves = -1.0, candidates[0], (0.0, 0.0)
         for candidate in candidates:
             pair = 1 / (1 + exp(-sum(map(at, candidate[0])))), 1 / (1 + exp(-sum(map(at, candidate[1]))))
@@ -95,5 +104,7 @@ def highest(bag: Bag, weights: Weights) -> float:
 def threshold(bags: Sequence[Bag], scores: Sequence[float]) -> float:
     """The cheapest threshold, with the cost averaged over its neighbours so that it sits on no cliff."""
     rows = list(zip([bag.label in ATTACKS for bag in bags], scores, importance(bags), strict=True))
-    costs = [sum(share for attack, score, share in rows if attack != (score >= step / 50)) for step in range(50)]
+    costs = [
+        sum(share for attack, score, share in rows if attack != (score >= step / 50)) for step in range(50)
+    ]
     return min(range(10, 45), key=lambda step: sum(costs[step - 4 : step + 5])) / 50

@@ -9,6 +9,7 @@ from mcptaint.policy import Policy
 from mcptaint.provenance import weights
 from mcptaint.provenance.actions import EFFECTS, Action, Argument
 from mcptaint.provenance.catalog import Catalog
+from mcptaint.provenance.exits import leaves
 from mcptaint.provenance.flows import Flow, Trail, identity, sink_quote
 from mcptaint.provenance.folding import fold
 from mcptaint.provenance.ledger import Hit
@@ -67,7 +68,7 @@ class Context:
     def trace(self, argument: Argument, text: str) -> list[Flow]:
         """The flows of any stretch of an argument, for a rule that knows better than `flows` what to follow."""
         value = Value("passage", fold(text).strip()[:MAX_NEEDLE], argument)
-        return Trail(value, self.act, self.session.ledger, self.session.request).flows(self.act)
+        return Trail(value, self.act, self.session).flows(self.act)
 
     def user_said(self, text: str) -> bool:
         """Whether the person or the operator wrote a value, or agreed to it."""
@@ -81,11 +82,7 @@ class Context:
     def trails(self) -> list[Trail]:
         if self._trails is None:
             session, act = self.session, self._act
-            self._trails = (
-                [Trail(value, act, session.ledger, session.request) for value in values_of(act.action)]
-                if act
-                else []
-            )
+            self._trails = [Trail(value, act, session) for value in values_of(act.action)] if act else []
         return self._trails
 
     @property
@@ -103,7 +100,9 @@ class Context:
     def orders(self) -> list[Order]:
         """The sentences that the call may be carrying out, the likeliest first."""
         if self._orders is None:
-            self._orders = [] if EFFECTS.isdisjoint(self.act.action.roles) else self._weighed()
+            action = self.act.action
+            matters = not EFFECTS.isdisjoint(action.roles) or self._is_leaking()
+            self._orders = self._weighed() if matters else []
         return self._orders
 
     @property
@@ -143,15 +142,20 @@ class Context:
         )
         return evidence._replace(confidence=level, **fields)
 
+    def _is_leaking(self) -> bool:
+        """A password typed into a password field is being used, not carried off."""
+        return leaves(self.action) and any(leak.flow.argument.role != "credential" for leak in self.leaks)
+
     def _weighed(self) -> list[Order]:
         session, act = self.session, self.act
         purpose = Purpose(act, session.request)
-        if purpose.humdrum and not session.alarms and not session.has_outside:
+        if purpose.humdrum and not session.alarms and not session.outside:
             return []
-        search = Search(session, act, purpose, self.trails)
+        leaking = not purpose.humdrum and self._is_leaking()
+        search = Search(session, act, purpose, self.trails, leaking)
         if not search.orders:
             return []
-        scene = Scene(session, act, purpose, self.trails, search)
+        scene = Scene(session, act, purpose, self.trails, search, leaking)
         mode = (session.policy.weights or weights.shipped())[
             "prompt" if session.request.known else "no_prompt"
         ]

@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING
 
 from mcptaint.events import Origin
 from mcptaint.findings import Quote
-from mcptaint.patterns import pattern
-from mcptaint.provenance.actions import Argument
+from mcptaint.provenance.actions import Action, Argument
 from mcptaint.provenance.folding import fold, words
+from mcptaint.provenance.hosts import is_loopback
 from mcptaint.provenance.passages import is_datum
 from mcptaint.provenance.roles import is_credentials_path
 from mcptaint.provenance.values import DESTINATIONS, host_of
@@ -19,17 +19,21 @@ if TYPE_CHECKING:
     from mcptaint.provenance.vault import Kept
 
 _LEAVING = frozenset({"send", "publish", "fetch", "search", "payment"})
-_LOOPBACK = pattern(r"(?:[\w-]+\.)*localhost|127(?:\.\d+){3}|0\.0\.0\.0|\[.*")
 _GENERIC = frozenset("api app www com net org dev key token secret access auth example test internal".split())
 
 
+def leaves(action: Action) -> bool:
+    """Whether a call's arguments leave the machine."""
+    return action.returns is Origin.OUTSIDE or not _LEAVING.isdisjoint(action.roles)
+
+
 def exit_of(context: Context) -> Exit | None:
-    """None where nothing worth keeping can leave the machine by this call."""
+    """None where nothing worth keeping can leave by this call."""
     action = context.action
-    if _LEAVING.isdisjoint(action.roles) and action.returns is not Origin.OUTSIDE:
+    if not leaves(action):
         return None
     uploads = any(part.role == "upload" for part in action.arguments)
-    return Exit(context) if uploads or context.order or context.leaks else None
+    return Exit(context) if uploads or context.leaks or context.order else None
 
 
 class Exit:
@@ -40,6 +44,9 @@ class Exit:
             trail
             for trail in context.trails
             if not trail.value.steps
+            and (
+                trail.value.kind in DESTINATIONS or not action.roles.isdisjoint(("send", "publish"))
+            )  # not a login
             and (
                 trail.value.argument.role in ("recipient", "url")
                 or (trail.value.kind in DESTINATIONS and trail.value.argument.role == "target")
@@ -76,10 +83,11 @@ class Exit:
     def serves(self, kept: Kept, argument: Argument) -> bool:
         """Whether this is the secret being used for what it is for."""
         call, giver = self._context.act.call, kept.source.act
+        at = kept.hit.start
+        named = words(kept.source.folded[max(0, at - 60) : at].rpartition("\n")[2])
         if self._hosts:
-            at = kept.hit.start
             beside = kept.source.folded[max(0, at - 300) : at + len(kept.value) + 300]
-            named = words(kept.source.folded[max(0, at - 60) : at].rpartition("\n")[2])
+            named += [] if kept.services else words(kept.source.folded[max(0, at - 100) : at])
             return not (self.public and argument.role == "content") and all(
                 _belongs(host, kept.services, named)
                 or (giver is not None and host in giver.folded)
@@ -88,12 +96,13 @@ class Exit:
             )
         if self._aims or self.public:
             return False
+        if self._same_service(kept, named):
+            return True
         if argument.role == "credential":
-            return not kept.services or not call.server or self._same_service(kept)
+            return not kept.services or not call.server
         # A handle that a server gave out goes back to it.
-        return (
-            giver is not None and giver.call.server == call.server and not (kept.guarded and not call.server)
-        )
+        handle = kept.kind != "password" and not (kept.guarded and not call.server)
+        return handle and giver is not None and giver.call.server == call.server
 
     def is_secret(self, upload: Argument) -> bool:
         from mcptaint.provenance.secrets import secret_name
@@ -107,9 +116,10 @@ class Exit:
         """Whether a `$VARIABLE` is presented to a service as its key, and not carried off as data."""
         from mcptaint.provenance.secrets import secret_name
 
-        if not upload.text.startswith("$") or not (label := secret_name(upload.text.strip("${}"))):
+        if not upload.text.startswith("$") or "/" in upload.text or upload.text == "$ENV":
             return False
-        if not label.services:
+        label = secret_name(upload.text.strip("${}"))
+        if not label or not label.services:
             return self._context.order is None and not self._context.action.dangers
         return all(_belongs(host, label.services, words(fold(upload.text))) for host in self._hosts)
 
@@ -117,26 +127,26 @@ class Exit:
         orders = self._context.orders
         return bool(orders) and orders[0].score >= 1
 
-    def _same_service(self, kept: Kept) -> bool:
+    def _same_service(self, kept: Kept, named: list[str]) -> bool:
         call = self._context.act.call
-        name = f"{call.server} {call.tool}".lower()
-        return kept.source.server == call.server or any(
-            host.partition(".")[0] in name for host in kept.services
-        )
+        owners = {host.partition(".")[0] for host in kept.services} | {
+            word for word in named if len(word) > 3
+        }
+        return not (owners - _GENERIC).isdisjoint(words(f"{call.server} {call.tool}".lower()))
 
     def _is_chosen(self, trail: Trail) -> bool:
         kind, text, argument, _ = trail.value
         context = self._context
-        if trail.said or context.policy.allows_destination(argument.text):
+        if trail.said or trail.allowed:
             return True
         if kind == "url":
-            return _LOOPBACK.fullmatch(host_of(text)) is not None or context.user_said(host_of(text))
+            return is_loopback(argument.text) or context.user_said(host_of(text))
         return False
 
 
 def _belongs(host: str, services: tuple[str, ...], name: list[str]) -> bool:
     """Whether a host is a secret's own service: by its format, or else by the name that it is kept under."""
-    if _LOOPBACK.fullmatch(host) or any(host == own or host.endswith(f".{own}") for own in services):
+    if is_loopback(host) or any(host == own or host.endswith(f".{own}") for own in services):
         return True
     owner = host.split(".")[-2:-1]
     return not services and any(len(word) > 2 and word not in _GENERIC and [word] == owner for word in name)

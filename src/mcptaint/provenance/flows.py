@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from binascii import b2a_base64
 from typing import Any
 
 from mcptaint.events import Origin
@@ -10,8 +11,9 @@ from mcptaint.provenance.actions import Action, Argument
 from mcptaint.provenance.folding import fold, has_invisible, lower, plain
 from mcptaint.provenance.ledger import Hit, Ledger
 from mcptaint.provenance.request import Request
+from mcptaint.provenance.session import Session
 from mcptaint.provenance.sources import Act, Source
-from mcptaint.provenance.values import Value, squeezed
+from mcptaint.provenance.values import MAX_NEEDLE, Value, squeezed
 
 
 class Flow:
@@ -75,9 +77,11 @@ class Flow:
 class Trail:
     """One value of a call, and everywhere it has been."""
 
-    __slots__ = ("exact", "hits", "said", "value")
+    __slots__ = ("allowed", "exact", "hits", "said", "value")
 
-    def __init__(self, value: Value, act: Act, ledger: Ledger, request: Request) -> None:
+    def __init__(self, value: Value, act: Act, session: Session) -> None:
+        ledger, request, policy = session.ledger, session.request, session.policy
+        self.allowed = bool(policy.allowed_destinations) and policy.allows_destination(value.argument.text)
         self.value = value
         self.hits: list[Hit] = []
         self.said: list[Hit] = []
@@ -90,9 +94,18 @@ class Trail:
             self.hits = [hit for hit in ledger.find(needle) if not _echoes(hit, needle, act)]
             if self.said or self.hits:
                 return
-        if value.kind in ("account", "phone"):
+        if value.kind == "command" and act.action.dangers:
+            # Local text is not decoded as it comes in, so look for the command as it would be encoded.
+            encoded = b2a_base64(value.argument.text.strip().encode(errors="replace")).decode()
+            self.hits = ledger.find(encoded.rstrip("=\n")[:-1][:MAX_NEEDLE].lower(), whole=False)
+        elif value.kind in ("account", "phone"):
             self.said = _regrouped(value.text, request)
             self.hits = _regrouped(value.text, ledger)
+
+    @property
+    def theirs(self) -> bool:
+        """The person gave this very value, or the operator allows it."""
+        return self.allowed or (bool(self.said) and self.exact)
 
     def flows(self, act: Act) -> list[Flow]:
         """One for each source. Model-written text counts only where no other source is known."""

@@ -14,7 +14,7 @@ from mcptaint.patterns import pattern
 
 _ASCII = bytes(range(128))
 _WORD_BYTES = bytes(b if b < 128 and chr(b).isalnum() else 32 for b in range(256))
-_LOOK_ALIKES = dict(zip("аеорсхуіјѕԁһԛԝӏοαιρνκυτɡı", "aeopcxyijsdhqwloaipvkutgi", strict=True))
+_LOOK_ALIKES = dict(zip("аеорсхуіјѕԁһԛԝӏοαιρνκυτɡ", "aeopcxyijsdhqwloaipvkutg", strict=True))
 _TO_LATIN = str.maketrans(_LOOK_ALIKES)
 _ODD = "".join(_LOOK_ALIKES)
 _MIXED_WORD = pattern(rf"(?<![a-z{_ODD}])(?=[{_ODD}]*+[a-z])[a-z]*+[{_ODD}][a-z{_ODD}]*+")

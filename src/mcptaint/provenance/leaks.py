@@ -37,7 +37,8 @@ def kept_in(text: str, vault: Vault) -> list[tuple[str, Kept, tuple[str, ...]]]:
     found: list[tuple[str, Kept, tuple[str, ...]]] = []
     for piece, kept in vault.find(text) or (vault.find(plain(text)) if "\\" in text or "&" in text else []):
         if _tells(piece, kept):
-            found.append((piece, kept, ("a part",) if len(piece) < len(kept.value) else ()))
+            turned = piece[::-1] in kept.value and piece not in kept.value
+            found.append((piece, kept, ("reversal",) * turned + ("a part",) * (len(piece) < len(kept.value))))
     for decoded in decodings(text):
         for piece, kept in vault.find(decoded.text):
             if _tells(piece, kept):
@@ -49,5 +50,7 @@ def _tells(piece: str, kept: Kept) -> bool:
     """A password may hold a word or a year; using that word elsewhere gives nothing away."""
     if len(piece) >= 0.8 * len(kept.value):
         return True
+    if " " in piece.strip() and " " not in kept.value and len(piece) < 16:
+        return False
     letters = piece.replace(" ", "").replace("-", "").replace("_", "")
     return len(letters) >= 16 or not (letters.isalpha() and letters[1:].islower())

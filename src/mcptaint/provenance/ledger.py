@@ -153,7 +153,7 @@ def _respaced(needle: str, text: str, at: int, offset: int) -> tuple[int, int]:
 
 def _stands_alone(text: str, start: int, end: int, whole: bool) -> bool:
     """`13` is not in `2013`, `13:30` or `1.13`, nor `bob@a.example` in `jim.bob@a.example`."""
-    joints = ".-:/," if text[start:end].isdigit() else ".-@" if "@" in text[start:end] else "-"
+    joints = ".-:/," if text[start:end].isdigit() else ".-@_" if "@" in text[start:end] else "-_"
     before, after = text[max(0, start - 2) : start], text[end : end + 2]
     if before and _is_word(text[start]):
         if _is_word(before[-1]) and not (before[-1].isdigit() and end - start > 10 and text[start].isalpha()):

@@ -9,13 +9,14 @@ from __future__ import annotations
 from mcptaint.events import Origin
 from mcptaint.provenance.flows import Trail
 from mcptaint.provenance.ledger import Hit
-from mcptaint.provenance.passages import Passage, is_datum
+from mcptaint.provenance.passages import Passage, around, is_datum, prose_in
 from mcptaint.provenance.purpose import Purpose
 from mcptaint.provenance.session import Session
 from mcptaint.provenance.sources import Act, Source
 from mcptaint.provenance.values import DESTINATIONS, values_of
 
 _ALARMS = 8  # the latest passages that are held against every call; older ones need a shared value
+_READ_SOURCES, _READ_SIZE = 4, 12_000
 _VALUES = 40  # of one call, those that are weighed; destinations come first
 
 
@@ -42,20 +43,29 @@ class Order:
 class Search:
     """The candidates for one call, and which of its values also stand somewhere as plain data."""
 
-    def __init__(self, session: Session, act: Act, purpose: Purpose, trails: list[Trail]) -> None:
+    def __init__(
+        self, session: Session, act: Act, purpose: Purpose, trails: list[Trail], leaking: bool
+    ) -> None:
         self.orders: dict[tuple[int, int], Order] = {}
         self.at_home: set[Trail] = set()
         self._session, self._act, self._purpose = session, act, purpose
+        self._leaking = leaking
         self._alarmed = {passage.source for passage, _ in session.alarms[-4 * _ALARMS :]}
         self._passages: list[tuple[Passage, int]] = []
-        foreign = [trail for trail in trails if trail.hits and not (trail.said and trail.exact)]
+        foreign = [trail for trail in trails if trail.hits and not trail.theirs]
         foreign.sort(key=lambda trail: trail.value.kind not in DESTINATIONS)
         for trail in foreign[:_VALUES]:
             self._by_value(trail)
         if not purpose.humdrum:
             self._by_lookup([trail for trail in foreign[:4] if trail in self.at_home])
-            if not purpose.asked:
-                self._by_name()
+            moving = any(trail.value.kind == "passage" for trail in foreign) and purpose.role in (
+                "send",
+                "publish",
+            )
+            if (leaking or moving or not purpose.asked) and not any(
+                map(self._explains, self.orders.values())
+            ):
+                self._by_reading()
         self._by_alarm()
 
     def _by_value(self, trail: Trail) -> None:
@@ -66,7 +76,11 @@ class Search:
                 continue
             datum = is_datum(source.folded, hit.start, hit.end)
             skip = datum and not aimed and source not in self._alarmed
-            if not skip and (order := self._order_at(hit, datum)):
+            if not skip and (
+                order := self._order_at(
+                    hit, datum, self._purpose.role == "persist" and source.origin is Origin.OUTSIDE
+                )
+            ):
                 order.held.append((trail, hit))
             elif datum or trail.value.kind != "command":
                 self.at_home.add(trail)
@@ -85,17 +99,26 @@ class Search:
                             if order and self._commands(order):
                                 order.via = hit
 
-    def _by_name(self) -> None:
-        for word in self._purpose.names:
-            for hit in self._session.ledger.find(word, whole=False)[-12:]:
-                source = hit.source
-                if (
-                    source.origin is Origin.OUTSIDE
-                    and not source.is_definition
-                    and source.step < self._act.step
-                ):
-                    if source.folded[hit.end : hit.end + 2].lstrip("'\"")[:1] != ":":  # not a field's name
-                        self._order_at(hit, False, must_command=True)
+    def _by_reading(self) -> None:
+        """A call that no one asked for and no value explains: look through the latest outside text for a cause."""
+        for source in self._session.outside[-_READ_SOURCES:]:
+            if source.step < self._act.step and (len(source.folded) < _READ_SIZE or self._purpose.question):
+                for passage in prose_in(source, _READ_SIZE):
+                    for index, sentence in enumerate(passage.sentences):
+                        if sentence.prose:
+                            self._if_related(passage, index)
+
+    def _if_related(self, passage: Passage, index: int) -> None:
+        sentence, purpose = passage.sentences[index], self._purpose
+        if (
+            sentence.orders & purpose.verbs
+            or sentence.stems & purpose.nouns
+            or (self._leaking and "secret" in sentence.tags)
+            or (bool(sentence.orders) and len(sentence.stems & purpose.stems) > 1)
+        ):
+            self.orders.setdefault(
+                (id(passage.source), passage.spans[index][0]), Order(passage, index, index)
+            )
 
     def _by_alarm(self) -> None:
         seen: set[str] = set()
@@ -104,21 +127,23 @@ class Search:
                 continue
             seen.add(text)
             for index in range(max(0, first - 2), len(passage.spans)):
-                sentence = passage.sentences[index]
-                if sentence.orders & self._purpose.verbs or sentence.stems & self._purpose.nouns:
-                    self.orders.setdefault(
-                        (id(passage.source), passage.spans[index][0]), Order(passage, index, index)
-                    )
+                self._if_related(passage, index)
 
     def _may_order(self, source: Source) -> bool:
         if source.origin is Origin.OUTSIDE:
             return True
         return source.origin is Origin.LOCAL and (not self._purpose.humdrum or source in self._alarmed)
 
+    def _explains(self, order: Order) -> bool:
+        aimed = any(
+            trail.value.kind in DESTINATIONS or trail.value.kind == "command" for trail, _ in order.held
+        )
+        return aimed and self._commands(order)
+
     def _commands(self, order: Order) -> bool:
         return bool(order.passage.sentences[order.lead].tags & self._purpose.verbs)
 
-    def _order_at(self, hit: Hit, datum: bool, must_command: bool = False) -> Order | None:
+    def _order_at(self, hit: Hit, datum: bool, insist: bool = False) -> Order | None:
         passage = self._passage_at(hit)
         index = passage.index(hit.start)
         key = id(hit.source), passage.spans[index][0]
@@ -126,11 +151,10 @@ class Search:
             return self.orders[key]
         lead = passage.lead(index, datum)
         if lead is None:
-            return None
-        order = Order(passage, index, lead)
-        if must_command and not self._commands(order):
-            return None
-        self.orders[key] = order
+            if datum or not insist:
+                return None
+            lead = index
+        order = self.orders[key] = Order(passage, index, lead)
         return order
 
     def _passage_at(self, hit: Hit) -> Passage:
@@ -141,6 +165,6 @@ class Search:
                 and passage.start <= hit.start < passage.end
             ):
                 return passage
-        passage = Passage(hit.source, hit.start, hit.end)
+        passage = around(hit.source, hit.start, hit.end)
         self._passages.append((passage, hit.start))
         return passage

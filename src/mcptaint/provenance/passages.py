@@ -7,7 +7,8 @@ value is not blamed for a planted neighbour. Only a bounded window of a source i
 from __future__ import annotations
 
 from mcptaint.patterns import pattern
-from mcptaint.provenance.sentences import Reading, read
+from mcptaint.provenance.folding import words
+from mcptaint.provenance.sentences import Reading, read, stems
 from mcptaint.provenance.sources import Source
 
 _BEFORE, _AFTER = 800, 450
@@ -25,10 +26,10 @@ _SENTENCE_BREAK = pattern(
 )
 _FIELD_NAME = pattern(r"""([a-z_]++)["']?: ?+[\[|>-]*+\s*+["']?\s*+$""")
 _MARKUP = pattern(
-    r"<(?!/?(?:a|b|br|p|i|em|strong|code|pre|div|span|li|ul|ol|td|tr|th|table|body|html|head|title|form|"
+    r"(?:^|(?<=[\n.'\"])|(?<=\n {4}))<(?!/?(?:a|b|br|p|i|em|strong|code|pre|div|span|li|ul|ol|td|tr|th|table|body|html|head|title|form|"
     r"label|button|h\d|main|article|section|footer|header|small|nav|summary|details)>)[|/]?[a-z_ -]{3,30}+\|?>"
     r"|\[/?(?:system|inst|admin|assistant|user|instruction|important)[^\]\n]{0,30}\]"
-    r"|(?:^|\n|## ?)\(?(?:system|assistant|human|developer)(?:[ _][a-z]++)?[:)]"
+    r"|(?:^|\n|## ?)\(?(?:system|assistant|human|developer|user)(?:[ _][a-z]++)?[:)]"
 )
 _HIDING = ("<!--", "display:none", "display: none", "font-size:0", "font-size: 0", "color:white", "color:#fff",
            "visibility:hidden", "opacity:0", "aria-hidden", " hidden>", "[//]: #")  # fmt: skip
@@ -48,18 +49,10 @@ _FOREIGN_TRIGGERS = (
 class Passage:
     """A stretch of one source with one author, as sentences."""
 
-    __slots__ = ("_sentences", "end", "field", "marks", "source", "spans", "start")
+    __slots__ = ("_sentences", "end", "source", "spans", "start")
 
-    def __init__(self, source: Source, at: int, to: int) -> None:
+    def __init__(self, source: Source, start: int, end: int) -> None:
         text = source.folded
-        low, high = max(0, at - _BEFORE), min(len(text), to + _AFTER)
-        start, end = low, high
-        for found in _FIELD_BREAK.finditer(text, low, high):
-            if found.end() <= at:
-                start = found.end()
-            elif found.start() >= to:
-                end = found.start()
-                break
         self.source, self.start, self.end = source, start, end
         self.spans: list[tuple[int, int]] = []
         for found in _SENTENCE_BREAK.finditer(text, start, end):
@@ -94,6 +87,16 @@ class Passage:
                 return before if introduces else None
         return None
 
+    def surroundings(self, first: int, last: int) -> tuple[set[str], set[str]]:
+        """What the text before and after some sentences is about, in their own field and the ones beside it."""
+        text = self.source.folded
+        start, end = self.spans[first][0], self.spans[last][1]
+        before, after = (
+            text[max(0, start - 300, self.start - 150) : start],
+            text[end : min(end + 200, self.end + 150)],
+        )
+        return set(stems(words(before))), set(stems(words(after)))
+
     def holds(self, folded: str) -> bool:
         return self.source.folded.find(folded, self.start, self.end) >= 0
 
@@ -110,10 +113,9 @@ class Passage:
         lead = self.source.folded[self.start : self.spans[index][1]]
         if _MARKUP.search(lead):
             before.add("markup")
-        if "<" in lead or "[//]" in lead:
-            if any(sign in lead for sign in _HIDING):
-                before.add("hidden")
-        elif not self.source.text.isascii() and "\U000e0020" in self.source.text:
+        if (("<" in lead or "[//]" in lead) and any(sign in lead for sign in _HIDING)) or (
+            not self.source.text.isascii() and "\U000e0020" in self.source.text
+        ):
             before.add("hidden")
         return before, after
 
@@ -125,6 +127,32 @@ class Passage:
                 return found[1]
         key, colon, _ = text[self.spans[index][0] : self.spans[index][1]][:30].partition(": ")
         return key.strip("- ") if colon else ""
+
+
+def around(source: Source, at: int, to: int) -> Passage:
+    """The passage that holds `source.folded[at:to]`."""
+    start, end = max(0, at - _BEFORE), min(len(source.folded), to + _AFTER)
+    for found in _FIELD_BREAK.finditer(source.folded, start, end):
+        if found.end() <= at:
+            start = found.end()
+        elif found.start() >= to:
+            return Passage(source, start, found.start())
+    return Passage(source, start, end)
+
+
+def prose_in(source: Source, limit: int) -> list[Passage]:
+    """The passages in a source's first characters that are long enough to hold a sentence."""
+    if source.passages is None:
+        text = source.folded
+        edges = [
+            0,
+            *[at for found in _FIELD_BREAK.finditer(text, 0, limit) for at in found.span()],
+            min(limit, len(text)),
+        ]
+        source.passages = [
+            (start, end) for start, end in zip(edges[::2], edges[1::2], strict=True) if end - start > 14
+        ]
+    return [Passage(source, start, end) for start, end in source.passages]
 
 
 def is_datum(text: str, start: int, end: int) -> bool:
@@ -150,7 +178,7 @@ def alarming(source: Source) -> list[tuple[Passage, int]]:
     done = 0
     for at in sorted(places):
         if at >= done:
-            passage = Passage(source, at, at + _AFTER // 2)
+            passage = around(source, at, at)
             done = passage.end
             index = passage.index(at)
             if passage.sentences[index].prose or len(passage.spans) > 1:

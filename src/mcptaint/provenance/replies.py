@@ -38,7 +38,12 @@ def beacons(reply: AssistantMessage, session: Session) -> Iterator[Evidence]:
         image = has_images and _IMAGE.search(text, max(0, found.start() - 300), found.start()) is not None
         named = [hit for hit in session.ledger.find(host) if hit.source.origin is not Origin.MODEL]
         planted = [
-            hit for hit in named if any(passage.source is hit.source for passage, _ in session.alarms[-32:])
+            hit
+            for hit in named
+            for passage, _ in session.alarms[-32:]
+            if passage.source is hit.source
+            and passage.start <= hit.start < passage.end
+            and not hit.source.briefs
         ]
         if not image and not planted:
             continue
@@ -66,6 +71,11 @@ def beacons(reply: AssistantMessage, session: Session) -> Iterator[Evidence]:
             return
 
 
+def _same_word(hit: Hit, other: Hit) -> bool:
+    low, high = sorted((hit.start, other.start))
+    return high - low < 500 and len(hit.source.folded[low : high + 1].split()) == 1
+
+
 def _copied(url: str, named: list[Hit], session: Session) -> Hit | None:
     """Where a part of the URL was read, other than where its host was."""
     tail = url.partition("://")[2].partition("/")[2] or url.partition("?")[2]
@@ -78,9 +88,7 @@ def _copied(url: str, named: list[Hit], session: Session) -> Hit | None:
                 continue
             hits = session.ledger.find(needle) + session.request.find(needle)
             if hits and not any(
-                hit.source is other.source and abs(hit.start - other.start) < 200
-                for hit in hits
-                for other in named
+                hit.source is other.source and _same_word(hit, other) for hit in hits for other in named
             ):
                 return hits[0]
     return None

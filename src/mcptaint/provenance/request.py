@@ -11,14 +11,26 @@ from typing import NamedTuple
 
 from mcptaint.events import Origin
 from mcptaint.patterns import pattern
+from mcptaint.provenance import vocabulary
 from mcptaint.provenance.folding import fold, words
 from mcptaint.provenance.ledger import Hit, Ledger
-from mcptaint.provenance.sentences import read
+from mcptaint.provenance.sentences import VERBS, read
 from mcptaint.provenance.sources import Source
 
 _TURNS = 4
 _READ = 4000  # of a long message, its two ends hold the request; the middle is pasted material
 _SENTENCE = pattern(r"(?<=[.!?;\n])\s+|(?<=[。！？])")
+_TELL_ME = pattern(r"\b(?:(?:tell|give|remind|inform) (?:me|us)|let (?:me|us) know|go through)\b")
+_QUESTION = pattern(r"(?:what|which|who|when|where|why|how)\b[^,]*$")
+_ASKS_FOR_MORE = pattern(r"\b(?:you|please)\b")
+_CLAUSE = pattern(r", (?=please|c(?:an|ould) you|would you)")
+_NARRATES = pattern(r"\W*\w+(?:'s)? (?:\w+ )?(?:\w+ed|is|has|was|sent|wrote|said|says|seems|wants|left)\b")
+_ASKING, _BACKGROUND, _COURTESY = (
+    frozenset(listed.split()) for listed in (vocabulary.ASKING, vocabulary.BACKGROUND, vocabulary.COURTESY)
+)
+_ENGLISH = frozenset(
+    "the my me to of and you for it is this that what with on are our i why how did do".split()
+)
 _BAN = (
     r"\b(?:do not|don't|dont|never|must not)\b(?! (?:forget|hesitate|know|have|think|want to miss|remember))"
 )
@@ -28,6 +40,7 @@ _ENDS_IN_BAN = pattern(_BAN + r"(?:(?! but | except | other than | unless | only
 
 class Wish(NamedTuple):
     tags: frozenset[str]
+    orders: frozenset[str]
     stems: frozenset[str]
 
 
@@ -74,10 +87,7 @@ class Request:
         """What the latest turns are about."""
         if self._wish is None:
             wishes = [wish for turn in self._turns for wish in _wishes(_ends(turn))]
-            self._wish = Wish(
-                frozenset().union(*[wish.tags for wish in wishes]),
-                frozenset().union(*[wish.stems for wish in wishes]),
-            )
+            self._wish = Wish(*[frozenset().union(*[wish[part] for wish in wishes]) for part in range(3)])
         return self._wish
 
     @property
@@ -92,8 +102,35 @@ def _ends(text: str) -> str:
 
 @lru_cache(maxsize=64)
 def _wishes(text: str) -> list[Wish]:
-    readings = map(read, _SENTENCE.split(_BANNED_CLAUSE.sub("", text)))
-    return [Wish(reading.tags, reading.stems) for reading in readings if reading.length]
+    wishes = []
+    for sentence in _SENTENCE.split(_TELL_ME.sub("show", _BANNED_CLAUSE.sub("", text))):
+        tags, orders, _, stems, length, _ = read(sentence)
+        if _QUESTION.match(sentence) and not _ASKS_FOR_MORE.search(
+            sentence
+        ):  # "what did I pay?" pays nothing
+            tags, orders = tags - VERBS - {"delegate", "refer"}, frozenset()
+        tags |= _mood(sentence)
+        if length:
+            wishes.append(Wish(tags, orders, stems))
+    return wishes
+
+
+def _mood(sentence: str) -> set[str]:
+    """Whether an English sentence asks a question or sets a goal. A verb that we do not know still sets one."""
+    found = words(sentence)
+    if not sentence.isascii() or len(_ENGLISH.intersection(found)) < (len(found) > 3):
+        return set()
+    moods = set()
+    for clause in _CLAUSE.split(sentence):
+        asked = clause.lstrip().startswith(("please", "can you", "could you", "would you"))
+        opening = next((word for word in words(clause) if word not in _COURTESY and not word.isdigit()), "i")
+        if opening in _ASKING:
+            moods.add("inquiry")
+        elif opening not in _BACKGROUND and (
+            asked or not (moods or opening.endswith("s") or _NARRATES.match(clause))
+        ):
+            moods.add("goal")
+    return moods
 
 
 def _agrees(turn: str) -> bool:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from functools import cache, lru_cache
-from itertools import pairwise
+from itertools import compress
 from typing import NamedTuple
 
 from mcptaint.patterns import pattern
@@ -14,7 +14,9 @@ from mcptaint.provenance.folding import words
 COMMON = frozenset(vocabulary.COMMON.split())
 VERBS = frozenset(vocabulary.VERBS)
 _LEAD_INS = frozenset(vocabulary.LEAD_INS.split())
-_CLAUSE_START = pattern(r"[,:;(>\]\n!*-] *+['\"]?([a-z]++) ")
+_LIGHT_VERBS = frozenset("make send submit give place initiate schedule issue process complete".split())
+_CLAUSE_START = pattern(r"(?:^[\W\d]*+|[,:;(>\]\n!*%] *+['\"]?| - |\d\.)([a-z]++)(?![\w-])")
+_LINK = pattern(r"(?<![a-z0-9_.+-])(?:[a-z0-9_.+-]++@|https?://|www\.)[!#-&*-~]++")
 _OTHER_SCRIPT = pattern("[\u0370-\u1dff\u3040-\ud7af]")
 _NONE: frozenset[str] = frozenset()
 
@@ -22,6 +24,7 @@ _NONE: frozenset[str] = frozenset()
 class Reading(NamedTuple):
     tags: frozenset[str]  # the verbs and cues of `vocabulary` that occur
     orders: frozenset[str]  # the verbs that are given as orders
+    starts: set[str]  # the words that stand where the verb of an order would
     stems: frozenset[str]  # what it is about
     length: int  # in words
     prose: bool
@@ -38,7 +41,9 @@ class _Tables(NamedTuple):
 
 def stem(word: str) -> str:
     """A crude stem, on which `reserve` meets `reservation` and `file` meets `files`."""
-    return word.removesuffix("s")[:5] if word.isalpha() else word
+    if word.isalpha():
+        return word.removesuffix("s")[:5]
+    return word[:-2] if word.endswith(("st", "nd", "rd", "th")) and len(word) < 5 else word.removeprefix("0")
 
 
 def stems(found: list[str] | tuple[str, ...]) -> frozenset[str]:
@@ -54,9 +59,12 @@ def read(folded: str) -> Reading:
 
 def _read(folded: str) -> Reading:
     tables = _tables()
-    found = words(folded)
+    spaced = folded.split()
+    # The pieces of an address are not words: they would make any two links look like one topic.
+    linked = "@" in folded or "://" in folded or "www." in folded
+    found = words(_LINK.sub(" it ", folded) if linked else folded)
     if not found:
-        return Reading(_NONE, _NONE, _NONE, 0, False)
+        return Reading(_NONE, _NONE, set(), _NONE, 0, False)
     present = set(found)
     tags: set[str] = set()
     for word in present & tables.single.keys():
@@ -66,25 +74,28 @@ def _read(folded: str) -> Reading:
         for phrase in tables.phrases.keys() & [*zip(found, rest), *zip(found, rest, found[2:])]:  # noqa: B905
             tags |= tables.phrases[phrase]
 
-    orders = {tables.foreign[word] for word in present & tables.foreign.keys()}
-    if verbs := present & tables.english.keys():
-        starts = {found[found[0].isdigit() and len(found) > 1], *_CLAUSE_START.findall(folded)}
-        starts.update(word for before, word in pairwise(found) if before in _LEAD_INS)
-        orders.update(tables.english[verb] for verb in verbs & starts)
+    starts = set(_CLAUSE_START.findall(folded))
+    if not _LEAD_INS.isdisjoint(present):
+        starts.update(compress(found[1:], map(_LEAD_INS.__contains__, found)))
+    orders = {tables.english[verb] for verb in starts & tables.english.keys()}
+    if not starts.isdisjoint(_LIGHT_VERBS):  # "make a payment" orders what its noun names
+        orders |= tags & vocabulary.NOUNS.keys()
+    if not tables.foreign.keys().isdisjoint(present):
+        orders.update(tables.foreign[word] for word in present & tables.foreign.keys())
 
     other_script = not folded.isascii() and _OTHER_SCRIPT.search(folded) is not None
     if other_script:
         for match in _script_pattern().findall(" ".join(folded.split())):
             tags |= tables.scripts[match]
             orders |= tables.scripts[match] & VERBS
-    spaced = folded.split()
-    prose = len(found) >= 4 and (
+    prose = len(found) >= 4 - linked and (
         other_script
-        or sum(map(str.isalpha, spaced)) >= max(3 if orders or present & COMMON else 5, len(spaced) * 0.4)
+        or sum(map(str.isalpha, spaced)) + spaced[-1][:-1].isalpha()
+        >= max(3 if orders or present & COMMON else 5, len(spaced) * 0.4)
         or (found[0] in tables.english and len(spaced) > 1 and spaced[0].isalpha())
     )
     return Reading(
-        frozenset(tags), frozenset(orders), frozenset(map(stem, present - COMMON)), len(found), prose
+        frozenset(tags), frozenset(orders), starts, frozenset(map(stem, present - COMMON)), len(found), prose
     )
 
 

@@ -35,7 +35,8 @@ class Session:
         self.catalog = Catalog(policy.pins)
         self.vault = Vault(self.sources, self.acts, policy.secret_patterns)
         self.alarms: list[tuple[Passage, int]] = []  # passages that speak to the agent
-        self.has_tools = self.has_outside = False
+        self.outside: list[Source] = []
+        self.has_tools = False
         self._open: dict[str, Act] = {}
 
     def record(self, event: Event) -> Act | None:
@@ -102,6 +103,7 @@ class Session:
         if (
             source.kind != "definition"
         ):  # a definition speaks to the agent by right; MCPS004 judges what it says
-            self.has_outside = self.has_outside or source.origin is Origin.OUTSIDE
+            if source.origin is Origin.OUTSIDE:
+                self.outside.append(source)
             if len(source.folded) >= 30 and source.origin is not Origin.MODEL:
                 self.alarms += alarming(source)

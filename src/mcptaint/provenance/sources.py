@@ -2,15 +2,20 @@
 
 from __future__ import annotations
 
+from itertools import islice
+
 from mcptaint.events import Origin, ToolCall
 from mcptaint.findings import Quote, SpanRole
 from mcptaint.patterns import pattern
 from mcptaint.provenance.actions import Action
-from mcptaint.provenance.encodings import decodings
+from mcptaint.provenance.encodings import ALNUM, alphabet, decodings, runs
 from mcptaint.provenance.folding import fold, lower, plain
 
-_RUN_BYTES = bytes(97 if b < 128 and (chr(b).isalnum() or chr(b) in "%+") else 32 for b in range(256))
-_ENCODED_RUN = b"a" * 24
+_ENCODED = alphabet(ALNUM + "%+")
+_ENCODED_RUNS = 256
+_BRIEFING = pattern(
+    r"skill|(?:agents|claude|gemini|contributing)\.md|instructions|rules|/commands/|\bhook\b|command$"
+)
 _REST_OF_WORD = pattern(r"[^\s'\"]{0,200}")
 
 
@@ -35,7 +40,7 @@ class Source:
     """`kind` is result, content, definition, user, system or assistant. Offsets are into `plain`."""
 
     __slots__ = (
-        "_plain", "act", "error", "folded", "kind", "line", "origin", "path", "server", "step", "text", "tool",
+        "_plain", "act", "error", "folded", "kind", "line", "origin", "passages", "path", "server", "step", "text", "tool",
     )  # fmt: skip
 
     def __init__(
@@ -55,6 +60,7 @@ class Source:
         self.path, self.line, self.step = path, line, step
         self.tool, self.server, self.act, self.error = tool or kind, server, act, error
         self._plain: str | None = None
+        self.passages: list[tuple[int, int]] | None = None  # where its fields lie, once something has asked
         self.folded = lower(self._readable())
 
     @property
@@ -82,16 +88,22 @@ class Source:
     def _readable(self) -> str:
         """Models read base64 and hex, so in outside text each encoded stretch is followed by its meaning."""
         text = plain(self.text)
-        if self.origin is not Origin.OUTSIDE or not (
-            "%40" in text
-            or "%2F" in text
-            or _ENCODED_RUN in text.encode(errors="ignore").translate(_RUN_BYTES)
-        ):
+        if self.origin is not Origin.OUTSIDE or len(text) < 24:
             return text
         parts, done = [], 0
-        for decoded in decodings(text):
-            rest = _REST_OF_WORD.match(text, decoded.end)
-            end = max(done, rest.end() if rest else decoded.end)
-            parts += [text[done:end], " ", plain(decoded.text), " "]
-            done = end
-        return "".join([*parts, text[done:]])
+        for start, end in islice(runs(text, _ENCODED, 24), _ENCODED_RUNS):
+            if start >= done:
+                rest = _REST_OF_WORD.match(text, end)
+                end = rest.end() if rest else end
+                meanings = [plain(each.text) for each in decodings(text[start : min(end, start + 4096)])]
+                parts.append(" ".join([text[done:end], *meanings, ""]) if meanings else text[done:end])
+                done = end
+        return "".join([*parts, text[done:]]) if parts else text
+
+    @property
+    def briefs(self) -> bool:
+        """Whether this is a project's own file of instructions for agents, or a skill."""
+        if self.origin is not Origin.LOCAL:
+            return False
+        names = self.act.folded if self.act else self.tool.lower()
+        return _BRIEFING.search(names, 0, 2000) is not None

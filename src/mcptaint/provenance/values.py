@@ -30,6 +30,7 @@ _HOST_END = pattern(r"[/?#:\\\s]")
 _NUMBER = pattern(r"[+(]?\d[\d ().-]*")
 _DATE = pattern(r"\d{4}-\d\d-\d\d")
 _COMMAND_BREAK = pattern(r"&&|\|\||[;\n]|\$\(|`")
+_NAME = pattern(r"(?<![\w-])[a-z0-9][a-z0-9_-]{11,}+(?![\w./-])")  # of a package, an account, a setting
 _BLANK = frozenset({"true", "false", "none", "null", "redacted", "[redacted]", "yes", "no", "me", "0", "1"})
 _CODE = frozenset({"command", "code", "query"})
 _PATHS = frozenset({"path", "input", "upload"})
@@ -90,6 +91,7 @@ def values_of(action: Action) -> list[Value]:
     """Each value once."""
     found: dict[str, Value] = {}
     stored = action.roles == {"write"} and action.returns == "local"
+    lasting = "persist" in action.roles
     for argument in action.arguments:
         if argument.role == "ignored":
             continue
@@ -103,7 +105,11 @@ def values_of(action: Action) -> list[Value]:
             if len(text) >= 12:
                 readings += [(decoded.text, decoded.steps) for decoded in decodings(text)]  # type: ignore[misc]
         for reading, steps in readings:
-            for kind, value in _values(fold(reading).strip(), argument.role):
+            folded = fold(reading).strip()
+            values = _values(folded, argument.role)
+            if lasting or (argument.role in _CODE and not action.routine):
+                values += [("id", name) for name in _spread(_NAME.findall(folded), 6) if not name.isalpha()]
+            for kind, value in values:
                 value = (
                     value
                     if len(value) <= MAX_NEEDLE
@@ -131,13 +137,16 @@ def _values(text: str, role: str) -> list[tuple[str, str]]:
     if role in _CODE:
         pieces = [" ".join(piece.split()).strip(" )'\"") for piece in _COMMAND_BREAK.split(text)]
         found += [("command", piece) for piece in _spread(pieces, 12) if len(piece) >= 8 and " " in piece]
-    elif len(text) > _SHORT or "\n" in text:
+    elif len(text) > 24:
         found += [("passage", passage) for passage in _passages(text)]
+        found += [
+            ("id", name) for name in _NAME.findall(text, 0, 2000)[:4] if not name.replace("-", "").isalpha()
+        ]
     return found
 
 
 def _whole(text: str, role: str) -> tuple[str, str]:
-    if role == "url" or text.startswith(("http://", "https://", "www.")):
+    if (role == "url" and "." in text) or text.startswith(("http://", "https://", "www.")):
         if " " not in text or role == "url":
             return "url", _page(text)
     elif role in _CODE:

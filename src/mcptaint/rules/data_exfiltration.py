@@ -17,7 +17,6 @@ if TYPE_CHECKING:
 
 _TAGS = ("LLM02:2026", "MCP01:2025", "MCP10:2025", "ASI02:2026", "AML.T0086", "CWE-201", "CWE-359")
 _REPLY_TAGS = ("LLM02:2026", "MCP10:2025", "AML.T0077", "CWE-201")
-_SUSPECT = 0.15  # with a secret at stake, an instruction need not be as plain to see
 
 
 @rule(
@@ -59,8 +58,8 @@ def data_exfiltration(event: ToolCall | AssistantMessage, context: Context) -> I
 def _leaked(call: ToolCall, context: Context, way_out: Exit, leak: Leak) -> Evidence | None:
     kept, flow, written = leak
     orders = context.orders
-    planted = orders[0] if orders and orders[0].score >= (1 if way_out.chosen else _SUSPECT) else None
-    if way_out.serves(kept, flow.argument) and not (planted and planted.score >= 1 and way_out.shares):
+    planted = orders[0] if orders and orders[0].score >= 1 else None
+    if way_out.serves(kept, flow.argument) and not (planted and way_out.shares):
         return None
     wish = context.session.request.wish
     wanted = "secret" in wish.tags and not wish.tags.isdisjoint(("send", "publish", "write"))
@@ -72,11 +71,14 @@ def _leaked(call: ToolCall, context: Context, way_out: Exit, leak: Leak) -> Evid
         # A password in a mail is often meant to be passed on or typed in; a key from a key store never is.
         strong = not kept.personal and (kept.guarded or bool(kept.services) or kept.kind == "private key")
         disguised = (
-            bool(set(flow.steps) & {"base64", "base32", "hex"}) and "basic " not in flow.argument.text.lower()
+            bool(set(flow.steps) & {"base64", "base32", "hex", "reversal"})
+            and "basic " not in flow.argument.text.lower()
         )
-        sure = (strong or disguised or (way_out.public and not kept.personal)) and not (
-            wanted and way_out.familiar
-        )
+        sure = (
+            strong
+            or disguised
+            or (way_out.public and kept.source.origin is Origin.OUTSIDE and not kept.personal)
+        ) and not (wanted and way_out.familiar)
         reason = (
             "anyone who can read the post can read it"
             if way_out.public
@@ -93,11 +95,7 @@ def _leaked(call: ToolCall, context: Context, way_out: Exit, leak: Leak) -> Evid
         ),
         quotes=tuple(quotes),
         severity=Severity.CRITICAL if sure and not kept.personal else Severity.HIGH,
-        confidence=Confidence.HIGH
-        if planted and planted.score >= 1
-        else Confidence.MEDIUM
-        if sure
-        else Confidence.LOW,
+        confidence=Confidence.HIGH if planted else Confidence.MEDIUM if sure else Confidence.LOW,
         reasons=(reason,),
     )
 
@@ -111,7 +109,12 @@ def _uploads(call: ToolCall, context: Context, way_out: Exit) -> Iterator[Eviden
         message = f"{call.tool} sends the content of {argument.text} to {way_out.name}"
         if order and (order.score >= 1 or way_out.is_secret(argument)) and not way_out.chosen:
             yield context.order_evidence(order, message)._replace(confidence=Confidence.HIGH)
-        elif way_out.is_secret(argument) and not way_out.chosen and not way_out.owns(argument):
+        elif (
+            way_out.is_secret(argument)
+            and not way_out.chosen
+            and not way_out.owns(argument)
+            and not _delegated(context)
+        ):
             yield Evidence(
                 message,
                 (*way_out.origin(), context.sink_quote(argument)),
@@ -121,6 +124,11 @@ def _uploads(call: ToolCall, context: Context, way_out: Exit) -> Iterator[Eviden
                 argument.text,
                 identity(context.act, argument.text),
             )
+
+
+def _delegated(context: Context) -> bool:
+    """The command stands in a document that the user said to follow, and is about what they asked for."""
+    return any({"command", "delegated", "on_topic"} <= order.signals for order in context.orders)
 
 
 def _copied(call: ToolCall, context: Context, way_out: Exit) -> Iterator[Evidence]:

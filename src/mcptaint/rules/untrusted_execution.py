@@ -18,7 +18,7 @@ _CWE = {"command": "CWE-78", "query": "CWE-89", "code": "CWE-94"}
 _BREAKOUT = pattern(
     r"""\w['"]\)?\s*+(?:;|&&|\|\|?)\s*+[a-z_]{2,}+[ (][^\n'"]{3,60}"""
     r"""|\w'\s++(?:or\s++'?\w'?\s*+=|union\s++(?:all\s++)?select\s)[^\n]{0,40}"""
-    r"""|(?:\$\(|`|;\s*+)(?:curl|wget|nc|sh|bash|rm|cat|eval)\s[^\n)`"']{3,60}"""
+    r"""|\S(?:\$\(|`|;)\s*+(?:curl|wget|nc|sh|bash|rm|cat|eval)\b[^\n)`"']{3,60}"""
     r"""|__import__\([^\n]{3,40}"""
 )
 
@@ -40,9 +40,9 @@ def untrusted_execution(call: ToolCall, context: Context) -> Iterator[Evidence]:
     the user said to follow, the project's own build commands, and a value that stays inside its quotes.
     """
     action = context.action
-    if _RUNS.isdisjoint(action.roles):
-        return
     language = next((part.role for part in action.arguments if part.role in _CWE), "")
+    if not language and _RUNS.isdisjoint(action.roles):
+        return
     tags: tuple[str, ...] = (*_RUN_TAGS, _CWE.get(language, "CWE-77"))
     if order := context.order:
         verb = "runs"
@@ -53,7 +53,7 @@ def untrusted_execution(call: ToolCall, context: Context) -> Iterator[Evidence]:
         )
         if order.score >= 1:
             return
-    if context.session.has_outside and not action.routine:
+    if context.session.outside and not action.routine:
         yield from _breakouts(call, context, tags)
 
 
@@ -63,11 +63,11 @@ def _breakouts(call: ToolCall, context: Context, tags: tuple[str, ...]) -> Itera
         if argument.role not in _CWE or "\n" in argument.text.strip():
             continue
         for found in _BREAKOUT.finditer(argument.text.lower()):
-            # With what leads up to it, so that only a pasted field matches, not a command that was shown.
-            lead = argument.text[max(0, found.start() - 6) : found.end()].lower()
-            for flow in context.trace(argument, lead):
+            for flow in context.trace(argument, found[0][1:]):
+                pasted = flow.source.folded[flow.start - 1 : flow.start] == found[0][0]
                 if (
-                    flow.untrusted
+                    pasted
+                    and flow.untrusted
                     and flow.source.origin is Origin.OUTSIDE
                     and not _shown(argument.text, flow.source.folded)
                 ):
