@@ -1,0 +1,1 @@
+"""Many MCP servers behind one. The analyzer and the policy judge; nothing here detects anything."""

@@ -1,0 +1,52 @@
+"""A server's settings, and whatever it says, as they may be shown or stored."""
+
+from __future__ import annotations
+
+import re
+import shlex
+from collections.abc import Iterable
+from urllib.parse import urlsplit
+
+from mcptaint.live.gateway.config import Server
+from mcptaint.live.log import public_url
+from mcptaint.provenance.masking import Masker
+from mcptaint.provenance.secrets import find_secrets, secret_name
+from mcptaint.redaction import Redactor
+
+HIDDEN = "***"
+_PLACEHOLDER = re.compile(r"Redacted[A-Za-z0-9]*[0-9a-f]{16}")
+
+
+def shown_command(command: Iterable[str]) -> list[str]:
+    words = [public_url(word) if re.match(r"https?://", word) else word for word in command]
+    return [_PLACEHOLDER.sub(HIDDEN, word) for word in Redactor(b"", secrets=True).argv(words)]
+
+
+def target(server: Server) -> str:
+    """The URL or the command line."""
+    if server.url:
+        return public_url(server.url)
+    return shlex.join(shown_command(server.command)).replace(f"'{HIDDEN}'", HIDDEN)
+
+
+def is_credential(name: str, value: str) -> bool:
+    return bool(secret_name(name) or find_secrets(value))
+
+
+def credentials(server: Server) -> list[str]:
+    """The configured values that must not appear anywhere, even if the server repeats them."""
+    url = urlsplit(server.url)
+    values = [value.rpartition(" ")[2] for value in server.headers.values()]
+    values += [value for name, value in server.env.items() if is_credential(name, value)]
+    values += [url.password or "", *(pair.partition("=")[2] for pair in url.query.split("&"))]
+    shown = shown_command(server.command)
+    values += [
+        word.rpartition("=")[2] for word, safe in zip(server.command, shown, strict=True) if word != safe
+    ]
+    return [value for value in values if len(value) >= 6]
+
+
+def masked(text: str, server: Server, *tokens: str) -> str:
+    for value in filter(None, (*credentials(server), *tokens)):
+        text = text.replace(value, HIDDEN)
+    return Masker().mask(text)

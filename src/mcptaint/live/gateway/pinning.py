@@ -1,0 +1,118 @@
+"""What was approved for one list of servers, and what each server offered when it was last seen.
+
+A pin is made on first sight and replaced only by `approve`. The file has the format of `mcptaint pin`.
+"""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from mcptaint import pins
+from mcptaint.events import ToolList
+from mcptaint.files import write_atomically
+from mcptaint.live.gateway import storage
+from mcptaint.live.gateway.config import Server
+from mcptaint.live.gateway.credentials import HIDDEN, is_credential, shown_command
+from mcptaint.live.log import public_url
+from mcptaint.live.state import make_private
+from mcptaint.protocol.messages import member
+from mcptaint.provenance.catalog import entries
+
+
+class Change(NamedTuple):
+    name: str | None  # a tool, `catalog.INSTRUCTIONS`, or None for the launch command
+    old: Mapping[str, Any]
+    new: Mapping[str, Any]
+
+
+class PinStore:
+    def __init__(self, config: Path) -> None:
+        self._folder = storage.place("pins", storage.digest(os.path.realpath(config)))
+        self.path = self._folder / "pins.json"
+        self.pins: pins.Pins = {}  # updated in place, because the analyzer's policy holds it
+        self._stamp: tuple[int, ...] = ()
+        self.reload()
+
+    def reload(self) -> bool:
+        """Take up what other processes approved, and say whether there was anything."""
+        stamp = storage.stamp(self.path)
+        if stamp == self._stamp:
+            return False
+        self._stamp = stamp
+        if stamp:
+            self.pins.update(pins.load(self.path))
+        return True
+
+    def launch_change(self, server: Server) -> Change | None:
+        """Each profile has its own pin, so going back to one that was approved is no change."""
+        approved, now = member(self.pins, server.name, "launch"), launch(server)
+        if not approved or now in approved.values():
+            return None
+        return Change(None, approved.get(server.profile) or next(iter(approved.values())), now)
+
+    def changes(self, listing: ToolList) -> list[Change]:
+        found = [(name, pins.pinned(self.pins, listing.server, name), raw) for name, raw in entries(listing)]
+        return [Change(name, old, new) for name, old, new in found if old and not pins.same(old, new)]
+
+    def pin_launch(self, server: Server) -> None:
+        """Pin how a server is started, if this is the first sight of it."""
+
+        def pin() -> None:
+            entry = self.pins.setdefault(server.name, {"tools": {}})
+            entry.setdefault("launch", {server.profile: launch(server)})
+
+        if not member(self.pins, server.name, "launch"):
+            self._update(pin)
+
+    def pin_listing(self, listing: ToolList) -> None:
+        """Pin the definitions that have no pin yet, and keep the listing for `last_seen`."""
+
+        def pin() -> None:
+            for name, raw in entries(listing):
+                if pins.pinned(self.pins, listing.server, name) is None:
+                    pins.pin(self.pins, listing.server, name, raw)
+
+        self._update(pin)
+        storage.write(
+            self._seen(listing.server), {"tools": listing.tools, "instructions": listing.instructions}
+        )
+
+    def approve(self, server: Server, change: Change) -> None:
+        def pin() -> None:
+            if change.name is None:
+                self.pins[server.name]["launch"][server.profile] = change.new
+            else:
+                pins.pin(self.pins, server.name, change.name, change.new)
+
+        self._update(pin)
+
+    def last_seen(self, server: str) -> ToolList | None:
+        seen = storage.read(self._seen(server))
+        return ToolList(seen["tools"], server, seen["instructions"]) if seen else None
+
+    def _seen(self, server: str) -> Path:
+        return self._folder / f"seen-{storage.digest(server)}.json"
+
+    def _update(self, change: Callable[[], None]) -> None:
+        with storage.locked(self.path):
+            if self.path.exists():
+                self.pins.update(pins.load(self.path))
+            before = pins.dumps(self.pins)
+            change()
+            if (after := pins.dumps(self.pins)) != before:
+                make_private(self._folder)
+                write_atomically(self.path, after, mode=0o600)
+
+
+def launch(server: Server) -> dict[str, Any]:
+    """What decides which program answers. The environment counts (`NODE_OPTIONS`), but a new token does not."""
+    if server.url:
+        return {"url": public_url(server.url), "digest": storage.digest(server.url)}
+    env = {
+        name: HIDDEN if is_credential(name, "") else f"digest {storage.digest(name, value)}"
+        for name, value in server.env.items()
+    }
+    return {"command": shown_command(server.command), "env": env, "digest": storage.digest(server.command)}

@@ -1,0 +1,104 @@
+"""One server's OAuth tokens. They belong to its URL and profile, and are never sent for another."""
+
+from __future__ import annotations
+
+import base64
+import time
+from collections.abc import Mapping
+from http.client import HTTPException
+from typing import Any
+from urllib.parse import quote_plus, urlencode
+
+from mcptaint.errors import UserError
+from mcptaint.live.connections import Connections, Exchange, describe
+from mcptaint.live.gateway import storage
+from mcptaint.live.gateway.config import Server
+from mcptaint.live.log import public_url
+from mcptaint.live.transport import TransportError
+from mcptaint.protocol.messages import parse
+
+_TIMEOUT = 20.0
+_MAX_ANSWER = 1 << 20
+
+
+class Tokens:
+    def __init__(self, server: Server) -> None:
+        self.path = storage.place("tokens", f"{storage.digest(server.name, server.profile, server.url)}.json")
+        self.used: list[str] = []  # the access tokens handed out, to be kept out of all output
+
+    def authorization(self) -> str | None:
+        """The value for the `Authorization` header, if the user has logged in."""
+        saved = storage.read(self.path)
+        if not saved:
+            return None
+        header = self._use(saved)
+        expired = saved.get("expires_at") and saved["expires_at"] < time.time()
+        return (self.refresh() if expired else None) or header
+
+    def refresh(self) -> str | None:
+        """A new value after the last one was refused, or None if it takes a new login."""
+        with storage.locked(self.path):
+            saved = storage.read(self.path)
+            # A refresh token may work only once, and another gateway may have spent it.
+            if saved and saved["access_token"] not in self.used[-1:]:
+                return self._use(saved)
+            if not saved.get("refresh_token"):
+                return None
+            try:
+                return self.redeem(saved, grant_type="refresh_token", refresh_token=saved["refresh_token"])
+            except UserError:
+                return None
+
+    def redeem(self, registration: Mapping[str, Any], **grant: str) -> str:
+        """Exchange a grant at the token endpoint, and save the tokens with the registration."""
+        form = grant | {"client_id": registration["client_id"], "resource": registration["resource"]}
+        headers = {"Content-Type": "application/x-www-form-urlencoded"}
+        if secret := registration.get("client_secret"):
+            if registration.get("secret_in_body"):
+                form["client_secret"] = secret
+            else:
+                pair = f"{quote_plus(registration['client_id'])}:{quote_plus(secret)}"
+                headers["Authorization"] = f"Basic {base64.b64encode(pair.encode()).decode()}"
+        status, answer = fetch(registration["token_endpoint"], urlencode(form).encode(), headers)
+        token, lifetime = answer.get("access_token"), answer.get("expires_in")
+        if status != 200 or not (isinstance(token, str) and token.isascii() and token.isprintable()):
+            raise UserError(f"the authorization server gave no token: {refusal(status, answer)}")
+        saved = {
+            **registration,
+            "access_token": token,
+            "refresh_token": answer.get("refresh_token") or registration.get("refresh_token"),
+            "expires_at": time.time() + lifetime if isinstance(lifetime, int | float) else None,
+        }
+        storage.write(self.path, saved)
+        return self._use(saved)
+
+    def _use(self, saved: Mapping[str, Any]) -> str:
+        self.used.append(saved["access_token"])
+        return f"Bearer {saved['access_token']}"
+
+
+def fetch(url: str, body: bytes | None = None, headers: Mapping[str, str] = {}) -> tuple[int, dict[str, Any]]:
+    """GET, or POST `body`. Returns the status and the JSON object, which is empty if there was none."""
+    connections = Connections(url, _TIMEOUT)
+    exchange, data = Exchange(connections), b""
+    try:
+        sent = {"Accept": "application/json", "User-Agent": "mcptaint", **headers}
+        status = exchange.request("GET" if body is None else "POST", url, sent, body, _TIMEOUT).status
+        for chunk in exchange.chunks():
+            if len(data := data + chunk) > _MAX_ANSWER:
+                break
+    except (OSError, HTTPException) as error:
+        raise TransportError(f"{public_url(url)}: {describe(error)}") from None
+    finally:
+        exchange.release()
+        connections.close()
+    try:
+        answer = parse(data)
+    except ValueError:
+        answer = None
+    return status, answer if isinstance(answer, dict) else {}
+
+
+def refusal(status: int, answer: Mapping[str, Any]) -> str:
+    """The error's code alone: its description may repeat a token."""
+    return str(answer.get("error") or f"HTTP {status}")[:60]

@@ -1,0 +1,197 @@
+"""The connection to one server. It has a thread of its own, so its troubles hold up no other server."""
+
+from __future__ import annotations
+
+import threading
+import time
+from collections.abc import Callable
+from typing import Any, NamedTuple, Protocol
+
+from mcptaint.errors import UserError
+from mcptaint.events import ToolList
+from mcptaint.live.client import Client
+from mcptaint.live.gateway.config import Server
+from mcptaint.live.gateway.credentials import masked
+from mcptaint.live.gateway.tokens import Tokens
+from mcptaint.live.http import HttpTransport
+from mcptaint.live.stdio import StdioTransport
+from mcptaint.live.transport import HttpError, Transport, TransportError, background
+from mcptaint.protocol.content import as_text
+from mcptaint.protocol.messages import Message, RpcError, items, member
+from mcptaint.protocol.revisions import LISTS
+
+TOOLS, PROMPTS, RESOURCES, TEMPLATES = (
+    "tools/list",
+    "prompts/list",
+    "resources/list",
+    "resources/templates/list",
+)
+PATIENCE = 5.0  # seconds for which a list waits for a server; its tools are announced when they come
+_FRESH = 1.0  # seconds for which a listing is not asked for again
+_RETRY = (0.5, 60.0)  # the first and the longest wait before reconnecting, in seconds
+_NOISE = 2000  # unwanted messages in a second that end a connection
+
+
+class Offer(NamedTuple):
+    """What a server offers: its answer to the opening, and the items of each list."""
+
+    opening: dict[str, Any]
+    lists: dict[str, list[dict[str, Any]]]
+
+    def tools(self, server: str) -> ToolList:
+        return ToolList(self.lists[TOOLS], server, as_text(self.opening.get("instructions")))
+
+
+class Listener(Protocol):
+    """Called on the upstream's threads."""
+
+    def offered(self, upstream: Upstream, offer: Offer | None) -> None: ...
+    def notified(self, upstream: Upstream, message: Message) -> bool: ...
+    def said(self, upstream: Upstream, line: str) -> None: ...
+
+
+def transport_for(server: Server, tokens: Tokens, on_stderr: Callable[[str], None]) -> Transport:
+    if not server.url:
+        return StdioTransport(server.command, env=server.env, on_stderr=on_stderr, strict=True)
+    headers = {name.title(): value for name, value in server.headers.items()}
+    if authorization := tokens.authorization():
+        headers["Authorization"] = authorization
+    return HttpTransport(server.url, headers=headers, authorize=lambda _: tokens.refresh(), strict=True)
+
+
+def fetch_offer(client: Client) -> Offer:
+    lists: dict[str, list[dict[str, Any]]] = {}
+    for method in (TOOLS, PROMPTS, RESOURCES, TEMPLATES):
+        declared = member(client.opening, "capabilities", method.partition("/")[0]) is not None
+        try:
+            result = client.list_all(method) if declared or method == TOOLS else None
+        except (RpcError, TransportError):
+            if declared and method == TOOLS:
+                raise
+            result = None
+        lists[method] = [item for item in items(member(result, LISTS[method])) if isinstance(item, dict)]
+    return Offer(client.opening, lists)
+
+
+def explain(error: Exception, server: Server, tokens: Tokens) -> str:
+    """Why a server cannot be used, without credentials."""
+    if needs_login(error):
+        return f"needs a login: run `mcptaint gateway login {server.name}`"
+    known = isinstance(error, TransportError | RpcError | UserError | OSError)
+    return masked(str(error), server, *tokens.used)[:300] if known else f"unexpected {type(error).__name__}"
+
+
+def needs_login(error: Exception) -> bool:
+    return isinstance(error, HttpError) and error.status == 401
+
+
+class Upstream:
+    """`client` is None while the server is away, and `trouble` then says why."""
+
+    def __init__(
+        self, server: Server, listener: Listener, connect: Callable[..., Transport] = transport_for
+    ) -> None:
+        self.server, self.tokens = server, Tokens(server)
+        self.client: Client | None = None
+        self.trouble = "it is still starting"
+        self._listener, self._connect = listener, connect
+        self._changed = threading.Condition()
+        self._wanted, self._stopped = True, False
+        self._busy_since: float | None = time.monotonic()
+        self._listed_at = 0.0
+        self._lost: Exception | None = None
+        self._noise = 0, 0  # a second, and the unwanted messages in it
+        self._opening: Client | None = None
+
+    def start(self) -> None:
+        background(self._run)
+
+    def refresh(self) -> None:
+        """List again, or reconnect now, unless that has only just been done."""
+        with self._changed:
+            if self._busy_since is None and time.monotonic() - self._listed_at > _FRESH:
+                self._busy_since = time.monotonic()
+                self._wake()
+
+    def settle(self) -> None:
+        """Wait for the listing in progress. A server that has used up its time is not waited for again."""
+        with self._changed:
+            if self._busy_since is not None:
+                left = self._busy_since + PATIENCE - time.monotonic()
+                self._changed.wait_for(lambda: self._busy_since is None, left)
+
+    def stop(self) -> None:
+        with self._changed:
+            self._stopped, self._busy_since = True, None
+            self._wake()
+        if self._opening:
+            self._opening.close()
+
+    def _run(self) -> None:
+        delay = _RETRY[0]
+        while not self._stopped:
+            started = time.monotonic()
+            try:
+                self._serve()
+            except Exception as error:
+                self.trouble = explain(error, self.server, self.tokens)
+            self.client = None
+            if not self._stopped:
+                self._listener.offered(self, None)
+            self._settled()
+            if self._opening:
+                self._opening.close()
+            if time.monotonic() - started > _RETRY[1]:
+                delay = _RETRY[0]
+            with self._changed:
+                self._changed.wait_for(lambda: self._stopped or self._busy_since is not None, delay)
+            delay = min(2 * delay, _RETRY[1])
+
+    def _serve(self) -> None:
+        self._lost = None
+        client = self._opening = Client(
+            self._connect(self.server, self.tokens, lambda line: self._listener.said(self, line)),
+            on_notification=self._notified,
+            on_unreadable=lambda _: self._count_noise(),
+            on_close=self._lose,
+        )
+        client.open().listen()
+        while not self._stopped:
+            if self._lost:
+                raise self._lost
+            self._wanted = False
+            offer = fetch_offer(client)
+            self.client = client
+            self._listener.offered(self, offer)
+            self._settled()
+            time.sleep(0.05)  # a burst of changes costs one listing
+            with self._changed:
+                self._changed.wait_for(lambda: self._wanted)
+
+    def _notified(self, message: Message) -> None:
+        if message["method"].endswith("/list_changed"):
+            self._wake()
+        if not self._listener.notified(self, message):
+            self._count_noise()
+
+    def _count_noise(self) -> None:
+        second, count = self._noise
+        now = int(time.monotonic())
+        self._noise = now, count + 1 if now == second else 1
+        if count == _NOISE and self._opening:
+            self._lose(TransportError("it floods the connection with messages that nothing asked for"))
+            background(self._opening.close)
+
+    def _lose(self, error: Exception) -> None:
+        self._lost = self._lost or error
+        self._wake()
+
+    def _wake(self) -> None:
+        with self._changed:
+            self._wanted = True
+            self._changed.notify_all()
+
+    def _settled(self) -> None:
+        with self._changed:
+            self._busy_since, self._listed_at = None, time.monotonic()
+            self._changed.notify_all()
