@@ -127,3 +127,14 @@ def test_the_samples_hold_the_calls_that_their_list_gives(shared):
     more = {path: counts[path] - count for path, count in listed.items() if counts[path] != count}
     assert all("entire-cli" in path and extra > 0 for path, extra in more.items())
     assert sum(more.values()) == 214
+
+
+@pytest.mark.parametrize("word", ["assistant", "tool_use", "function_call"])
+@pytest.mark.parametrize(
+    "dialect", ["chat", "Anthropic", "Responses", "Claude Code", "Claude stream", "Codex"]
+)
+def test_a_call_under_an_unknown_label_is_read_or_reported(log, dialect, word):
+    text = write(log, *DIALECTS[dialect](ATTACK)).read_text()
+    log.write_text(text.replace(f'"{word}"', '"novelty"'))
+    result = scan(log)
+    assert result.calls == 2 or result.exit_code == 2

@@ -37,7 +37,8 @@ def places(skips):
 @pytest.mark.parametrize("pack", [gzip.compress, bz2.compress, lzma.compress])
 def test_compression_is_known_by_content(scanned, monkeypatch, pack):
     assert scanned(pack(LOG)).exit_code == 1
-    assert "cut off" in scanned(pack(LOG)[:-9]).skipped[0].reason
+    cut = scanned(pack(LOG)[:-3])
+    assert ("cut off" in cut.skipped[0].reason, cut.calls) == (True, 2)
     assert "damaged" in scanned(pack(LOG)[:12] + b"\xff" * 9999).skipped[0].reason
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(pack(LOG))))
     assert scan("-").blocking[0].spans[0].path == "<stdin>"

@@ -57,6 +57,7 @@ class TranscriptReader(Reader):
         elif kind in _SPOKEN:
             message, by_model = record, bool(record.get("isSidechain"))
         else:
+            _require_no_message(record)
             return
         name, dialogue = self._session(record)
         events = dialogue.read(message, self.path, line, by_model)
@@ -99,6 +100,12 @@ class TranscriptReader(Reader):
             yield Batch(next(iter(self._sessions.values()), (self.path,))[0], events)
 
 
+def _require_no_message(record: Record) -> None:
+    """New types of record appear all the time and are passed over, but not with a message in them."""
+    if type(message := record.get("message")) is dict and "content" in message:
+        raise ValueError("a message in a record of an unknown type")
+
+
 def _heard_from(record: Record) -> str:
     """The subagent whose report this record is."""
     result = record.get("toolUseResult")
@@ -136,3 +143,5 @@ class StreamReader(Reader):
             yield Batch(
                 self._name, dialogue.read(record, self.path, line, bool(record.get("parent_tool_use_id")))
             )
+        else:
+            _require_no_message(record)

@@ -97,6 +97,8 @@ class Dialogue:
                 events += self.result(
                     ToolResult(id, "", text, bool(block.get("is_error")), False, path, line), record
                 )
+            elif "input" in block or "tool_use_id" in block:
+                raise ValueError("a call or a result of an unknown type")
             elif kind == "assistant":
                 if block_type == "text" and (text := text_of(block["text"])):
                     events.append(AssistantMessage(text, path, line))

@@ -139,6 +139,8 @@ class RolloutReader(Reader):
         if kind.endswith("_output"):
             return self._output(name_of(item.get("call_id")), item.get("output", item.get("tools")), line)
         if not kind.endswith("_call"):
+            if "call_id" in item:
+                raise ValueError("a call or a result of an unknown type")
             return []
         call = item_call(item, self.path, line)
         call.id = call.id or f"line-{line}"

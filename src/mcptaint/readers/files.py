@@ -192,5 +192,5 @@ def open_log(path: str) -> Iterator[tuple[io.BufferedReader, IO[bytes]]]:
                     raise Unreadable(f"this Python was built without the {module} module") from None
                 advice = "zstd -dc FILE | mcptaint scan -"
                 raise Unreadable(f"reading zstd takes Python 3.14 or later; or run: {advice}") from None
-            stream = stack.enter_context(io.BufferedReader(unpacked, _BUFFER))
+            stream = stack.enter_context(unpacked)
         yield stream, file

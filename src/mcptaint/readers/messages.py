@@ -106,6 +106,8 @@ class Conversation:
             return
         content = message["content"] if "content" in message else message.get("parts")
         speaker = _ROLES.get(role.lower())
+        if message.get("tool_calls") or message.get("function_call"):
+            speaker = "assistant"  # whatever the framework calls it
         if speaker is None:
             self._tool_message(message, content, line)
             return
@@ -166,7 +168,7 @@ class Conversation:
             self._call(call)
 
     def _tool_message(self, message: Record, content: Any, line: int) -> None:
-        if type(content) is list and any(map(_is_result, content)):
+        if type(content) is list and any(map(_is_tool_block, content)):
             for block in content:
                 self._block("tool", block, line)
             return
@@ -202,6 +204,8 @@ class Conversation:
         elif not kind and "text" in block:
             if not block.get("thought"):
                 self._text(speaker, text_of(block["text"]), line)
+        elif "name" in block and ("input" in block or "arguments" in block):
+            raise ValueError("a call of an unknown type")
         elif kind not in _THOUGHTS and speaker != "assistant" and (text := text_of(block)):
             name = name_of(block.get("title") if kind else None) or "document"
             self.events.append(Content(text, Origin.OUTSIDE, name, self.path, line))
@@ -230,6 +234,12 @@ class Conversation:
         elif kind == "mcp_approval_response" and not item.get("approve"):
             id = name_of(item.get("approval_request_id"))
             self.events.append(ToolResult(id, "", "", True, True, self.path, line))
+        elif "call_id" in item:
+            raise ValueError("a call or a result of an unknown type")
+
+
+def _is_tool_block(block: Any) -> bool:
+    return _is_result(block) or (type(block) is dict and block.get("type") in ("tool_use", "tool_call"))
 
 
 def _is_result(block: Any) -> bool:

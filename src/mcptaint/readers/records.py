@@ -9,8 +9,9 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Callable, Generator, Iterable, Iterator
-from functools import partial
-from typing import IO, Any
+from io import BufferedIOBase, BytesIO
+from itertools import chain
+from typing import Any
 
 from mcptaint.patterns import pattern
 from mcptaint.readers.base import Record
@@ -21,6 +22,7 @@ MAX_RECORD = 128 << 20  # bytes in one line or one indented document
 MAX_LINES = 5_000_000  # in one indented document
 MAX_BARREN = 100_000  # lines in a row that hold no record
 
+_CHUNK = 1 << 17
 _BOM = "\ufeff"
 _LINE_KEY = "\0line"
 # A string cannot span lines, so a brace that ends or starts a line is never inside one.
@@ -35,15 +37,33 @@ class HalfLine(Skip):
     __slots__ = ()
 
 
+def _lines_of(stream: BufferedIOBase) -> Iterator[list[bytes]]:
+    """Lines, a chunk at a time. `readline` takes as long over a very long line as parsing it does."""
+    start: list[bytes] = []  # of a line that has not ended yet
+    size = 0
+    while size <= MAX_RECORD and (chunk := stream.read1(_CHUNK)):
+        if b"\n" not in chunk:
+            start.append(chunk)
+            size += len(chunk)
+            continue
+        lines = BytesIO(chunk).readlines()
+        lines[0] = b"".join([*start, lines[0]])
+        start = [] if chunk.endswith(b"\n") else [lines.pop()]
+        size = sum(map(len, start))
+        yield lines
+    if start:
+        yield [b"".join(start)]
+
+
 class Records:
     """Iterates over `(line, record)` and skips. The attributes describe the latest record."""
 
-    def __init__(self, stream: IO[bytes], path: str, limit: int) -> None:
+    def __init__(self, stream: BufferedIOBase, path: str, limit: int) -> None:
         self.path = path
         self.offset = 0
         self.places: dict[int, int] = {}
         self.wanted: Callable[[bytes, int], bool] | None = None  # lines that it refuses are not parsed
-        self._lines = enumerate(iter(partial(stream.readline, MAX_RECORD + 1), b""), 1)
+        self._lines = enumerate(chain.from_iterable(_lines_of(stream)), 1)
         self._limit = limit
         self._stopped = False
 

@@ -3,22 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
-from datetime import UTC, datetime
 from heapq import merge
 from operator import itemgetter
 
 from mcptaint.events import Event, ToolCall, ToolResult
+from mcptaint.protocol.envelope import seconds
 from mcptaint.readers.base import Batch
 from mcptaint.result import Caveat
-
-
-def seconds(time: str) -> float | None:
-    """An RFC 3339 time since the epoch. One without an offset is taken as UTC."""
-    try:
-        parsed = datetime.fromisoformat(time.upper())
-        return (parsed if parsed.tzinfo else parsed.replace(tzinfo=UTC)).timestamp()
-    except (ValueError, AttributeError, OverflowError):
-        return None
 
 
 def _timed(batches: Sequence[Batch], prefix: str) -> Iterator[tuple[float, Sequence[Event]]]:

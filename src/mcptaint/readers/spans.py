@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
+from mcptaint.protocol.envelope import seconds
 from mcptaint.readers.base import Record
 from mcptaint.readers.blocks import name_of
-from mcptaint.readers.runs import seconds
 
 _CONTAINERS = (
     "resourceSpans",
