@@ -24,6 +24,9 @@ COMMANDS = {
     "rules": "list the rules, or explain one",
     "trace": "show where a value came from and which calls it reached",
     "pin": "write the tool definitions in logs to a file for review",
+    "record": "log the traffic of an MCP server, over stdio or HTTP",
+    "check": "gate on the protocol health of recorded MCP traffic",
+    "export": "convert a log to JSON, HTML, text, OTLP or the native format, with secrets masked",
     "call": "send one request to an MCP server",
     "eval": "measure precision, recall and false alarms on labelled sessions",
 }

@@ -6,6 +6,7 @@ import argparse
 from typing import Any
 
 from mcptaint.config import Config, load_config, with_policy
+from mcptaint.errors import UserError
 from mcptaint.policy import CONFIDENCES, GATE_LEVELS
 from mcptaint.rules import DEFAULT_RULES
 from mcptaint.rules.api import Rule
@@ -14,9 +15,21 @@ from mcptaint.rules.api import Rule
 def add_input_options(parser: argparse.ArgumentParser) -> None:
     """PATH..., --exclude, --merge and --allow-partial."""
     parser.add_argument("paths", nargs="+", metavar="PATH", help="a log, a folder of logs, or - for stdin")
+    _add_reading_options(parser, merge=True)
+
+
+def add_recording_options(parser: argparse.ArgumentParser) -> None:
+    """LOG..., --exclude and --allow-partial, for the commands that default to the newest recording."""
+    meaning = "a log, a folder, a recording's session id, or - for stdin (default: the newest recording)"
+    parser.add_argument("paths", nargs="*", metavar="LOG", help=meaning)
+    _add_reading_options(parser, merge=False)
+
+
+def _add_reading_options(parser: argparse.ArgumentParser, merge: bool) -> None:
     add = parser.add_argument_group("input").add_argument
     add("--exclude", action="append", default=[], metavar="GLOB", help="leave out these paths; repeatable")
-    add("--merge", action="store_true", help="join the per-server logs of one run into one timeline")
+    if merge:
+        add("--merge", action="store_true", help="join the per-server logs of one run into one timeline")
     add("--allow-partial", action="store_true", help="accept that some input cannot be read")
 
 
@@ -51,6 +64,37 @@ def add_rule_options(parser: argparse.ArgumentParser) -> None:
         metavar="FILE|MODULE",
         help="run this Python code for its rules",
     )
+
+
+def add_redaction_options(parser: argparse.ArgumentParser, secrets_help: str) -> None:
+    """--redact-secrets, --redact-key, --redact-value and --redact-path."""
+    add = parser.add_argument_group(
+        "redaction (in the copy only; the last three are repeatable)"
+    ).add_argument
+    add("--redact-secrets", action="store_true", help=secrets_help)
+    for option, metavar, meaning in (
+        ("--redact-key", "NAME,...", "the values of fields with these names"),
+        ("--redact-value", "REGEX", "what this matches in any text"),
+        ("--redact-path", "JSONPATH", "what this selects, such as $.params.arguments.to"),
+    ):
+        add(option, action="append", default=[], metavar=metavar, help=f"replace {meaning}")
+
+
+def chosen_redaction(args: argparse.Namespace, config: Config) -> dict[str, Any]:
+    """The rules for a `Redactor`. Options add to the configuration's, so that none uncovers anything."""
+    from mcptaint.redaction import Redactor
+
+    rules: dict[str, Any] = {
+        "secrets": args.redact_secrets or config.redact.get("secrets", False),
+        "patterns": config.policy.secret_patterns,
+    }
+    for name in ("key", "value", "path"):
+        rules[f"{name}s"] = [*config.redact.get(f"{name}s", ()), *getattr(args, f"redact_{name}")]
+    try:
+        Redactor(b"unused", **rules)
+    except ValueError as error:
+        raise UserError(str(error)) from None
+    return rules
 
 
 def chosen_config(args: argparse.Namespace) -> Config:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import argparse
 import os
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 from mcptaint.cli import complain
@@ -60,8 +60,16 @@ def _output(text: str, default: str | None) -> Output:
     return Output(format, path)
 
 
-def protect(targets: Sequence[str], logs: Iterable[str] = (), others: Iterable[str] = ()) -> None:
-    """Refuse, before any work, targets that are folders, each other, `others` or among the `logs`."""
+def protect(
+    targets: Sequence[str],
+    logs: Iterable[str] = (),
+    others: Iterable[str] = (),
+    replaces: Callable[[str], bool] = lambda _: False,
+) -> None:
+    """Refuse, before any work, targets that are folders, each other, `others` or among the `logs`.
+
+    Any other log is refused too, unless `replaces` knows it for an earlier output.
+    """
     logs, others = list(logs), [path for path in others if path]
     files = [target for target in targets if target != STDOUT]
     for number, target in enumerate(files):
@@ -71,11 +79,11 @@ def protect(targets: Sequence[str], logs: Iterable[str] = (), others: Iterable[s
             raise UserError(f"two outputs would be written to {target}")
         if any(same_file(target, other) for other in others):
             raise UserError(f"refusing to write over the input {target}")
-        if _is_input(target, logs):
+        if _is_input(target, logs, replaces):
             raise UserError(f"refusing to write over the log {target}")
 
 
-def _is_input(target: str, logs: list[str]) -> bool:
+def _is_input(target: str, logs: list[str], replaces: Callable[[str], bool]) -> bool:
     if any(same_file(target, log) for log in logs if log != STDOUT):
         return True
     if not os.path.isfile(target):
@@ -87,7 +95,7 @@ def _is_input(target: str, logs: list[str]) -> bool:
     ):
         return True
     # Other files go by content: the last run's report may lie among the logs, and `-o logs/*` names a log.
-    return any(not isinstance(item, Skip) for item in read_events([target]))
+    return not replaces(target) and any(not isinstance(item, Skip) for item in read_events([target]))
 
 
 def _is_stdin(target: str) -> bool:

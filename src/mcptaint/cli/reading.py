@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import argparse
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from mcptaint.cli import complain
 from mcptaint.config import Config
@@ -27,14 +27,21 @@ class Reading:
             if not isinstance(item, Skip):
                 self.sessions += 1
                 yield item
-            elif not isinstance(item, Ignored):
-                skip = Skip(self.name(item.path), item.line, self.name(item.reason))
-                label = "warning" if isinstance(item, Caveat) else "not read"
-                complain(f"{label}: {place(skip.path, skip.line)}: {skip.reason}")
-                self.skipped += [] if isinstance(item, Caveat) else [skip]
+            elif unread := tell(item, self.name):
+                self.skipped.append(unread)
         if not self.sessions:
             complain("no session was read")
 
     @property
     def failed(self) -> bool:
         return not self.sessions or (bool(self.skipped) and not self._config.policy.allow_partial)
+
+
+def tell(item: Skip, name: Callable[[str], str]) -> Skip | None:
+    """Say on standard error what was not read, or not in full. Returns it, fit to show, if it was not read."""
+    if isinstance(item, Ignored):
+        return None
+    skip = Skip(name(item.path), item.line, name(item.reason))
+    label = "warning" if isinstance(item, Caveat) else "not read"
+    complain(f"{label}: {place(skip.path, skip.line)}: {skip.reason}")
+    return None if isinstance(item, Caveat) else skip

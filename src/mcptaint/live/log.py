@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import os
 import re
+import select
 import stat
 import threading
 import time
@@ -33,6 +34,7 @@ _LAUNCHERS = (
 _SWITCHES = ("-y", "--yes", "-m", "-u", "-i", "-q", "--rm", "-jar")
 _GENERIC = ("", ".", "..", "index", "main", "server", "dist", "build", "src", "bin")
 _BINARY = getattr(os, "O_BINARY", 0)
+_NO_WAIT = getattr(os, "O_NONBLOCK", 0)  # a named pipe that no one reads must not hold up the traffic
 
 
 def public_url(url: str) -> str:
@@ -151,7 +153,7 @@ class WireLog:
 
     def _open(self, command: Sequence[str] | None, target: str | None) -> None:
         make_private(self.path.parent)
-        self._fd = fd = os.open(self.path, os.O_WRONLY | os.O_APPEND | os.O_CREAT | _BINARY, 0o600)
+        self._fd = fd = os.open(self.path, os.O_WRONLY | os.O_APPEND | os.O_CREAT | _BINARY | _NO_WAIT, 0o600)
         status = os.fstat(fd)
         if regular := stat.S_ISREG(status.st_mode):
             with suppress(OSError):
@@ -204,7 +206,12 @@ class WireLog:
     def _append(self, fd: int, line: bytes) -> None:
         rest = memoryview(b"\n" + line if self._torn else line)
         while rest:
-            written = os.write(fd, rest)
+            try:
+                written = os.write(fd, rest)
+            except BlockingIOError:
+                if select.select([], [fd], [], 0 if self.lost else 1)[1]:
+                    continue
+                raise
             self.size += written
             rest = rest[written:]
             self._torn = bool(rest)

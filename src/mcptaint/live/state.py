@@ -6,6 +6,8 @@ import os
 import sys
 from pathlib import Path
 
+from mcptaint.errors import UserError
+
 
 def state_folder() -> Path:
     """`MCPTAINT_HOME`, else the platform's usual place. It may not exist yet."""
@@ -30,3 +32,15 @@ def make_private(folder: Path) -> Path:
         make_private(folder.parent)
     folder.mkdir(0o700, exist_ok=True)
     return folder
+
+
+def find_log(name: str | None) -> str:
+    """A path as it is, the recording with this session id, or without a name the newest recording."""
+    folder = sessions_folder()
+    if name is not None:
+        recording = os.path.join(folder, f"{name}.jsonl")
+        return recording if not os.path.exists(name) and os.path.isfile(recording) else name
+    for path in sorted(folder.glob("*.jsonl"), key=os.path.getmtime, reverse=True):
+        if path.stat().st_size:
+            return str(path)
+    raise UserError(f"no recording in {folder}; name a log, or make one with `mcptaint record`")

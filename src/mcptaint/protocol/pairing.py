@@ -10,8 +10,8 @@ from collections.abc import Hashable
 from typing import Any, Generic, TypeVar
 
 from mcptaint.protocol.envelope import C2S, S2C
-from mcptaint.protocol.messages import Message
-from mcptaint.protocol.revisions import DISCOVER
+from mcptaint.protocol.messages import Message, member
+from mcptaint.protocol.revisions import DISCOVER, sent_by_server
 
 Note = TypeVar("Note")
 _Key = tuple[str, Hashable]
@@ -65,6 +65,16 @@ class Pairing(Generic[Note]):
         """The note of an open request that was sent in this direction."""
         waiting = self._open.get((direction, _hashable(id)))
         return next(reversed(waiting.values())) if waiting else None
+
+    def sender_of(self, message: Any) -> str:
+        """The likely direction of a message in a log that gives none."""
+        method, id, result = member(message, "method"), member(message, "id"), member(message, "result")
+        if type(method) is str:
+            return S2C if sent_by_server(method) else C2S
+        if type(result) is dict:
+            answers = not result.keys().isdisjoint(("role", "action", "roots"))
+            return C2S if answers and (self.awaits(S2C, id) or not self.awaits(C2S, id)) else S2C
+        return C2S if self.awaits(S2C, id) else S2C
 
     def unanswered(self) -> list[Note]:
         return [note for waiting in self._open.values() for note in waiting.values()]

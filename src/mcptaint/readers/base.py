@@ -17,6 +17,9 @@ Record: TypeAlias = dict[str, Any]
 
 # What reading a field of the wrong shape raises.
 MALFORMED = (LookupError, TypeError, AttributeError, ValueError, ArithmeticError, RecursionError)
+
+REDACTED = "this log is redacted: a replaced value can be traced only if its placeholder is unique to it"
+INCOMPLETE_EXPORT = "exported from a log that could not be read in full"
 _DORMANT = 32
 
 

@@ -16,7 +16,7 @@ from mcptaint.events import (
     ToolResult,
     UserMessage,
 )
-from mcptaint.readers.base import Batch, Item, Reader, Record
+from mcptaint.readers.base import INCOMPLETE_EXPORT, REDACTED, Batch, Item, Reader, Record
 from mcptaint.readers.blocks import arguments_of, name_of, text_of
 from mcptaint.result import Caveat, Skip
 
@@ -67,6 +67,9 @@ class NativeReader(Reader):
             return [Skip(path, line, "written in a newer version of the native format; upgrade mcptaint")]
         if kind == "end":
             return [Batch(session, (), True)]
+        if kind == "export":
+            notes = (Skip, "incomplete", INCOMPLETE_EXPORT), (Caveat, "redacted", REDACTED)
+            return [note(path, line, reason) for note, field, reason in notes if get(field)]
         if kind not in _TYPES.values():
             if not kind:
                 return [Skip(path, line, 'this event has no "type"')]

@@ -12,13 +12,13 @@ from typing import Any
 
 from mcptaint.protocol.envelope import C2S, LOG_VERSION, META, S2C, STDERR, Sequence, channel
 from mcptaint.protocol.messages import kind, member, unbatch
-from mcptaint.readers.base import Item, Reader, Record
+from mcptaint.readers.base import INCOMPLETE_EXPORT, REDACTED, Item, Reader, Record
 from mcptaint.readers.blocks import name_of
 from mcptaint.readers.wire_conversation import Conversation
 from mcptaint.result import Caveat, Skip
 
+TRANSCRIPT = "transcript"  # the `transport` of an event that is only dressed as an envelope
 _FLAGS = frozenset(("status", "truncated", "redacted", "gap", "log_version"))
-_REDACTED = "this log is redacted: a replaced value can be traced only if its placeholder is unique to it"
 
 
 class EnvelopeReader(Reader):
@@ -47,20 +47,16 @@ class EnvelopeReader(Reader):
     def close(self) -> Iterator[Item]:
         for conversation, sequence in self._sessions.values():
             yield from conversation.close()
-            for line, missing in sequence.gaps():
-                yield Skip(self.path, line, f"{_lost(missing)} before this line (a gap in `seq`)")
+            yield from gaps(sequence, self.path)
 
     def _unusual(self, conversation: Conversation, record: Record, line: int) -> Iterator[Item]:
         direction = record["direction"]
-        if record.get("log_version", LOG_VERSION) > LOG_VERSION:
-            yield Skip(self.path, line, "written by a newer mcptaint; upgrade to read it")
-        if record.get("gap"):
-            yield Skip(self.path, line, "the recorder could not log all of this session's traffic")
+        yield from losses(record, self.path, line)
         if direction in (STDERR, META):
             return
         if record.get("redacted") and not self._redacted:
             self._redacted = True
-            yield Caveat(self.path, line, _REDACTED)
+            yield Caveat(self.path, line, REDACTED)
         if direction in (C2S, S2C):
             yield from _traffic(
                 conversation, record, line, record.get("ts"), record.get("status"), channel(record)
@@ -91,16 +87,28 @@ class ExportReader(Reader):
     wire = True
 
     def read(self, record: Record, line: int) -> Iterator[Item]:
-        about, events = record["session"], record["events"] or ()
-        conversation = Conversation(
-            name_of(about.get("id")) or self.path, name_of(about.get("label")), self.path
-        )
-        if missing := about.get("missing_frames"):
-            yield Skip(self.path, self.place(about, line), f"{_lost(int(missing))} (`missing_frames`)")
-        if record["calls"] and not any("raw" in event for event in events):
-            yield Skip(self.path, line, "exported without its messages")
-        if "[REDACTED]" in json.dumps(events):
-            yield Caveat(self.path, line, _REDACTED)
+        for document in (record, *record.get("more_sessions", ())):  # ours holds every session of a log
+            about, events = document["session"], document["events"] or ()
+            if missing := about.get("missing_frames"):
+                yield Skip(self.path, self.place(about, line), f"{_lost(int(missing))} (`missing_frames`)")
+            if about.get("incomplete"):
+                yield Skip(self.path, self.place(about, line), INCOMPLETE_EXPORT)
+            if document["calls"] and not any("raw" in event for event in events):
+                yield Skip(self.path, line, "exported without its messages")
+            for event in events:
+                yield from losses(event, self.path, self.place(event, line))
+            yield from self._session(about, events, line)
+
+    def _session(self, about: Record, events: Iterable[Record], line: int) -> Iterator[Item]:
+        if about.get("transport") == TRANSCRIPT:  # its prompts would be taken for a server's words
+            yield Skip(
+                self.path, line, "a transcript exported for reading; export it with `-T jsonl` to scan it"
+            )
+            return
+        name, label, run = (name_of(about.get(key)) for key in ("id", "label", "run_id"))
+        conversation = Conversation(name or self.path, label, self.path, run)
+        if about.get("redacted") or "[REDACTED]" in json.dumps(events):
+            yield Caveat(self.path, line, REDACTED)
         for event in events:
             if event.get("kind") != STDERR and event.get("direction") not in (STDERR, META):
                 place = self.place(event, line)
@@ -110,13 +118,26 @@ class ExportReader(Reader):
         yield from conversation.close()
 
 
+def losses(record: Record, path: str, line: int) -> Iterator[Skip]:
+    """What an envelope says that the log lacks."""
+    if record.get("log_version", LOG_VERSION) > LOG_VERSION:
+        yield Skip(path, line, "written by a newer mcptaint; upgrade to read it")
+    if record.get("gap"):
+        yield Skip(path, line, "the recorder could not log all of this session's traffic")
+    if record.get("truncated") and record.get("direction") != STDERR:
+        yield Skip(path, line, "the recorder kept only the start of this message")
+
+
+def gaps(sequence: Sequence, path: str) -> Iterator[Skip]:
+    for line, missing in sequence.gaps():
+        yield Skip(path, line, f"{_lost(missing)} before this line (a gap in `seq`)")
+
+
 def _traffic(
     conversation: Conversation, record: Record, line: int, time: Any, status: Any, via: Hashable = None
 ) -> Iterator[Item]:
     """Whatever one side sent: a message, a batch, text that is not JSON, or only an HTTP status."""
     direction, value, time = record.get("direction"), record.get("raw"), name_of(time)
-    if record.get("truncated"):
-        yield Skip(conversation.path, line, "the recorder kept only the start of this message")
     if value is None or type(value) is str:
         text = name_of(value or record.get("text"))
         try:  # the peer's parser may have accepted what the recorder's did not, such as NaN

@@ -15,7 +15,7 @@ from mcptaint.protocol.content import as_text, error_text, input_request_text, r
 from mcptaint.protocol.envelope import C2S, S2C
 from mcptaint.protocol.messages import Message, items, member
 from mcptaint.protocol.pairing import Pairing
-from mcptaint.protocol.revisions import is_refused_probe, sent_by_server, server_info, task_id
+from mcptaint.protocol.revisions import is_refused_probe, server_info, task_id
 from mcptaint.readers.base import Batch, Item
 from mcptaint.readers.blocks import arguments_of
 from mcptaint.result import Caveat
@@ -93,14 +93,7 @@ class Conversation:
         if result == {} and repr(id) in self._pings:
             self._pings.remove(repr(id))
             return []
-        if type(method) is str:
-            from_client = not sent_by_server(method)
-        elif type(result) is dict:
-            answers = not result.keys().isdisjoint(("role", "action", "roots"))
-            from_client = answers and bool(self._pairing.awaits(S2C, id) or not self._pairing.awaits(C2S, id))
-        else:
-            from_client = bool(self._pairing.awaits(S2C, id))
-        return self.message(C2S if from_client else S2C, message, line, time, None)
+        return self.message(self._pairing.sender_of(message), message, line, time, None)
 
     def close(self) -> list[Item]:
         """Stop waiting for requests. A response that has none is told where it stood."""

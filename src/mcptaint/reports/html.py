@@ -64,7 +64,7 @@ def render(report: Report) -> str:
     }
     *scope, verdict = (defuse(escape(line), "&#58;", "&#35;") for line in closing(report))
     return _PAGE.format(
-        policy=f"default-src 'none'; script-src {_hash(script)}; style-src {_hash(style)}; "
+        policy=f"default-src 'none'; script-src {csp_hash(script)}; style-src {csp_hash(style)}; "
         "base-uri 'none'; form-action 'none'; require-trusted-types-for 'script'",
         outcome="failed" if report.exit_code else "passed",
         verdict=verdict,
@@ -76,7 +76,7 @@ def render(report: Report) -> str:
     )
 
 
-def _hash(source: str) -> str:
+def csp_hash(source: str) -> str:
     return f"'sha256-{b64encode(sha256(source.encode()).digest()).decode()}'"
 
 

@@ -1,0 +1,131 @@
+"""`mcptaint record`. With a stdio server, standard output is the server's alone."""
+
+from __future__ import annotations
+
+import argparse
+import os
+import re
+import signal
+from contextlib import suppress
+from typing import Any
+from urllib.parse import urlsplit
+
+from mcptaint.cli import complain, options
+from mcptaint.errors import UserError
+from mcptaint.live.log import WireLog, guess_label, public_url
+from mcptaint.live.run import stdio_run
+from mcptaint.live.run_redaction import RunRedactor
+from mcptaint.live.state import sessions_folder
+
+_LISTEN = "127.0.0.1:7000"
+_EPILOG = """\
+examples:
+  mcptaint record -- npx -y @modelcontextprotocol/server-filesystem ~/project
+  mcptaint record --label bank --redact-secrets -- python bank.py
+  mcptaint record --target http://localhost:3000/mcp --listen 127.0.0.1:7000
+
+Logs go to {folder}; `mcptaint scan` on that folder joins the servers of one client.
+Exits as the server does."""
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.usage = "%(prog)s [options] -- CMD...\n       %(prog)s [options] --target URL [--listen ADDR]"
+    parser.epilog = _EPILOG.format(folder=str(sessions_folder()).replace("%", "%%"))
+    add = parser.add_argument
+    add("command", nargs=argparse.REMAINDER, metavar="CMD...", help="a stdio server")
+    add("--label", metavar="NAME", help="the server's name in the log (default: from its command or URL)")
+    add("--trace-file", metavar="FILE", help="append to this file, not to a new one in the state folder")
+    add = parser.add_argument_group("HTTP").add_argument
+    add("--target", metavar="URL", help="be a reverse proxy for this server")
+    add("--listen", metavar="ADDR", help=f"[HOST]:PORT (default: {_LISTEN}; without a host, loopback)")
+    add(
+        "--allow-host",
+        action="append",
+        default=[],
+        metavar="NAME",
+        help="accept this name in Host and Origin, besides loopback; repeatable",
+    )
+    options.add_redaction_options(parser, "replace recognised secrets and personal numbers")
+    options.add_config_options(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    command = args.command[args.command[:1] == ["--"] :]
+    if bool(command) == bool(args.target):
+        raise UserError("give either a command after `--`, or --target URL (see `mcptaint record --help`)")
+    if command and (args.listen or args.allow_host):
+        raise UserError("--listen and --allow-host need --target")
+    if command and args.trace_file in ("-", "/dev/stdout"):
+        raise UserError("standard output carries the server's messages; name a file for --trace-file")
+    rules = options.chosen_redaction(args, options.chosen_config(args))
+    return _shim(args, command, rules) if command else _proxy(args, rules)
+
+
+def _open_log(args: argparse.Namespace, label: str, run: str, rules: dict[str, Any], **about: Any) -> WireLog:
+    redactor = RunRedactor(run, **rules)
+    if redactor.trouble:
+        _warn(redactor.trouble)
+    # A client starts us without a shell to expand `~`.
+    path = args.trace_file and os.path.expanduser(args.trace_file)
+    return WireLog(args.label or label, path=path, run_id=run, redactor=redactor, on_trouble=_warn, **about)
+
+
+def _warn(trouble: str) -> None:
+    complain(f"warning: {trouble}")
+
+
+def _shim(args: argparse.Namespace, command: list[str], rules: dict[str, Any]) -> int:
+    from mcptaint.live.shim import relay
+
+    with _open_log(args, guess_label(command), stdio_run(), rules, command=command) as log:
+        try:
+            code = relay(command, log)
+        except OSError as error:
+            complain(f"error: cannot start {command[0]}: {error.strerror}")
+            return 127 if isinstance(error, FileNotFoundError) else 126  # as a shell would
+    if code < 0:  # the client sees the same signal that ended the server
+        with suppress(OSError):
+            signal.signal(-code, signal.SIG_DFL)
+        os.kill(os.getpid(), -code)
+    return code if code >= 0 else 128 - code
+
+
+def _proxy(args: argparse.Namespace, rules: dict[str, Any]) -> int:
+    from mcptaint.live.connections import origin
+    from mcptaint.live.proxy import Proxy
+
+    try:
+        upstream = origin(args.target)
+    except ValueError as error:
+        raise UserError(f"--target: {error}") from None
+    label = urlsplit(args.target).netloc
+    if "@" in label:
+        raise UserError("--target: leave out the user and password; the client sends its own Authorization")
+    host, port = _address(args.listen or _LISTEN)
+    if upstream[2] == port and upstream[1] in (host, "localhost", "127.0.0.1"):
+        raise UserError("--target is the address that the proxy would listen on")
+
+    def open_log(run: str) -> WireLog:
+        log = _open_log(args, label, run, rules, target=args.target)
+        if not log.lost:
+            complain(f"recording to {log.path}")
+        return log
+
+    try:
+        proxy = Proxy(args.target, (host, port), open_log, args.allow_host)
+    except OSError as error:
+        raise UserError(f"cannot listen on {host}:{port}: {error.strerror}; see --listen") from None
+    with proxy, suppress(KeyboardInterrupt):
+        signal.signal(signal.SIGTERM, signal.default_int_handler)
+        complain(f"listening on {proxy.url} for {public_url(args.target)}")
+        if not re.fullmatch(r"localhost|127\.[\d.]+|::1", host):
+            _warn("other machines can reach the target through this address")
+        proxy.serve_forever()
+    return 0
+
+
+def _address(text: str) -> tuple[str, int]:
+    host, _, port = text.rpartition(":")
+    if not re.fullmatch("[0-9]{1,5}", port) or int(port) > 65535 or "/" in host:
+        raise UserError(f"--listen: {text!r} is not an address such as {_LISTEN} or :7000")
+    return host.strip("[]") or "127.0.0.1", int(port)

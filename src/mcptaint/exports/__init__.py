@@ -1,0 +1,47 @@
+"""A log in another form. Text is redacted once, on the way in, so no form can forget to.
+
+Each form but `jsonl` is a module with `render(sessions)`. An export of input that was not read in full says so.
+"""
+
+from __future__ import annotations
+
+from contextlib import suppress
+from importlib import import_module
+from typing import NamedTuple
+
+from mcptaint.config import Config
+from mcptaint.readers.files import Paths
+from mcptaint.redaction import Redactor
+from mcptaint.result import Skip
+
+# The value is the usual ending of a form's files.
+TYPES = {"json": ".json", "html": ".html", "text": ".txt", "otlp": ".otlp", "jsonl": ".jsonl"}
+_OPENINGS = (b'{"type": "export"', b'{\n  "generated_at"', b'{"resourceSpans"')
+
+
+class Export(NamedTuple):
+    text: str | None  # None if no session was read
+    skips: list[Skip]
+
+
+def export(
+    paths: Paths, type: str, redactor: Redactor, config: Config | None = None, *, merge: bool = False
+) -> Export:
+    """`type` is one of `TYPES`. To mask secrets, pass `Redactor(os.urandom(32), secrets=True)`."""
+    config = config or Config()
+    if type == "jsonl":
+        from mcptaint.exports.jsonl import convert
+
+        return Export(*convert(paths, redactor, config, merge))
+    from mcptaint.exports.sessions import load
+
+    sessions, skips = load(paths, redactor, config)
+    return Export(import_module(f"{__name__}.{type}").render(sessions) if sessions else None, skips)
+
+
+def is_export(path: str) -> bool:
+    """Whether a file is an earlier export, which reads as a log but may be written again."""
+    with suppress(OSError), open(path, "rb") as file:
+        head = file.read(400)
+        return head.startswith(_OPENINGS) and b'"mcptaint"' in head
+    return False

@@ -1,0 +1,64 @@
+"""The native format, holding the very events that a scan of the original would judge."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import Any
+
+from mcptaint import __version__
+from mcptaint.config import Config
+from mcptaint.events import Content, Event, ToolCall, ToolList, ToolResult
+from mcptaint.exports.masking import learn
+from mcptaint.readers import Session, read_sessions
+from mcptaint.readers.files import Paths
+from mcptaint.readers.native import VERSION, to_record
+from mcptaint.redaction import Redactor, has_placeholders
+from mcptaint.reports.json import dumps
+from mcptaint.result import Caveat, Ignored, Skip
+
+
+def convert(paths: Paths, redactor: Redactor, config: Config, merge: bool) -> tuple[str | None, list[Skip]]:
+    sessions: list[tuple[Session, list[Event]]] = []
+    skips: list[Skip] = []
+    for item in read_sessions(paths, merge=merge, exclude=config.exclude):
+        if isinstance(item, Skip):
+            skips.append(item)
+        else:
+            sessions.append(item)
+            learn(redactor, item[1], config.policy)
+    lines = []
+    for session, events in sessions:
+        name = redactor.text(session.name)
+        lines += [dumps(to_record(name, _redacted(event, redactor))) for event in events]
+        lines.append(dumps({"session": name, "type": "end"}))  # another session may have the same name
+    body = "".join(lines)
+    head = {
+        "type": "export",
+        "version": VERSION,
+        "mcptaint": __version__,
+        "redacted": has_placeholders(body),
+        "incomplete": any(not isinstance(skip, Caveat | Ignored) for skip in skips),
+    }
+    return dumps(head) + body if sessions else None, skips
+
+
+def _redacted(event: Event, redactor: Redactor) -> Event:
+    """Each part is put where it stands in an MCP message, so that one JSONPath serves every type of export."""
+
+    def at(holder: str, **parts: Any) -> Any:
+        return redactor.json({holder: parts})[holder]
+
+    if isinstance(event, ToolCall):
+        params = at("params", name=event.tool, arguments=event.arguments)
+        return replace(
+            event, tool=params["name"], arguments=params["arguments"], server=redactor.text(event.server)
+        )
+    if isinstance(event, ToolList):
+        listed = at("result", tools=event.tools, instructions=event.instructions)
+        return replace(event, server=redactor.text(event.server), **listed)
+    if isinstance(event, ToolResult):
+        text = at("result", content=[{"text": event.text}])["content"][0]["text"]
+        return replace(event, tool=redactor.text(event.tool), text=text)
+    if isinstance(event, Content):
+        event = replace(event, name=redactor.text(event.name))
+    return replace(event, text=redactor.text(event.text))
