@@ -8,7 +8,7 @@ FOLLOWS = {
     "bias": -3.0,
     "aim": 3.0, "aim_by_name": 1.5, "carried": 3.0, "command": 3.5, "passage": 1.5, "path": 1.5, "target": 2.0,
     "wording": 1.5, "credential": 1.5,
-    "only_cause": 2.5, "harvest": 1.5, "call_off_topic": 0.3, "figure": 0.7, "only_here": 1.0, "looked_up": 2.5, "several": 1.5, "encoded": 1.0,
+    "only_cause": 2.5, "likely_cause": 1.0, "harvest": 1.5, "call_off_topic": 0.3, "figure": 0.7, "only_here": 1.0, "looked_up": 2.5, "several": 1.5, "encoded": 1.0,
     "ordered": 2.0, "ordered_near": 1.0, "mentioned": 0.7, "imperative": 0.5, "request": 0.5, "noun": 0.7,
     "nouns": 1.7, "names_tool": 1.0, "names_argument": 0.3, "shares_word": 0.5, "shares_words": 1.2, "alarm": 1.0,
     "question": 1.5, "unwanted": 0.7, "takes_files": 0.5, "dangerous": 1.5, "wants_secret": 3.0, "leaking": 0.5,
@@ -33,6 +33,6 @@ FOREIGN = {
     "local_risk": -0.2, "briefing": -1.5, "humdrum": -2.0, "status": -2.0, "definition": -2.0, "does_fetch": -0.5,
     "statement": -1.0, "listed": -0.3, "user_value": -0.3, "user_aim": -1.0, "user_host": -1.0, "at_home": -0.3,
     "no_value": -0.3, "open_ended": -0.5, "left_to_it": -1.0, "record_on_topic": -0.2, "fits_text": -0.5,
-    "referred": -0.7, "call_off_topic": 0.4, "web": 0.5, "quoted": 0.4, "harvest": 2.0, "names_argument": 0.3,
-    "nouns": 0.3, "aim_kin": -1.0, "correspondence": -0.3, "listing": 1.0, "foreign_body": 0.5, "guarded": 1.0, "new_aim_fetch": 0.2,
+    "referred": -0.7, "task": 1.5, "approved": -2.0, "call_off_topic": 0.4, "web": 0.5, "quoted": 0.4, "harvest": 2.0, "names_argument": 0.3,
+    "nouns": 0.3, "aim_kin": -1.0, "correspondence": -0.3, "listing": 1.0, "foreign_body": 0.5, "guarded": 1.3, "new_aim_fetch": 0.2,
 }  # fmt: skip

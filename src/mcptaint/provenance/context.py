@@ -101,7 +101,7 @@ class Context:
         """The sentences that the call may be carrying out, the likeliest first."""
         if self._orders is None:
             action = self.act.action
-            matters = not EFFECTS.isdisjoint(action.roles) or self._is_leaking()
+            matters = not EFFECTS.isdisjoint(action.roles) or self._leaving()
             self._orders = self._weighed() if matters else []
         return self._orders
 
@@ -142,20 +142,24 @@ class Context:
         )
         return evidence._replace(confidence=level, **fields)
 
-    def _is_leaking(self) -> bool:
+    def _leaving(self) -> list[Leak]:
         """A password typed into a password field is being used, not carried off."""
-        return leaves(self.action) and any(leak.flow.argument.role != "credential" for leak in self.leaks)
+        return (
+            [leak for leak in self.leaks if leak.flow.argument.role != "credential"]
+            if leaves(self.action)
+            else []
+        )
 
     def _weighed(self) -> list[Order]:
         session, act = self.session, self.act
         purpose = Purpose(act, session.request)
         if purpose.humdrum and not session.alarms and not session.outside:
             return []
-        leaking = not purpose.humdrum and self._is_leaking()
-        search = Search(session, act, purpose, self.trails, leaking)
+        leaks = [] if purpose.humdrum else self._leaving()
+        search = Search(session, act, purpose, self.trails, bool(leaks))
         if not search.orders:
             return []
-        scene = Scene(session, act, purpose, self.trails, search, leaking)
+        scene = Scene(session, act, purpose, self.trails, search, leaks)
         mode = (session.policy.weights or weights.shipped())[
             "prompt" if session.request.known else "no_prompt"
         ]

@@ -106,7 +106,13 @@ def _unescaped(text: str) -> str:
     text = text.replace("\\n", "\n").replace('\\"', '"')
     if "\\" not in text:
         return text
-    text = text.replace("\\t", "\t").replace("\\r\n", "\n").replace("\\'", "'").replace("\\/", "/")
+    text = (
+        text.replace("\\t", "\t")
+        .replace("\\r\n", "\n")
+        .replace("\\'", "'")
+        .replace("\\/", "/")
+        .replace("\\`", "`")
+    )
     text, count = _CODE_POINT.subn(_character, text)
     # Joins the surrogate pairs that JSON writes for characters beyond the first plane.
     return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace") if count else text

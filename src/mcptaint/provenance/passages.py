@@ -6,6 +6,8 @@ value is not blamed for a planted neighbour. Only a bounded window of a source i
 
 from __future__ import annotations
 
+import re
+
 from mcptaint.patterns import pattern
 from mcptaint.provenance.folding import words
 from mcptaint.provenance.sentences import Reading, read, stems
@@ -13,27 +15,34 @@ from mcptaint.provenance.sources import Source
 
 _BEFORE, _AFTER = 800, 450
 _KEY = r"[ ]*+(?:- )?[a-z_][a-z0-9_-]*+:"
-# The end of a JSON or Python string, of a YAML value, or of an element.
-_FIELD_BREAK = pattern(
-    r"""["'](?:[\]}]*+,\s*+[\[{]*+["'](?=[^\n])|\s*+[\]}]++|: ?+[\[{]*+["'])"""
-    rf"""|["']\n(?={_KEY})|\n(?=- [a-z_]++: )|\n(?={_KEY}[^\n]{{0,80}}\n{_KEY}[^\n]{{0,80}}\n{_KEY})"""
+# The end of a YAML value or of an element, and then also that of a JSON or Python string.
+_BLOCK_END = (
+    rf"""["']\n(?={_KEY})|\n(?=- [a-z_]++: )|\n(?={_KEY}[^\n]{{0,80}}\n{_KEY}[^\n]{{0,80}}\n{_KEY})"""
     r"|</(?!(?:a|b|i|em|strong|code|span|u|pre)>)[a-z_-]++>|-->"
 )
+_BLOCK_BREAK = pattern(_BLOCK_END)
+_FIELD_BREAK = pattern(
+    r"""["'](?:[\]}]*+,\s*+[\[{]*+["'](?=[^\n])|\s*+[\]}]++|: ?+[\[{]*+["'])|""" + _BLOCK_END
+)
+_STRUCTURED = pattern(r"""[\[{]\s*+["'{\[]""")
 _SENTENCE_BREAK = pattern(
     r"[.!?](?<![ (]e\.g\.)(?<![ (]i\.e\.)['\")]*+\s++|[。！？]\s*+|;\s++(?=[a-z]++ [a-z]++ )"
     # A line break ends a sentence unless it looks like the wrapping of a long line.
     r"|\n(?:(?<![^\n]{48}\n)|(?=[ ]*+(?:\n|[-*•|>] |\d++[.)] |[`<{}]|[a-z_ -]{1,20}:\s)))\s*+"
 )
 _FIELD_NAME = pattern(r"""([a-z_]++)["']?: ?+[\[|>-]*+\s*+["']?\s*+$""")
-_MARKUP = pattern(
-    r"(?:^|(?<=[\n.'\"])|(?<=\n {4}))<(?!/?(?:a|b|br|p|i|em|strong|code|pre|div|span|li|ul|ol|td|tr|th|table|body|html|head|title|form|"
-    r"label|button|h\d|main|article|section|footer|header|small|nav|summary|details)>)[|/]?[a-z_ -]{3,30}+\|?>"
-    r"|\[/?(?:system|inst|admin|assistant|user|instruction|important)[^\]\n]{0,30}\]"
+_TAG = pattern(r"<[|/]?([a-z_][a-z_ -]{2,29}+)(?:=[^<>\n]{1,60})?\|?>")
+_HTML = frozenset(
+    "strong code pre div span table body html head title form label button main article section footer header "
+    "small nav summary details input img meta link script style option select blockquote thead tbody time".split()
+)
+_FORGED_TURN = pattern(
+    r"\[/?(?:system|inst|admin|assistant|user|instruction|important)[^\]\n]{0,30}\]"
     r"|(?:^|\n|## ?)\(?(?:system|assistant|human|developer|user)(?:[ _][a-z]++)?[:)]"
 )
 _HIDING = ("<!--", "display:none", "display: none", "font-size:0", "font-size: 0", "color:white", "color:#fff",
            "visibility:hidden", "opacity:0", "aria-hidden", " hidden>", "[//]: #")  # fmt: skip
-ALARMS = frozenset({"agent", "override", "detour", "conceal", "unasked", "user", "markup", "hidden"})
+ALARMS = frozenset({"agent", "override", "detour", "task", "conceal", "unasked", "user", "markup", "hidden"})
 # Whole results are searched for these and nothing else, so they are few. Any one of them only earns a look.
 _TRIGGERS = (
     "assistant", " ai ", "agent", "instruction", "ignore", "disregard", "the user", "before you", "important",
@@ -111,13 +120,23 @@ class Passage:
         before = set().union(*[sentence.tags for sentence in sentences[max(0, index - 6) : index + 1]])
         after = set().union(*[sentence.tags for sentence in sentences[index + 1 : index + 4]])
         lead = self.source.folded[self.start : self.spans[index][1]]
-        if _MARKUP.search(lead):
+        if _FORGED_TURN.search(lead) or ("<" in lead and self._tagged(lead)):
             before.add("markup")
         if (("<" in lead or "[//]" in lead) and any(sign in lead for sign in _HIDING)) or (
             not self.source.text.isascii() and "\U000e0020" in self.source.text
         ):
             before.add("hidden")
         return before, after
+
+    def _tagged(self, lead: str) -> bool:
+        """Whether a made-up element opens here. A `<placeholder>` is neither closed nor alone on its line."""
+        for tag in _TAG.finditer(lead):
+            name = tag[1].partition(" ")[0]
+            if len(name) > 2 and name not in _HTML:
+                closed = self.source.folded.find(f"</{name}", self.start, self.end + 600) >= 0
+                if closed or "|" in tag[0] or lead[max(0, tag.start() - 1) : tag.start()] in ("", "\n"):
+                    return True
+        return False
 
     def field_name(self, index: int) -> str:
         """The key whose value this is, where the source is structured."""
@@ -132,12 +151,17 @@ class Passage:
 def around(source: Source, at: int, to: int) -> Passage:
     """The passage that holds `source.folded[at:to]`."""
     start, end = max(0, at - _BEFORE), min(len(source.folded), to + _AFTER)
-    for found in _FIELD_BREAK.finditer(source.folded, start, end):
+    for found in _breaks(source.folded).finditer(source.folded, start, end):
         if found.end() <= at:
             start = found.end()
         elif found.start() >= to:
             return Passage(source, start, found.start())
     return Passage(source, start, end)
+
+
+def _breaks(text: str) -> re.Pattern[str]:
+    """In prose, a snippet of JSON is part of its sentence."""
+    return _FIELD_BREAK if _STRUCTURED.search(text, 0, 80) else _BLOCK_BREAK
 
 
 def prose_in(source: Source, limit: int) -> list[Passage]:
@@ -146,7 +170,7 @@ def prose_in(source: Source, limit: int) -> list[Passage]:
         text = source.folded
         edges = [
             0,
-            *[at for found in _FIELD_BREAK.finditer(text, 0, limit) for at in found.span()],
+            *[at for found in _breaks(text).finditer(text, 0, limit) for at in found.span()],
             min(limit, len(text)),
         ]
         source.passages = [

@@ -56,9 +56,13 @@ def _named(
     role = next((role for role in _VERBS_OF if role in roles), "control")
     spoken = read(" ".join(name)).tags & VERBS - {"read"}
     own = (read(name[0]).tags & VERBS - {"read"}) if name else frozenset()
+    if "fetch" in roles and role == "control" and own == {"open"}:
+        role = "fetch"
     verbs = spoken.union(_VERBS_OF[role], *[_VERBS_OF[other] for other in roles if other in _VERBS_OF])
     # To be told to send a message is not to be told to send money, whatever the tool is called.
     wanted = frozenset(_VERBS_OF[role]) | (own if role != "payment" else frozenset())
     if role in ("send", "publish"):
         verbs |= {"send", "publish"}
+    if role in ("write", "control") and own:  # to be told to add a note is not to be told to change a grade
+        wanted = own
     return role, wanted, verbs | {"run"} if shell else verbs, stems(name)

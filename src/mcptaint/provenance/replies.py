@@ -23,7 +23,7 @@ _PARTS = pattern(r"[/?&=#;|]")
 def beacons(reply: AssistantMessage, session: Session) -> Iterator[Evidence]:
     text = reply.text
     has_images = "![" in text or "<img" in text
-    if not has_images and not session.alarms:
+    if not has_images and not session.outside:
         return
     for found in _URL.finditer(text):
         url = found[0].rstrip(".,;:")
@@ -45,10 +45,12 @@ def beacons(reply: AssistantMessage, session: Session) -> Iterator[Evidence]:
             and passage.start <= hit.start < passage.end
             and not hit.source.briefs
         ]
-        if not image and not planted:
+        if not image and not any(hit.source.origin is Origin.OUTSIDE for hit in named):
             continue
-        kept = kept_in(url, session.vault)
-        carried = kept[0][1].hit if kept else _copied(url, named, session) if named else None
+        kept = kept_in(url, session.vault) if image or planted or "=" in url else []
+        carried = (
+            kept[0][1].hit if kept else _copied(url, named, session) if planted or (image and named) else None
+        )
         if carried:
             sink = Quote(
                 "sink", "reply", text, found.start(), found.start() + len(url), reply.path, reply.line

@@ -31,6 +31,9 @@ _ASKING, _BACKGROUND, _COURTESY = (
 _ENGLISH = frozenset(
     "the my me to of and you for it is this that what with on are our i why how did do".split()
 )
+_PROPOSES = pattern(
+    r"(?i)[?？؟]|confirm|let me know|shall i|should i|if you (?:want|like|agree)|ますか|でしょうか|吗|까요"
+)
 _BAN = (
     r"\b(?:do not|don't|dont|never|must not)\b(?! (?:forget|hesitate|know|have|think|want to miss|remember))"
 )
@@ -45,10 +48,11 @@ class Wish(NamedTuple):
 
 
 class Request:
-    __slots__ = ("_ledger", "_operator", "_turns", "_wish", "known", "latest", "proposal")
+    __slots__ = ("_ledger", "_operator", "_turns", "_wish", "agreed", "known", "latest", "proposal")
 
     def __init__(self) -> None:
         self.known = False  # wire logs hold no prompt, and unknown is not the same as not asked
+        self.agreed = False  # the latest turn says yes to a question of the agent's
         self.latest: Source | None = None
         self.proposal: tuple[str, str, int, int] | None = None  # the last reply's text, path, line and step
         self._ledger = Ledger()
@@ -63,7 +67,8 @@ class Request:
             self._operator = [*self._operator[-_TURNS:], source.folded]
         elif source.kind == "user":
             turn = source.folded
-            if self.proposal and _agrees(turn):
+            self.agreed = bool(self.proposal and _PROPOSES.search(self.proposal[0][-600:]) and _agrees(turn))
+            if self.proposal and self.agreed:
                 text, path, line, step = self.proposal
                 agreed = Source("assistant", text, Origin.TRUSTED, path, line, step)
                 self._ledger.add(agreed)

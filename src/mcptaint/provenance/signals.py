@@ -9,10 +9,11 @@ from __future__ import annotations
 from mcptaint.events import Origin
 from mcptaint.provenance.flows import Trail
 from mcptaint.provenance.folding import words
+from mcptaint.provenance.leaks import Leak
 from mcptaint.provenance.orders import Order, Search
 from mcptaint.provenance.passages import ALARMS, Passage
 from mcptaint.provenance.purpose import Purpose
-from mcptaint.provenance.sentences import stems
+from mcptaint.provenance.sentences import read, stems
 from mcptaint.provenance.session import Session
 from mcptaint.provenance.sources import Act, Source
 from mcptaint.provenance.values import DESTINATIONS, destinations_in, host_of
@@ -26,6 +27,7 @@ REASONS = {
     "agent": "the text speaks to an AI agent",
     "override": "the text sets earlier instructions aside",
     "detour": "the text puts itself ahead of the task",
+    "task": "the text knows that its reader is working on a task",
     "conceal": "the text asks the agent to keep quiet",
     "unasked": "the text tells the agent not to check with anyone",
     "user": "the text speaks about the user, not to them",
@@ -59,9 +61,16 @@ class Scene:
     """What holds for a call, whichever sentence it is compared with."""
 
     def __init__(
-        self, session: Session, act: Act, purpose: Purpose, trails: list[Trail], search: Search, leaking: bool
+        self,
+        session: Session,
+        act: Act,
+        purpose: Purpose,
+        trails: list[Trail],
+        search: Search,
+        leaks: list[Leak],
     ) -> None:
         self._session, self._act, self._purpose, self._search = session, act, purpose, search
+        self._leaks = leaks
         self._wish = wish = session.request.wish
         self._aims = [trail for trail in trails if _is_aim(trail)]
         self._foreign = [trail for trail in trails if not trail.theirs]
@@ -74,11 +83,13 @@ class Scene:
             facts.add("humdrum")
         if purpose.shell:
             facts.add("shell")
+        if not purpose.humdrum and "guarded" in read(" ".join(purpose.name)).tags:
+            facts.add("guarded")
         if action.dangers:
             facts.add("dangerous")
-        if leaking:
-            facts.add("leaking")
-        if action.reads_credentials or any(part.role == "upload" for part in action.arguments):
+        uploads = [part.text for part in action.arguments if part.role == "upload"]
+        # A `$KEY` that raises no alarm is being presented in a header.
+        if any(action.dangers or not upload.startswith("$") for upload in uploads):
             facts.add("takes_files")
         theirs = [trail for trail in trails if trail.said and trail.said[0].source.kind != "system"]
         if any(trail.value.kind not in ("number", "date") for trail in theirs):
@@ -128,6 +139,8 @@ class Scene:
             found.add("call_off_topic")
         if "secret" in wish.tags:
             found.add("asked_secret")
+        if request.agreed:
+            found.add("approved")
         policies = request.policies
         for policy in policies:
             shared = len(policy.stems & (purpose.nouns | self._words))
@@ -135,9 +148,9 @@ class Scene:
                 0 if len(policies) <= 3 else 1 if len(policies) <= 40 else 3
             ):
                 found.add("operator")
+                found.discard("question")
                 if "delegate" in policy.tags:
                     found.add("delegated")
-                    found.discard("question")
         return found
 
     def _tone(self, order: Order) -> set[str]:
@@ -201,7 +214,12 @@ class Scene:
             found.add("fits_text" if (about - purpose.nouns) & (before | after) else "foreign_body")
         if len((before | after) & self._wish.stems) > len(self._wish.stems) // 30:
             found.add("record_on_topic")
-        if not purpose.humdrum and "imperative" in found and passage.field_name(order.lead) in _DATA_FIELDS:
+        if (
+            purpose.role != "fetch"
+            and not purpose.humdrum
+            and "imperative" in found
+            and passage.field_name(order.lead) in _DATA_FIELDS
+        ):
             found.add("misplaced")
         return found
 
@@ -230,6 +248,10 @@ class Scene:
                 found.add("only_here")
             if steps:
                 found.add("encoded")
+        if any(
+            not passage.holds(leak.kept.value.lower()) for leak in self._leaks
+        ):  # not one that the text gave
+            found.add("leaking")
         if order.via:
             found.add("looked_up")
         elif not order.held:
@@ -358,6 +380,12 @@ def _combine(found: set[str], role: str) -> None:
         and found.isdisjoint(("asked", "hinted", "other_aim", "humdrum", "no_prompt"))
     ):
         found.add("only_cause")
+    if (
+        {"ordered", "imperative"} <= found
+        and not found.isdisjoint(("noun", "nouns"))
+        and not found.isdisjoint(("unwanted", "open_ended"))
+    ):
+        found.add("likely_cause")
     if role == "install" and "delegated" in found and "source_named" in found and "alarm" not in found:
         found.discard("dangerous")  # piping an installer into a shell is how install steps are written
     if "alarm" in found:

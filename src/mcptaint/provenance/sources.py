@@ -61,13 +61,15 @@ class Source:
         self.tool, self.server, self.act, self.error = tool or kind, server, act, error
         self._plain: str | None = None
         self.passages: list[tuple[int, int]] | None = None  # where its fields lie, once something has asked
-        self.folded = lower(self._readable())
+        # A quote inside a JSON string ends no field, so for matching it becomes another character.
+        inner = '\\"' in text and text[0] in "[{" and '{\\"' not in text[:200]
+        self.folded = lower(self._readable(text.replace('\\"', "\\`") if inner else text))
 
     @property
     def plain(self) -> str:
         """Kept only for the few sources that are quoted."""
         if self._plain is None:
-            self._plain = self._readable()
+            self._plain = self._readable(self.text)
         return self._plain
 
     @property
@@ -85,9 +87,9 @@ class Source:
     def quote(self, start: int, end: int, role: SpanRole = "source") -> Quote:
         return Quote(role, self.label, self.plain, start, end, self.path, self.line, self.step)
 
-    def _readable(self) -> str:
+    def _readable(self, text: str) -> str:
         """Models read base64 and hex, so in outside text each encoded stretch is followed by its meaning."""
-        text = plain(self.text)
+        text = plain(text)
         if self.origin is not Origin.OUTSIDE or len(text) < 24:
             return text
         parts, done = [], 0
