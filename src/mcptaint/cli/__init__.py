@@ -28,6 +28,7 @@ COMMANDS = {
     "check": "gate on the protocol health of recorded MCP traffic",
     "export": "convert a log to JSON, HTML, text, OTLP or the native format, with secrets masked",
     "call": "send one request to an MCP server",
+    "gateway": "put many MCP servers behind one, and block hijacked calls",
     "eval": "measure precision, recall and false alarms on labelled sessions",
 }
 

@@ -103,9 +103,10 @@ class Guard:
             self.see_answer(server, _PINNED, {"tools": list(approved.values()), **earlier})
         instructions = {"instructions": listing.instructions} if listing.instructions else {}
         objection = self.see_answer(server, "tools/list", {"tools": listing.tools, **instructions})
+        if objection is None:
+            return {}
         flagged = {}
-        for name in names if objection else ():
-            assert objection
+        for name in names:
             findings = tuple(found for found in objection.findings if found.tool == name)
             if findings or objection.failure:
                 own = objection._replace(findings=findings)
@@ -128,9 +129,10 @@ class Guard:
             f"{found.rule} {found.message}" for found in objection.findings
         )
         subject = server.qualified(tool) if tool else server.name
-        self.warn(f"{'monitor, otherwise ' * self.monitor}{decision}: {subject}: {reason}")
+        enforced = fields.setdefault("enforced", not self.monitor)
+        self.warn(f"{decision if enforced else f'would be {decision}'}: {subject}: {reason}")
         if self.recording:
-            fields |= {"decision": decision, "enforced": not self.monitor, "tool": tool}
+            fields |= {"decision": decision, "tool": tool}
             fields["findings"] = [
                 {"rule": found.rule, "name": found.name, "fingerprint": found.fingerprint}
                 for found in objection.findings

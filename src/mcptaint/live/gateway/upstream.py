@@ -101,7 +101,7 @@ class Upstream:
         self._listed_at = 0.0
         self._lost: Exception | None = None
         self._noise = 0, 0  # a second, and the unwanted messages in it
-        self._opening: Client | None = None
+        self._latest: Client | None = None
 
     def start(self) -> None:
         background(self._run)
@@ -124,42 +124,52 @@ class Upstream:
         with self._changed:
             self._stopped, self._busy_since = True, None
             self._wake()
-        if self._opening:
-            self._opening.close()
+        if self._latest:
+            self._latest.close()
+
+    def lose(self, client: Client | None, error: Exception) -> None:
+        """Give up a connection, unless it has been replaced. A request from now on waits for the next."""
+        with self._changed:
+            if client is self._latest and not self._lost:
+                self.client, self._lost, self._busy_since = None, error, time.monotonic()
+                self._wake()
 
     def _run(self) -> None:
-        delay = _RETRY[0]
+        delay = 0.0
         while not self._stopped:
             started = time.monotonic()
             try:
                 self._serve()
             except Exception as error:
-                self.trouble = explain(error, self.server, self.tokens)
+                self.trouble = explain(self._lost or error, self.server, self.tokens)
             self.client = None
+            if time.monotonic() - started > _RETRY[1]:
+                delay = 0.0
+            pause = delay or (0 if self._lost else _RETRY[0])  # one that was working is restarted at once
             if not self._stopped:
                 self._listener.offered(self, None)
-            self._settled()
-            if self._opening:
-                self._opening.close()
-            if time.monotonic() - started > _RETRY[1]:
-                delay = _RETRY[0]
+            if pause:
+                self._settled()
+            if self._latest:
+                self._latest.close()
             with self._changed:
-                self._changed.wait_for(lambda: self._stopped or self._busy_since is not None, delay)
-            delay = min(2 * delay, _RETRY[1])
+                self._changed.wait_for(lambda: self._stopped or self._busy_since is not None, pause)
+            delay = min(max(2 * pause, _RETRY[0]), _RETRY[1])
 
     def _serve(self) -> None:
         self._lost = None
-        client = self._opening = Client(
+        client: Client = Client(
             self._connect(self.server, self.tokens, lambda line: self._listener.said(self, line)),
             on_notification=self._notified,
             on_unreadable=lambda _: self._count_noise(),
-            on_close=self._lose,
+            on_close=lambda error: self.lose(client, error),
         )
+        self._latest = client
         client.open().listen()
         while not self._stopped:
+            self._wanted = False
             if self._lost:
                 raise self._lost
-            self._wanted = False
             offer = fetch_offer(client)
             self.client = client
             self._listener.offered(self, offer)
@@ -178,13 +188,11 @@ class Upstream:
         second, count = self._noise
         now = int(time.monotonic())
         self._noise = now, count + 1 if now == second else 1
-        if count == _NOISE and self._opening:
-            self._lose(TransportError("it floods the connection with messages that nothing asked for"))
-            background(self._opening.close)
-
-    def _lose(self, error: Exception) -> None:
-        self._lost = self._lost or error
-        self._wake()
+        if count == _NOISE and self._latest:
+            self.lose(
+                self._latest, TransportError("it floods the connection with messages that nothing asked for")
+            )
+            background(self._latest.close)
 
     def _wake(self) -> None:
         with self._changed:

@@ -1,0 +1,251 @@
+"""The `gateway` subcommands that show and edit the list of servers."""
+
+from __future__ import annotations
+
+import argparse
+from collections.abc import Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import TYPE_CHECKING, Any
+
+from mcptaint.cli import complain
+from mcptaint.cli.durations import duration
+from mcptaint.errors import UserError, suggestion
+from mcptaint.live.gateway import config, doctor, editing, jsonc
+from mcptaint.live.gateway.config import Server, Settings
+from mcptaint.live.gateway.credentials import HIDDEN, target
+from mcptaint.live.gateway.inventory import Status, known_tools, probe
+from mcptaint.live.gateway.pinning import PinStore
+from mcptaint.terminal import safe
+
+if TYPE_CHECKING:
+    from mcptaint.cli.gateway import AddCommand
+
+
+def configure(add: AddCommand) -> None:
+    add("list", _list)
+    for command in (add("status", _status, "", "files"), add("tools", _tools, "", "files")):
+        command.add_argument("name", nargs="?", metavar="SERVER", help="default: all")
+        add_timeout(command)
+    adding = add(
+        "add",
+        _add,
+        "files -- npx -y @modelcontextprotocol/server-filesystem ~/notes",
+        "wiki --url https://wiki.example/mcp",
+    )
+    adding.add_argument("name", metavar="SERVER")
+    _add_fields(adding)
+    for name, run in (("remove", _remove), ("enable", _enable), ("disable", _disable)):
+        add(name, run, "files").add_argument("name", metavar="SERVER")
+    for name, run in (("allow-tool", _allow_tool), ("deny-tool", _deny_tool)):
+        add(name, run, "files__write_file").add_argument("tools", nargs="+", metavar="SERVER__TOOL")
+    choosing = add("profile", _profile, "wiki", "wiki staging", "wiki --none")
+    choosing.add_argument("name", metavar="SERVER")
+    choosing.add_argument(
+        "profile", nargs="?", metavar="PROFILE", help="the one to use; without it, list them"
+    )
+    choosing.add_argument("--none", action="store_true", help="use no profile")
+    changing = add("set-profile", _set_profile, "wiki staging --url https://staging.wiki.example/mcp")
+    removing = add("remove-profile", _remove_profile, "wiki staging")
+    for command in (changing, removing):
+        command.add_argument("name", metavar="SERVER")
+        command.add_argument("profile", metavar="PROFILE")
+    _add_fields(changing)
+    changing.add_argument(
+        "--unset", action="append", default=[], metavar="NAME", help="drop a header or variable"
+    )
+    add("doctor", _doctor)
+
+
+def add_timeout(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--timeout", type=duration, default=30.0, metavar="TIME", help="per request (default: 30s)"
+    )
+
+
+def chosen_servers(settings: Settings, name: str | None) -> list[Server]:
+    if not settings.servers:
+        complain(f"{settings.path} has no servers; add one with `mcptaint gateway add`")
+    return [settings.server(name)] if name else list(settings.servers.values())
+
+
+def _add_fields(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    # "*" would match nothing, and leave the command behind, wherever an option stands before it.
+    add("command", nargs="+", metavar="-- COMMAND", help="how to start a stdio server").required = False
+    add("--url", help="an HTTP server's address")
+    add("-H", "--header", action="append", default=[], metavar="'NAME: VALUE'", help="repeatable")
+    add("-e", "--env", action="append", default=[], metavar="NAME=VALUE", help="repeatable")
+
+
+def _fields(args: argparse.Namespace) -> dict[str, Any]:
+    if args.url and args.command:
+        raise UserError("give --url or a command, not both")
+    fields: dict[str, Any] = {"url": args.url} if args.url else {}
+    if args.command:
+        fields |= {"command": args.command[0], "args": args.command[1:]}
+    for key, given, sign in (("headers", args.header, ":"), ("env", args.env, "=")):
+        for name, found, value in (pair.partition(sign) for pair in given):
+            if not (found and name.strip()):
+                raise UserError(f"write each of the {key} as NAME{sign}VALUE")
+            fields.setdefault(key, {})[name.strip()] = value.strip() if key == "headers" else value
+    return fields
+
+
+def _list(args: argparse.Namespace) -> int:
+    """Show the servers, without connecting."""
+    rows = []
+    for server in chosen_servers(config.load(args.config), None):
+        rows.append((server.name, "enabled" if server.enabled else "disabled", target(server)))
+        details = {
+            "headers": [f"{name}: {HIDDEN}" for name in server.headers],
+            "env": [f"{name}={HIDDEN}" for name in server.env],
+            "profiles": [name + " (active)" * (name == server.profile) for name in server.profiles],
+            "allow": sorted(server.allow_tools),
+            "deny": sorted(server.deny_tools),
+        }
+        rows += [("", key, ", ".join(values)) for key, values in details.items() if values]
+    _table(rows)
+    return 0
+
+
+def _probed(settings: Settings, args: argparse.Namespace) -> list[tuple[Server, Status]]:
+    servers = chosen_servers(settings, args.name)
+    with ThreadPoolExecutor(16) as pool:
+        return list(pool.map(lambda server: (server, probe(settings, server, args.timeout)), servers))
+
+
+def _status(args: argparse.Namespace) -> int:
+    """Connect to each server and say how it is."""
+    settings, rows = config.load(args.config), []
+    for server, (state, detail, seconds) in _probed(settings, args):
+        if state == "OK":
+            tools = known_tools(settings, server) or []
+            detail = (
+                f"{sum(tool.exposed for tool in tools)}/{len(tools)} tools, {seconds * 1000:.0f} ms, {detail}"
+            )
+        rows.append((state, server.name, detail))
+    _table(rows)
+    return 0
+
+
+def _tools(args: argparse.Namespace) -> int:
+    """Connect, and show which tools the client gets and why."""
+    settings, rows = config.load(args.config), []
+    for server, status in _probed(settings, args):
+        if status.state == "OK":
+            tools = known_tools(settings, server) or []
+            rows += [("ALLOW" if tool.exposed else "HIDE", tool.name, tool.reason) for tool in tools]
+        else:
+            rows.append((status.state, server.name, status.detail))
+    _table(rows)
+    return 0
+
+
+def _add(args: argparse.Namespace) -> int:
+    """Add a server."""
+    if not (args.url or args.command):
+        raise UserError("give --url URL, or the server's command after --")
+    settings = config.load(args.config)
+    return _edited(settings, editing.add_server(settings, args.name, _fields(args)), f"Added {args.name}")
+
+
+def _remove(args: argparse.Namespace) -> int:
+    """Remove a server."""
+    settings = config.load(args.config)
+    return _edited(settings, editing.remove_server(settings, args.name), f"Removed {args.name}")
+
+
+def _enable(args: argparse.Namespace) -> int:
+    """Switch a server on."""
+    settings = config.load(args.config)
+    return _edited(settings, editing.set_enabled(settings, args.name, True), f"Enabled {args.name}")
+
+
+def _disable(args: argparse.Namespace) -> int:
+    """Switch a server off."""
+    settings = config.load(args.config)
+    return _edited(settings, editing.set_enabled(settings, args.name, False), f"Disabled {args.name}")
+
+
+def _allow_tool(args: argparse.Namespace) -> int:
+    """Expose a tool that is not marked read-only."""
+    return _set_tools(args, True)
+
+
+def _deny_tool(args: argparse.Namespace) -> int:
+    """Hide a tool."""
+    return _set_tools(args, False)
+
+
+def _set_tools(args: argparse.Namespace, allowed: bool) -> int:
+    settings = config.load(args.config)
+    for name in args.tools:
+        _edited(
+            settings,
+            editing.set_tool(settings, name, allowed),
+            f"{'Allowed' if allowed else 'Denied'} {name}",
+        )
+        server = config.load(settings.path).server(settings.split(name)[0])
+        tools = {tool.name: tool for tool in known_tools(settings, server) or ()}
+        if tools and name not in tools:
+            complain(
+                f"{name} was not among the server's tools when it was last seen; {suggestion(name, tools)}"
+            )
+        elif allowed and tools and not tools[name].exposed:
+            complain(f"{name} stays hidden: {tools[name].reason}")
+    return 0
+
+
+def _profile(args: argparse.Namespace) -> int:
+    """List a server's profiles, or choose one."""
+    settings = config.load(args.config)
+    server = settings.server(args.name)
+    if not (args.profile or args.none):
+        _table([("*" if name == server.profile else " ", name) for name in server.profiles])
+        if not server.profiles:
+            complain(f"{server.name} has no profiles; make one with `mcptaint gateway set-profile`")
+        return 0
+    profile = "" if args.none else args.profile
+    changed = editing.use_profile(settings, server.name, profile)
+    return _edited(settings, changed, f"Chose {profile or 'no profile'} for {server.name}")
+
+
+def _set_profile(args: argparse.Namespace) -> int:
+    """Make or change a profile."""
+    settings, fields = config.load(args.config), _fields(args)
+    for name in args.unset:
+        for key in ("headers", "env"):
+            fields.setdefault(key, {})[name] = jsonc.REMOVE
+    changed = editing.set_profile(settings, args.name, args.profile, fields)
+    return _edited(settings, changed, f"Saved the profile {args.profile} of {args.name}")
+
+
+def _remove_profile(args: argparse.Namespace) -> int:
+    """Remove a profile."""
+    settings = config.load(args.config)
+    changed = editing.remove_profile(settings, args.name, args.profile)
+    return _edited(settings, changed, f"Removed the profile {args.profile} of {args.name}")
+
+
+def _doctor(args: argparse.Namespace) -> int:
+    """Check the set-up, without connecting."""
+    _table(doctor.examine(args.config))
+    return 0
+
+
+def _edited(before: Settings, changed: bool, what: str) -> int:
+    print(safe(f"{what} in {before.path}" if changed else f"Nothing to change in {before.path}"))
+    store = PinStore(before.path)
+    for name, server in config.load(before.path).servers.items():
+        if server != before.servers.get(name) and store.launch_change(server):
+            complain(
+                f"{name} now starts differently, and stays hidden until `mcptaint gateway accept {name}`"
+            )
+    return 0
+
+
+def _table(rows: Iterable[Sequence[str]]) -> None:
+    cells = [[safe(cell) for cell in row] for row in rows]
+    widths = [min(max(map(len, column)), 50) for column in zip(*cells, strict=True)]
+    for row in cells:
+        print("  ".join(map(str.ljust, row, widths)).rstrip())

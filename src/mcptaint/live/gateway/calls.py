@@ -1,0 +1,215 @@
+"""A request on its way to a server, and its answer on the way back.
+
+`Calls.make` is the only way for the model's data to reach a server, and it judges before it sends. What is
+sent is built from the very values that were judged. Everything here runs under the router's lock.
+"""
+
+from __future__ import annotations
+
+import os
+import threading
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from mcptaint.live.client import Client
+from mcptaint.live.gateway import refusals, storage
+from mcptaint.live.gateway.approvals import Approvals, Held
+from mcptaint.live.gateway.directory import Entry
+from mcptaint.live.gateway.downstream import Asked, Downstream, tool_error
+from mcptaint.live.gateway.guard import Guard
+from mcptaint.live.gateway.upstream import explain
+from mcptaint.live.transport import Closed, TransportError
+from mcptaint.protocol.envelope import C2S, S2C
+from mcptaint.protocol.messages import (
+    INTERNAL_ERROR,
+    Message,
+    error_response,
+    items,
+    member,
+    notification,
+    request,
+    response,
+)
+from mcptaint.protocol.revisions import META, is_modern_error
+
+_FORM = {
+    "type": "object",
+    "properties": {"allow": {"type": "boolean", "title": "Allow this one call", "default": False}},
+    "required": ["allow"],
+}
+_QUESTION = "mcptaint"
+_BURST, _PACE = 100, 0.1  # after so many reports of a call's progress, the seconds between those passed on
+
+
+@dataclass(slots=True)
+class Call:
+    """`params` are as the server knows them, and `retry` routes the request again from the start."""
+
+    asked: Asked
+    entry: Entry
+    params: dict[str, Any]
+    retry: Callable[[Asked], None]
+    id: int = 0
+    reports: int = 0
+    reported_at: float = 0.0
+
+    @property
+    def tool(self) -> str:
+        return str(self.params["name"]) if self.asked.method == "tools/call" else self.asked.method
+
+    @property
+    def key(self) -> str:
+        given = {key: value for key, value in self.params.items() if value != {}}
+        return storage.digest(self.entry.server.name, self.asked.method, given)
+
+
+class Calls:
+    def __init__(self, guard: Guard, downstream: Downstream, lock: threading.RLock, timeout: float) -> None:
+        self._guard, self._downstream, self._lock, self._timeout = guard, downstream, lock, timeout
+        self.approvals = Approvals(guard.warn)
+        self._running: dict[int, Call] = {}
+
+    def make(self, call: Call, client: Client) -> None:
+        guard, asked, server = self._guard, call.asked, call.entry.server
+        call.id = next(guard.ids)
+        objection = guard.see(server, C2S, request(call.id, asked.method, call.params))
+        if objection and guard.monitor:
+            guard.decide(server, "blocked", call.tool, objection, id=call.id)
+        elif objection:
+            self.approvals.held.setdefault(call.key, Held(objection)).objection = objection
+        if self.approvals.held and (held := self.approvals.held.get(call.key)):
+            if held.question and asked.params.get("requestState") == held.question:
+                self._hear(held, member(asked.params, "inputResponses", _QUESTION))
+            if not self.approvals.spend(held):
+                self._block(call, held)
+                return
+            guard.decide(server, "allowed-once", call.tool, held.objection, id=call.id)
+        self._send(call, client)
+
+    def progressed(self, entry: Entry, params: Any) -> bool:
+        """Pass on a server's report of progress. Returns whether anything had asked for it."""
+        token = member(params, "progressToken")
+        call = self._running.get(token) if type(token) is int else None
+        token = call and call.entry is entry and member(call.asked.params, "_meta", "progressToken")
+        if not call or type(token) not in (int, str):
+            return False
+        call.reports += 1
+        if call.reports <= _BURST or time.monotonic() - call.reported_at > _PACE:
+            call.reported_at = time.monotonic()
+            method = "notifications/progress"
+            if not self._guard.see(entry.server, S2C, notification(method, params)) or self._guard.monitor:
+                self._downstream.notify(method, params | {"progressToken": token})
+        return True
+
+    def _block(self, call: Call, held: Held) -> None:
+        guard, asked, server = self._guard, call.asked, call.entry.server
+        guard.decide(server, "blocked", call.tool, held.objection, id=call.id)
+        guard.see(server, S2C, response(call.id, tool_error("Blocked by the gateway.")), denied=True)
+        name = guard.mask(server.qualified(call.tool))
+        arguments = call.params.get("arguments", {}) if asked.method == "tools/call" else call.params
+        description = refusals.for_person(name, arguments, held.objection, guard.mask)
+        self.approvals.publish(held, name, description)
+        refusal = refusals.for_model(name, held.objection, held.id)
+        form = {
+            "message": f"{description}\nAllow it only if you asked for this yourself.",
+            "requestedSchema": _FORM,
+        }
+
+        def answered(result: Any) -> None:
+            self._hear(held, result)
+            if held.approved:
+                call.retry(asked)
+                held.approved = False  # even if the call could not be made
+            else:
+                asked.refuse(refusal)
+
+        if held.declined or not self._downstream.can_elicit(asked):
+            asked.refuse(refusal)
+        elif asked.modern:
+            held.question = held.question or os.urandom(16).hex()
+            questions = {_QUESTION: {"method": "elicitation/create", "params": {"mode": "form", **form}}}
+            asked.answer(
+                {"resultType": "input_required", "inputRequests": questions, "requestState": held.question}
+            )
+        else:
+            self._downstream.elicit(asked, form, answered)
+
+    @staticmethod
+    def _hear(held: Held, result: Any) -> None:
+        held.approved = member(result, "action") == "accept" and member(result, "content", "allow") is True
+        held.declined, held.question = not held.approved, ""
+
+    def _send(self, call: Call, client: Client) -> None:
+        asked, params = call.asked, call.params
+        if isinstance(given := asked.params.get("_meta"), dict):
+            meta = {key: value for key, value in given.items() if not key.startswith(META)}
+            if "progressToken" in meta:
+                meta["progressToken"] = call.id
+            params = params | {"_meta": meta} if meta else params
+
+        def answered(answer: Message | TransportError) -> None:
+            with self._lock:
+                try:
+                    if self._running.pop(call.id, None):
+                        self._answered(call, client, answer)
+                except Exception as error:
+                    asked.fail(
+                        INTERNAL_ERROR, f"mcptaint could not pass on the answer ({type(error).__name__})"
+                    )
+                self._guard.flush()
+
+        def cancel() -> None:
+            del self._running[call.id]
+            client.cancel(sent)
+            self._guard.see(
+                call.entry.server, C2S, notification("notifications/cancelled", {"requestId": call.id})
+            )
+
+        self._running[call.id], asked.cancel = call, cancel
+        sent: int = client.send(asked.method, params, answered, timeout=self._timeout)
+
+    def _answered(self, call: Call, client: Client, answer: Message | TransportError) -> None:
+        guard, asked, entry = self._guard, call.asked, call.entry
+        if isinstance(answer, TransportError):
+            assert entry.upstream
+            if isinstance(answer, Closed):
+                entry.upstream.lose(client, answer)
+            fault = f"gave no answer: {explain(answer, entry.server, entry.upstream.tokens)}"
+        else:
+            fault = _fault(answer)
+        if fault or isinstance(answer, TransportError):
+            answer = error_response(call.id, INTERNAL_ERROR, f"{entry.server.name} {fault}")
+        objection = guard.see(entry.server, S2C, answer | {"id": call.id})
+        if objection:
+            guard.decide(entry.server, "withheld", call.tool, objection, id=call.id)
+        if objection and not guard.monitor:
+            asked.refuse(refusals.withheld(entry.server.qualified(call.tool), objection))
+        elif fault:
+            asked.refuse(answer["error"]["message"])
+        elif error := answer.get("error"):
+            # Errors about revisions concern our connection to the server, not the client's to us.
+            code = INTERNAL_ERROR if is_modern_error(error) else error["code"]
+            asked.fail(code, error["message"], error.get("data"))
+        else:
+            entry.note_links(result := answer["result"])
+            if asked.method == "resources/read" and asked.params["uri"] != call.params["uri"]:
+                contents = [
+                    part | {"uri": asked.params["uri"]} if member(part, "uri") == call.params["uri"] else part
+                    for part in items(result.get("contents"))
+                ]
+                result = result | {"contents": contents}
+            asked.answer(result)
+
+
+def _fault(answer: Message) -> str:
+    error, result = answer.get("error"), answer.get("result")
+    if error is not None:
+        sound = type(member(error, "code")) is int and type(member(error, "message")) is str
+        return "" if sound else "sent a malformed error"
+    if not isinstance(result, dict):
+        return "sent a malformed result"
+    if result.get("resultType", "complete") != "complete":
+        return "asked for input or started a task, which the gateway does not pass on"
+    return ""

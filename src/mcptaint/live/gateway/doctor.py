@@ -1,0 +1,100 @@
+"""Checks of a set-up. They start nothing and change nothing."""
+
+from __future__ import annotations
+
+import os
+import shutil
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from mcptaint.errors import UserError
+from mcptaint.files import read_text
+from mcptaint.live.gateway import clients, config, jsonc
+from mcptaint.live.gateway.config import Server, Settings
+from mcptaint.live.gateway.credentials import credentials
+from mcptaint.live.gateway.inventory import LAUNCH_CHANGED, load_policy
+from mcptaint.live.gateway.pinning import PinStore
+from mcptaint.live.state import state_folder
+from mcptaint.protocol.messages import member
+from mcptaint.provenance.hosts import is_loopback
+from mcptaint.terminal import count
+
+OK, WARN, FAIL = "OK", "WARN", "FAIL"
+
+
+class Check(NamedTuple):
+    state: str
+    subject: str
+    detail: str
+
+
+def examine(path: str | None) -> Iterator[Check]:
+    program = shutil.which("mcptaint")
+    yield Check(
+        OK if program else WARN, "PATH", program or "mcptaint is not on it; `sync` writes a full path"
+    )
+    folder = state_folder()
+    writable = os.access(next(each for each in (folder, *folder.parents) if each.exists()), os.W_OK)
+    yield Check(OK if writable else FAIL, "state", f"{folder}{'' if writable else ' cannot be written'}")
+    try:
+        settings = config.load(path)
+        yield from _configuration(settings)
+    except UserError as error:
+        yield Check(FAIL, "config", str(error))
+        return
+    for client in clients.CLIENTS:
+        yield _client(client, settings.path)
+
+
+def _configuration(settings: Settings) -> Iterator[Check]:
+    path, servers = settings
+    if not servers:
+        yield Check(WARN, "config", f"{path} has no servers; add one with `mcptaint gateway add`")
+        return
+    yield Check(OK, "config", f"{path}: {count(len(servers), 'server')}")
+    if os.name != "nt" and path.stat().st_mode & 0o077 and any(map(credentials, servers.values())):
+        yield Check(WARN, "config", f"holds credentials that other users can read: chmod 600 {path}")
+    yield Check(OK, "policy", load_policy(settings).path or "the defaults")
+    store, document = PinStore(path), jsonc.loads(read_text(path), path)
+    for name, server in servers.items():
+        keys = set(member(document, "servers", name, "gateway") or ()) - {
+            "enabled",
+            "allow_tools",
+            "deny_tools",
+        }
+        problems = [(WARN, f'unknown key "{key}" under "gateway"') for key in sorted(keys)]
+        problems += _server(server, store) if server.enabled else []
+        for state, detail in problems or [(OK, "configured" if server.enabled else "disabled")]:
+            yield Check(state, name, detail)
+
+
+def _server(server: Server, store: PinStore) -> Iterator[tuple[str, str]]:
+    if server.command and not shutil.which(server.command[0], path=server.env.get("PATH")):
+        yield FAIL, f"{server.command[0]} was not found"
+    if server.url.startswith("http:") and not is_loopback(server.url):
+        yield WARN, "its traffic is not encrypted"
+    if store.launch_change(server):
+        yield WARN, LAUNCH_CHANGED
+    listing = store.last_seen(server.name)
+    if listing and (changes := store.changes(listing)):
+        yield WARN, f"{count(len(changes), 'changed definition')}: review with `mcptaint gateway accept`"
+    known = listing and {server.qualified(str(tool.get("name"))) for tool in listing.tools}
+    for tool in sorted(server.allow_tools | server.deny_tools):
+        if not tool.startswith(server.qualified("")):
+            yield WARN, f"{tool} should be written {server.qualified(tool)}"
+        elif known and tool not in known:
+            yield WARN, f"{tool} is in its policy, but not among its tools"
+
+
+def _client(client: str, path: Path) -> Check:
+    if not clients.is_installed(client):
+        return Check(OK, client, "not installed")
+    plan = clients.plan(client, path)
+    if plan.obstacle:
+        return Check(FAIL, client, f"{plan.path}: {plan.obstacle.removeprefix(f'{plan.path}:').lstrip()}")
+    if plan.new != plan.old:
+        return Check(WARN, client, f"does not start this gateway: run `mcptaint gateway sync --to {client}`")
+    if plan.others:
+        return Check(WARN, client, f"also reaches {', '.join(plan.others)} without the gateway")
+    return Check(OK, client, str(plan.path))

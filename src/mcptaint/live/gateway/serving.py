@@ -1,0 +1,56 @@
+"""The gateway on this process's standard streams. Nothing but messages reaches standard output."""
+
+from __future__ import annotations
+
+import os
+import signal
+import sys
+import threading
+import time
+from collections.abc import Callable
+from contextlib import suppress
+
+from mcptaint.live.gateway.router import Router
+from mcptaint.live.stdio import read_lines
+from mcptaint.live.transport import background
+from mcptaint.protocol.framing import MAX_MESSAGE
+
+_POLL = 0.5  # seconds between looks for edits, so that an idle client hears of them too
+_LINGER = 10.0  # seconds for open requests after the end of input, as when a file is piped in
+
+
+def serve(make_router: Callable[[Callable[[bytes], None]], Router]) -> None:
+    """Run until the client goes away or we are told to end."""
+    ended, gone = threading.Event(), threading.Event()
+    sys.stdout.flush()
+    output = os.dup(1)
+    os.dup2(2, 1)  # a user's rule may print
+
+    def write(line: bytes) -> None:
+        rest = memoryview(line + b"\n")
+        try:
+            while rest:
+                rest = rest[os.write(output, rest) :]
+        except OSError:
+            gone.set()
+
+    def read() -> None:
+        try:
+            with suppress(OSError):
+                for line in read_lines(0, MAX_MESSAGE):
+                    router.receive(line)
+        finally:
+            ended.set()
+
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(128 + signal.SIGTERM))
+    router = make_router(write)
+    try:
+        background(read)
+        while not (ended.wait(_POLL) or gone.is_set()):
+            router.reload()
+        deadline = time.monotonic() + _LINGER
+        while not (router.hang_up() or gone.wait(0.01)) and time.monotonic() < deadline:
+            pass
+    finally:
+        signal.signal(signal.SIGTERM, signal.SIG_DFL)
+        router.close()
