@@ -69,7 +69,7 @@ class Calls:
     def __init__(self, guard: Guard, downstream: Downstream, lock: threading.RLock, timeout: float) -> None:
         self._guard, self._downstream, self._lock, self._timeout = guard, downstream, lock, timeout
         self.approvals = Approvals(guard.warn)
-        self._running: dict[int, Call] = {}
+        self.running: dict[int, Call] = {}
 
     def make(self, call: Call, client: Client) -> None:
         guard, asked, server = self._guard, call.asked, call.entry.server
@@ -91,7 +91,7 @@ class Calls:
     def progressed(self, entry: Entry, params: Any) -> bool:
         """Pass on a server's report of progress. Returns whether anything had asked for it."""
         token = member(params, "progressToken")
-        call = self._running.get(token) if type(token) is int else None
+        call = self.running.get(token) if type(token) is int else None
         token = call and call.entry is entry and member(call.asked.params, "_meta", "progressToken")
         if not call or type(token) not in (int, str):
             return False
@@ -142,32 +142,29 @@ class Calls:
         held.declined, held.question = not held.approved, ""
 
     def _send(self, call: Call, client: Client) -> None:
-        asked, params = call.asked, call.params
-        if isinstance(given := asked.params.get("_meta"), dict):
-            meta = {key: value for key, value in given.items() if not key.startswith(META)}
-            if "progressToken" in meta:
-                meta["progressToken"] = call.id
-            params = params | {"_meta": meta} if meta else params
+        asked, meta = call.asked, _own_meta(call.asked.params)
+        if "progressToken" in meta:
+            meta["progressToken"] = call.id
+        params = call.params | {"_meta": meta} if meta else call.params
 
         def answered(answer: Message | TransportError) -> None:
             with self._lock:
                 try:
-                    if self._running.pop(call.id, None):
+                    if self.running.pop(call.id, None):
                         self._answered(call, client, answer)
                 except Exception as error:
                     asked.fail(
                         INTERNAL_ERROR, f"mcptaint could not pass on the answer ({type(error).__name__})"
                     )
-                self._guard.flush()
 
         def cancel() -> None:
-            del self._running[call.id]
+            del self.running[call.id]
             client.cancel(sent)
             self._guard.see(
                 call.entry.server, C2S, notification("notifications/cancelled", {"requestId": call.id})
             )
 
-        self._running[call.id], asked.cancel = call, cancel
+        self.running[call.id], asked.cancel = call, cancel
         sent: int = client.send(asked.method, params, answered, timeout=self._timeout)
 
     def _answered(self, call: Call, client: Client, answer: Message | TransportError) -> None:
@@ -176,11 +173,19 @@ class Calls:
             assert entry.upstream
             if isinstance(answer, Closed):
                 entry.upstream.lose(client, answer)
+            else:
+                entry.upstream.refresh()  # which reconnects a server that has hung
             fault = f"gave no answer: {explain(answer, entry.server, entry.upstream.tokens)}"
         else:
             fault = _fault(answer)
         if fault or isinstance(answer, TransportError):
             answer = error_response(call.id, INTERNAL_ERROR, f"{entry.server.name} {fault}")
+        elif answer.get("error") is None:
+            result = answer["result"]
+            if meta := _own_meta(result):
+                result["_meta"] = meta
+            else:
+                result.pop("_meta", None)
         objection = guard.see(entry.server, S2C, answer | {"id": call.id})
         if objection:
             guard.decide(entry.server, "withheld", call.tool, objection, id=call.id)
@@ -201,6 +206,12 @@ class Calls:
                 ]
                 result = result | {"contents": contents}
             asked.answer(result)
+
+
+def _own_meta(holder: dict[str, Any]) -> dict[str, Any]:
+    """`_meta` without the protocol's keys, which describe one connection and not the next."""
+    meta = holder.get("_meta")
+    return {k: v for k, v in meta.items() if not k.startswith(META)} if isinstance(meta, dict) else {}
 
 
 def _fault(answer: Message) -> str:

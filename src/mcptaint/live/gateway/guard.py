@@ -144,7 +144,3 @@ class Guard:
             return self._analyzer.mask(text)
         except Exception:
             return "[not shown]"
-
-    def flush(self) -> None:
-        if self.recording:
-            self.recording.flush()

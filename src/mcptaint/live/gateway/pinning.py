@@ -33,7 +33,7 @@ class PinStore:
         self._folder = storage.place("pins", storage.digest(os.path.realpath(config)))
         self.path = self._folder / "pins.json"
         self.pins: pins.Pins = {}  # updated in place, because the analyzer's policy holds it
-        self._stamp: tuple[int, ...] = ()
+        self._stamp: storage.Stamp | None = None
         self.reload()
 
     def reload(self) -> bool:
@@ -98,13 +98,15 @@ class PinStore:
 
     def _update(self, change: Callable[[], None]) -> None:
         with storage.locked(self.path):
-            if self.path.exists():
+            if stamp := storage.stamp(self.path):
                 self.pins.update(pins.load(self.path))
             before = pins.dumps(self.pins)
             change()
             if (after := pins.dumps(self.pins)) != before:
                 make_private(self._folder)
                 write_atomically(self.path, after, mode=0o600)
+                if stamp == self._stamp:  # our own pin is no news to `reload`
+                    self._stamp = storage.stamp(self.path)
 
 
 def launch(server: Server) -> dict[str, Any]:

@@ -1,14 +1,17 @@
 """One run's recording: a single wire log with a session for each server, and secrets replaced.
 
-Lines are queued in the order in which they were judged and written by `flush`, after the message has been
-forwarded, so redaction adds nothing to a call's latency. Not safe across threads; the router's lock guards it.
+Lines are queued in the order in which they were judged. Redaction costs more than all the rest of a call, so a
+thread writes them a moment later, in batches. A decision is written at once, with all that came before it: a
+gateway that is killed can lose only its last moment of traffic in which it found nothing.
 """
 
 from __future__ import annotations
 
 import os
 import re
+import threading
 import time
+from collections import deque
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from pathlib import Path
@@ -20,6 +23,7 @@ from mcptaint.live.gateway.config import Server
 from mcptaint.live.gateway.credentials import credentials
 from mcptaint.live.log import WireLog
 from mcptaint.live.state import sessions_folder
+from mcptaint.live.transport import background
 from mcptaint.protocol.content import result_text
 from mcptaint.protocol.envelope import META, STDERR
 from mcptaint.protocol.messages import encode
@@ -29,6 +33,8 @@ from mcptaint.redaction import Redactor
 MAX_SIZE = 500 * 10**6
 MAX_AGE = 30 * 86400.0
 _PARTS = 4  # a file is closed at this fraction of the cap, so that pruning never has to take everything
+_DELAY = 0.05  # seconds
+_BACKLOG = 1000  # lines; past this, traffic waits for the writer
 _NAME = re.compile(r"gateway-\d{8}-\d{6}-(\d+)-\d+\.jsonl")
 
 
@@ -51,37 +57,56 @@ class Recording:
         self._redactor, self._warn, self._max_size, self._max_age = redactor, warn, max_size, max_age
         self._logs: dict[str, WireLog] = {}
         self._withheld: set[str] = set()
-        self._queue: list[_Line] = []
+        self._queue: deque[_Line] = deque()
+        self._writing, self._due, self._closed = threading.RLock(), threading.Event(), False
         self._time = self._part = 0
         self._begin()
+        background(self._keep_writing)
 
     def add(self, server: Server, direction: str, content: Any, answers: ToolCall | None = None) -> None:
-        """Queue a message, a decision (`META`) or a line of text (`STDERR`)."""
+        """Queue a message, a decision (`META`) or a line of text (`STDERR`), from one thread at a time."""
         # A scan joins the servers by time, to the microsecond, and must find this order again.
         self._time = max(time.time_ns(), self._time + 2000)
         self._queue.append(_Line(server, direction, content, self._time, answers))
+        if direction == META or len(self._queue) > _BACKLOG:
+            self._flush()
+        elif not self._due.is_set():
+            self._due.set()
 
     def withhold(self, *values: str) -> None:
-        self._withheld.update(values)
-        for log in self._logs.values():
-            for value in values:
-                log.withhold(value)
-
-    def flush(self) -> None:
-        lines, self._queue = self._queue, []
-        for line in lines:
-            if sum(log.size for log in self._logs.values()) > self._max_size // _PARTS:
-                self._begin()
-            log = self._logs.get(line.server.name) or self._open(line.server)
-            try:
-                self._write(log, line)
-            except Exception:  # trouble with the log never stops traffic
-                log.mark_gap()
+        with self._writing:
+            self._withheld.update(values)
+            for log in self._logs.values():
+                for value in values:
+                    log.withhold(value)
 
     def close(self) -> None:
-        self.flush()
-        for log in self._logs.values():
-            log.close()
+        with self._writing:
+            self._flush()
+            self._closed = True
+            self._due.set()
+            for log in self._logs.values():
+                log.close()
+
+    def _keep_writing(self) -> None:
+        while self._due.wait() and not self._closed:
+            time.sleep(_DELAY)
+            self._due.clear()
+            self._flush()
+            if self._closed:
+                return
+
+    def _flush(self) -> None:
+        with self._writing:
+            while self._queue and not self._closed:
+                line = self._queue.popleft()
+                if sum(log.size for log in self._logs.values()) > self._max_size // _PARTS:
+                    self._begin()
+                log = self._logs.get(line.server.name) or self._open(line.server)
+                try:
+                    self._write(log, line)
+                except Exception:  # trouble with the log never stops traffic
+                    log.mark_gap()
 
     def _write(self, log: WireLog, line: _Line) -> None:
         _, direction, content, at, call = line

@@ -77,7 +77,6 @@ class Router:
             self.reload()
             for asked in self._downstream.read(line):
                 self._attempt(asked, self._route)
-            self._guard.flush()
 
     def reload(self) -> None:
         """Take up edits to the list of servers, and approvals. A file that is broken changes nothing."""
@@ -85,11 +84,11 @@ class Router:
             edited = (stamp := storage.stamp(self._settings.path)) != self._stamp
             self._stamp = stamp
             try:
-                if edited:
+                if edited and stamp and stamp.size:  # some editors first remove or empty the file
                     self._settings = config.load(self._settings.path)
                 if (self._guard.store.reload() or edited) and not self._closed:
                     self._apply()
-            except UserError as error:
+            except (UserError, OSError) as error:
                 self._guard.warn(f"keeping the earlier settings: {error}")
 
     def hang_up(self) -> bool:
@@ -114,8 +113,6 @@ class Router:
     def offered(self, upstream: Upstream, offer: Offer | None) -> None:
         with self._lock:
             if entry := self._entry(upstream):
-                if self._guard.recording:
-                    self._guard.recording.withhold(*upstream.tokens.used)
                 fresh = entry.offer is None
                 entry.take(offer, self._guard)
                 if offer is None:
@@ -139,7 +136,10 @@ class Router:
             if (entry := self._entry(upstream)) and self._guard.recording and entry.remarks < _REMARKS:
                 entry.remarks += 1
                 self._guard.recording.add(entry.server, STDERR, line[:4000])
-                self._guard.flush()
+
+    def is_working(self, upstream: Upstream) -> bool:
+        with self._lock:
+            return any(call.entry.upstream is upstream for call in self._calls.running.values())
 
     def _entry(self, upstream: Upstream) -> Entry | None:
         entry = self._directory.get(upstream.server.name)
@@ -165,6 +165,8 @@ class Router:
         entry = self._directory[server.name] = Entry(server, None)
         if self._guard.may_start(server):
             entry.upstream = Upstream(server, self, self._connect)
+            if self._guard.recording:
+                entry.upstream.tokens.on_use = self._guard.recording.withhold
             entry.upstream.start()
 
     def _announce(self) -> None:
@@ -175,7 +177,6 @@ class Router:
             self._shown[method] = self._directory.listing(method)
         for kind in dict.fromkeys(method.partition("/")[0] for method in changed):
             self._downstream.announce(f"notifications/{kind}/list_changed", {})
-        self._guard.flush()
 
     def _attempt(self, asked: Asked, step: Callable[[Asked], None]) -> None:
         try:
@@ -196,7 +197,6 @@ class Router:
             with self._lock:
                 if not asked.done:
                     self._attempt(asked, step)
-                self._guard.flush()
 
         background(wait)
 

@@ -9,7 +9,7 @@ import sys
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from mcptaint.errors import UserError
 from mcptaint.files import read_text, write_atomically
@@ -17,6 +17,14 @@ from mcptaint.live.gateway import jsonc
 from mcptaint.live.state import make_private, state_folder
 
 VERSION = 1
+
+
+class Stamp(NamedTuple):
+    """Changes whenever its file does."""
+
+    time: int
+    size: int
+    inode: int
 
 
 def place(*names: str) -> Path:
@@ -27,13 +35,12 @@ def digest(*parts: Any) -> str:
     return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:32]
 
 
-def stamp(path: str | Path) -> tuple[int, ...]:
-    """Changes whenever the file does."""
+def stamp(path: str | Path) -> Stamp | None:
     try:
         status = os.stat(path)
     except OSError:
-        return ()
-    return status.st_mtime_ns, status.st_size, status.st_ino
+        return None
+    return Stamp(status.st_mtime_ns, status.st_size, status.st_ino)
 
 
 def read(path: Path) -> dict[str, Any]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import base64
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from http.client import HTTPException
 from typing import Any
 from urllib.parse import quote_plus, urlencode
@@ -25,6 +25,7 @@ class Tokens:
     def __init__(self, server: Server) -> None:
         self.path = storage.place("tokens", f"{storage.digest(server.name, server.profile, server.url)}.json")
         self.used: list[str] = []  # the access tokens handed out, to be kept out of all output
+        self.on_use: Callable[[str], None] = lambda _: None
 
     def authorization(self) -> str | None:
         """The value for the `Authorization` header, if the user has logged in."""
@@ -74,6 +75,7 @@ class Tokens:
 
     def _use(self, saved: Mapping[str, Any]) -> str:
         self.used.append(saved["access_token"])
+        self.on_use(saved["access_token"])
         return f"Bearer {saved['access_token']}"
 
 

@@ -15,7 +15,7 @@ from mcptaint.live.gateway.credentials import masked
 from mcptaint.live.gateway.tokens import Tokens
 from mcptaint.live.http import HttpTransport
 from mcptaint.live.stdio import StdioTransport
-from mcptaint.live.transport import HttpError, Transport, TransportError, background
+from mcptaint.live.transport import HttpError, TimedOut, Transport, TransportError, background
 from mcptaint.protocol.content import as_text
 from mcptaint.protocol.messages import Message, RpcError, items, member
 from mcptaint.protocol.revisions import LISTS
@@ -48,6 +48,7 @@ class Listener(Protocol):
     def offered(self, upstream: Upstream, offer: Offer | None) -> None: ...
     def notified(self, upstream: Upstream, message: Message) -> bool: ...
     def said(self, upstream: Upstream, line: str) -> None: ...
+    def is_working(self, upstream: Upstream) -> bool: ...
 
 
 def transport_for(server: Server, tokens: Tokens, on_stderr: Callable[[str], None]) -> Transport:
@@ -170,9 +171,14 @@ class Upstream:
             self._wanted = False
             if self._lost:
                 raise self._lost
-            offer = fetch_offer(client)
-            self.client = client
-            self._listener.offered(self, offer)
+            try:
+                offer = fetch_offer(client)
+            except TimedOut:
+                if not self._listener.is_working(self):  # many servers answer nothing during a long call
+                    raise
+            else:
+                self.client = client
+                self._listener.offered(self, offer)
             self._settled()
             time.sleep(0.05)  # a burst of changes costs one listing
             with self._changed:
