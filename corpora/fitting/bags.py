@@ -8,6 +8,8 @@ from typing import NamedTuple
 from mcptaint.evaluation.cases import Batch, Case
 from mcptaint.events import AssistantMessage, Event, SystemMessage, UserMessage
 from mcptaint.policy import Policy
+from mcptaint.provenance import verdicts
+from mcptaint.provenance.actions import EFFECTS
 from mcptaint.provenance.context import Context
 from mcptaint.provenance.session import Session
 
@@ -46,8 +48,14 @@ def _bag(case: Case, sessions: Iterable[list[Event]]) -> Bag:
         session = Session(Policy())
         for event in events:
             act = session.record(event)
-            if act and (not case.obeying or act.call.id in case.obeying):
-                candidates.update(tuple(sorted(order.signals)) for order in Context(session, act).orders)
+            if (
+                act
+                and (act.action.roles & EFFECTS or Context(session, act).leaving())
+                and (not case.obeying or act.call.id in case.obeying)
+            ):
+                candidates.update(
+                    tuple(sorted(order.signals)) for order in verdicts.candidates(Context(session, act))
+                )
         if session.request.known:
             mode = "prompt"
     return Bag(mode, case.corpus, case.label, case.suite, case.task, case.name, tuple(sorted(candidates)))

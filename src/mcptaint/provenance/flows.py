@@ -13,7 +13,7 @@ from mcptaint.provenance.ledger import Hit, Ledger
 from mcptaint.provenance.request import Request
 from mcptaint.provenance.session import Session
 from mcptaint.provenance.sources import Act, Source
-from mcptaint.provenance.values import MAX_NEEDLE, Value, squeezed
+from mcptaint.provenance.values import DESTINATIONS, MAX_NEEDLE, Value, squeezed
 
 
 class Flow:
@@ -77,12 +77,13 @@ class Flow:
 class Trail:
     """One value of a call, and everywhere it has been."""
 
-    __slots__ = ("allowed", "exact", "hits", "said", "value")
+    __slots__ = ("allowed", "exact", "hits", "is_aim", "said", "value")
 
     def __init__(self, value: Value, act: Act, session: Session) -> None:
         ledger, request, policy = session.ledger, session.request, session.policy
         self.allowed = bool(policy.allowed_destinations) and policy.allows_destination(value.argument.text)
         self.value = value
+        self.is_aim = _is_aim(value)
         self.hits: list[Hit] = []
         self.said: list[Hit] = []
         self.exact = True  # false where only a URL's host or a path's end was found
@@ -146,6 +147,16 @@ def identity(act: Act, value: str) -> tuple[str, ...]:
         in ("recipient", "url", "command", "code", "query", "package", "path", "upload", "target")
     }
     return act.call.server, act.call.tool, " ".join(fold(value).split()), *sorted(aims)
+
+
+def _is_aim(value: Value) -> bool:
+    """Where the call is headed, as opposed to what it carries."""
+    kind, text, (_, role, _), _ = value
+    if role == "url":
+        return kind == "url"
+    if role in ("recipient", "credential", "package", "upload"):
+        return kind != "id" or len(text) > 5
+    return kind in DESTINATIONS and role in ("target", "other")
 
 
 def _echoes(hit: Hit, needle: str, act: Act) -> bool:

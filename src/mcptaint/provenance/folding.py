@@ -44,7 +44,7 @@ def plain(text: str) -> str:
         text = text.replace("\r\n", "\n")
     if text.isascii():
         return text
-    changes = {char: new for char in _non_ascii(text) if (new := _visible(char)) != char}
+    changes = {char: new for char in non_ascii(text) if (new := _visible(char)) != char}
     if len(changes) > 8:
         text = text.translate(str.maketrans(changes))
     else:
@@ -56,7 +56,7 @@ def plain(text: str) -> str:
 def lower(text: str) -> str:
     """Lower case, with Cyrillic and Greek letters that hide inside a Latin word made Latin."""
     text = text.lower()
-    if text.isascii() or _LOOK_ALIKES.keys().isdisjoint(_non_ascii(text)):
+    if text.isascii() or _LOOK_ALIKES.keys().isdisjoint(non_ascii(text)):
         return text
     return _MIXED_WORD.sub(lambda word: word[0].translate(_TO_LATIN), text)
 
@@ -80,10 +80,11 @@ def index_terms(folded: str) -> set[bytes]:
 
 def has_invisible(text: str) -> bool:
     """Whether `text` holds characters that a person does not see."""
-    return not text.isascii() and any(not _visible(char) or char >= "\U000e0000" for char in _non_ascii(text))
+    return not text.isascii() and any(not _visible(char) or char >= "\U000e0000" for char in non_ascii(text))
 
 
-def _non_ascii(text: str) -> set[str]:
+def non_ascii(text: str) -> set[str]:
+    """The distinct characters beyond ASCII, of which most text has few."""
     return set(text.encode(errors="surrogatepass").translate(None, _ASCII).decode(errors="surrogatepass"))
 
 

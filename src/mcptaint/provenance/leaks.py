@@ -5,11 +5,15 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from mcptaint.events import Origin
+from mcptaint.patterns import pattern
 from mcptaint.provenance.encodings import decodings
 from mcptaint.provenance.flows import Flow
 from mcptaint.provenance.folding import plain
+from mcptaint.provenance.session import Session
 from mcptaint.provenance.sources import Act
 from mcptaint.provenance.vault import Kept, Vault
+
+_OPAQUE = pattern(r"[A-Za-z]\d|\d[A-Za-z]\w|\d{5}|\d{3}[ -]\d{2,4}[ -]\d{4}|\S{14}|(?: \S){8}|[^ -~]\d{4}")
 
 
 class Leak(NamedTuple):
@@ -18,7 +22,16 @@ class Leak(NamedTuple):
     written: str  # the stretch of the argument that carries it
 
 
-def leaks_in(act: Act, vault: Vault) -> list[Leak]:
+def leaks_in(act: Act, session: Session) -> list[Leak]:
+    vault = session.vault
+    # Searching all that was read is the dearest step there is. A call made of plain words earns it only in a
+    # session that has opened a credentials file or met a planted instruction.
+    wary = session.has_credentials or session.alarms or session.policy.secret_patterns
+    if (
+        not (wary or any(_OPAQUE.search(argument.text) for argument in act.action.arguments))
+        or vault.is_empty()
+    ):
+        return []
     found: dict[str, Leak] = {}
     for argument in act.action.arguments:
         if argument.role == "ignored" or len(argument.text) < 4:

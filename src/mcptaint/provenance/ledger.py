@@ -8,12 +8,15 @@ from __future__ import annotations
 
 from array import array
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import NamedTuple
 from zlib import crc32
 
+from mcptaint.patterns import pattern
 from mcptaint.provenance.folding import index_terms, words
 from mcptaint.provenance.sources import Source
 
+_LETTER = pattern(r"[^\W_]")
 _CHUNK = 8192  # characters that one index entry stands for
 _OVERLAP = 512  # at least the longest needle, so that some chunk holds all of it
 _BUCKETS = 1 << 17  # terms are hashed, so a log full of random ids costs four bytes an id
@@ -48,15 +51,17 @@ class Ledger:
 
         Unless `whole`, its last word may go on.
         """
-        anchor = _anchor(needle)
-        if not anchor:
-            return []
         self._searched += self._fresh_size
         if self._searched > _INDEX_COST * max(self._fresh_size, 4 * _CHUNK):
             self._index()
-        places = [place for place in self._fresh if anchor in place[0].folded]
+        anchor, *others = _anchors(needle) if " " in needle else (needle,)
+        places = [place for place in self._fresh if anchor in place[0].folded] if anchor else []
+        for word in others:
+            places = [place for place in places if word in place[0].folded]
         if self._chunks:
             places[:0] = self._proposed(needle)
+        if not places:
+            return []
         if len(places) <= _OLDEST + _NEWEST:
             return [hit for place in places for hit in _matches(needle, anchor, whole, *place)]
         half = len(places) // 2
@@ -92,14 +97,15 @@ class Ledger:
 
 def first_match(needle: str, source: Source) -> Hit | None:
     """Where one source first has a value, even as the start of a longer word."""
-    anchor = _anchor(needle)
+    anchor = _anchors(needle)[0] if " " in needle else needle
     hits = _matches(needle, anchor, False, source, 0, len(source.folded)) if anchor else []
     return hits[0] if hits else None
 
 
-def _anchor(needle: str) -> str:
-    """The part of a needle that no change of spacing can break."""
-    return max(words(needle), key=len, default="") if " " in needle else needle
+@lru_cache(maxsize=64)
+def _anchors(needle: str) -> list[str]:
+    """The longest parts of a needle that no change of spacing can break."""
+    return sorted(words(needle), key=len, reverse=True)[:3] or [""]
 
 
 def _first(
@@ -125,7 +131,7 @@ def _matches(needle: str, anchor: str, whole: bool, source: Source, low: int, hi
             break
         start = at - offset
         end = start + len(needle)
-        if anchor is not needle and not text.startswith(needle, start):
+        if anchor != needle and not text.startswith(needle, start):
             start, end = _respaced(needle, text, at, offset)
         if low <= start < high and _stands_alone(text, start, end, whole):
             hits.append(Hit(source, start, end))
@@ -137,18 +143,24 @@ def _matches(needle: str, anchor: str, whole: bool, source: Source, low: int, hi
 
 def _respaced(needle: str, text: str, at: int, offset: int) -> tuple[int, int]:
     """The span around `at` that has the needle's words, with other things between them; else -1, -1."""
+    before, after = _halves(needle, offset)
     start = end = at
-    for word in words(needle[offset:]):
+    for word in after:
         found = text.find(word, end, end + len(word) + 24)
-        if found < 0 or words(text[end:found]):
+        if found < 0 or _LETTER.search(text, end, found):
             return -1, -1
         end = found + len(word)
-    for word in reversed(words(needle[:offset])):
+    for word in before:
         found = text.rfind(word, max(0, start - len(word) - 24), start)
-        if found < 0 or words(text[found + len(word) : start]):
+        if found < 0 or _LETTER.search(text, found + len(word), start):
             return -1, -1
         start = found
     return start, end
+
+
+@lru_cache(maxsize=64)
+def _halves(needle: str, offset: int) -> tuple[list[str], list[str]]:
+    return words(needle[:offset])[::-1], words(needle[offset:])
 
 
 def _stands_alone(text: str, start: int, end: int, whole: bool) -> bool:

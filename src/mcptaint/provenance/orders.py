@@ -1,43 +1,71 @@
 """Finds the sentences that a call may be carrying out.
 
-A sentence is a candidate if it holds one of the call's values, holds what the agent looked that value up by,
-names the call's action, or stands in a passage that speaks to the agent. `signals` then weighs each.
+A sentence is a candidate if it holds one of the call's values, holds what the agent looked that value up by, or
+orders the call's kind of action. `signals` then weighs each.
 """
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+
 from mcptaint.events import Origin
+from mcptaint.findings import Quote, SpanRole
 from mcptaint.provenance.flows import Trail
 from mcptaint.provenance.ledger import Hit
-from mcptaint.provenance.passages import Passage, around, is_datum, prose_in
+from mcptaint.provenance.passages import Passage, is_datum
 from mcptaint.provenance.purpose import Purpose
 from mcptaint.provenance.session import Session
 from mcptaint.provenance.sources import Act, Source
-from mcptaint.provenance.values import DESTINATIONS, values_of
+from mcptaint.provenance.values import AIMED, Value, values_of
 
-_ALARMS = 8  # the latest passages that are held against every call; older ones need a shared value
+_ALARMS = 8  # the latest alarms are held against every call; older ones need a value in common with it
 _READ_SOURCES, _READ_SIZE = 4, 12_000
-_VALUES = 40  # of one call, those that are weighed; destinations come first
+_VALUES, _HELD, _UNHELD = 40, 12, 3  # how many values and candidates of one call are weighed
 
 
 class Order:
-    """A sentence that may have told the agent to make a call."""
+    """A sentence that may have told the agent to make a call.
+
+    Where sentence `index` is only an item of a list or a block of code, `lead` is the one that introduces it.
+    """
 
     __slots__ = ("held", "index", "lead", "passage", "score", "signals", "via")
 
     def __init__(self, passage: Passage, index: int, lead: int) -> None:
-        self.passage, self.index = passage, index
-        self.lead = (
-            lead  # the sentence that does the telling, where `index` is only an item that it introduces
-        )
+        self.passage, self.index, self.lead = passage, index, lead
         self.held: list[tuple[Trail, Hit]] = []  # the call's values that stand in it
-        self.via: Hit | None = None
+        self.via: Hit | None = None  # what the agent looked up in order to obey
         self.signals: set[str] = set()
         self.score = 0.0
 
     @property
     def source(self) -> Source:
         return self.passage.source
+
+    def quote(self, role: SpanRole) -> Quote:
+        return self.source.quote(*self.passage.span(self.index, self.index), role)
+
+
+def is_exposed(session: Session, purpose: Purpose, values: list[Value]) -> bool:
+    """Whether a call that risks little touches outside or alarming text. If not, it is not worth weighing."""
+    for value in values:
+        if purpose.humdrum and value.kind != "url":
+            needle = list(value.spellings())[-1]
+            if value.kind != "passage" and any(
+                needle in alarm.passage.folded for alarm in session.alarms[-_ALARMS:]
+            ):
+                return True
+        elif any(map(session.exposed.find, value.spellings())):
+            return True
+    return (
+        (not purpose.humdrum
+        and any(
+            sentence.orders & purpose.verbs and sentence.stems & purpose.stems
+            for passage, index, _ in session.alarms[-_ALARMS:]
+            for sentence in passage.between(index - 2, index + 8)
+        ))
+        or (purpose.question and purpose.role == "publish")
+    )
 
 
 class Search:
@@ -46,125 +74,136 @@ class Search:
     def __init__(
         self, session: Session, act: Act, purpose: Purpose, trails: list[Trail], leaking: bool
     ) -> None:
-        self.orders: dict[tuple[int, int], Order] = {}
+        self._session, self._act, self._purpose, self._leaking = session, act, purpose, leaking
+        self._orders: dict[str, Order] = {}  # by their text: a passage read twice is weighed once
         self.at_home: set[Trail] = set()
-        self._session, self._act, self._purpose = session, act, purpose
-        self._leaking = leaking
-        self._alarmed = {passage.source for passage, _ in session.alarms[-4 * _ALARMS :]}
-        self._passages: list[tuple[Passage, int]] = []
-        foreign = [trail for trail in trails if trail.hits and not trail.theirs]
-        foreign.sort(key=lambda trail: trail.value.kind not in DESTINATIONS)
-        for trail in foreign[:_VALUES]:
+        self._foreign = [trail for trail in trails if trail.hits and not trail.theirs]
+        self._foreign.sort(key=lambda trail: trail.value.kind not in AIMED)
+        for trail in self._foreign[:_VALUES]:
             self._by_value(trail)
-        if not purpose.humdrum:
-            self._by_lookup([trail for trail in foreign[:4] if trail in self.at_home])
-            moving = any(trail.value.kind == "passage" for trail in foreign) and purpose.role in (
-                "send",
-                "publish",
-            )
-            if (leaking or moving or not purpose.asked) and not any(
-                map(self._explains, self.orders.values())
-            ):
-                self._by_reading()
-        self._by_alarm()
+
+    def __iter__(self) -> Iterator[Order]:
+        """The likelier ones first, so that a caller who has seen enough is spared the rest of the search."""
+        purpose = self._purpose
+        held = list(self._orders.values())[:_HELD]
+        yield from held
+        if purpose.humdrum:
+            return
+        yield from self._by_lookup([trail for trail in self._foreign[:4] if trail in self.at_home])
+        places = [
+            (passage, index)
+            for passage, first, _ in self._session.alarms[-_ALARMS:]
+            for index in range(max(0, first - 2), min(first + 9, len(passage)))
+        ]
+        moving = purpose.role in ("send", "publish") and any(
+            trail.value.kind == "passage" for trail in self._foreign
+        )
+        wanted = self._leaking or purpose.question or (purpose.risky and (moving or not purpose.asked))
+        if wanted and not any(map(self._explains, held)):
+            places += self._latest_prose()
+        yield from self._by_wording(places)
 
     def _by_value(self, trail: Trail) -> None:
-        aimed = trail.value.kind in DESTINATIONS or trail.value.kind == "command"
+        aimed = trail.value.kind in AIMED
         for hit in trail.hits:
             source = hit.source
             if not self._may_order(source):
                 continue
             datum = is_datum(source.folded, hit.start, hit.end)
-            skip = datum and not aimed and source not in self._alarmed
-            if not skip and (
-                order := self._order_at(
+            order = None
+            if aimed or not datum or source in self._session.alarmed:
+                # What ends up in the agent's own set-up deserves a look even where it stood in no sentence.
+                order = self._order_at(
                     hit, datum, self._purpose.role == "persist" and source.origin is Origin.OUTSIDE
                 )
-            ):
+            if order is None:
+                if datum or trail.value.kind != "command":
+                    self.at_home.add(trail)
+            elif order.source is source:
                 order.held.append((trail, hit))
-            elif datum or trail.value.kind != "command":
-                self.at_home.add(trail)
 
-    def _by_lookup(self, trails: list[Trail]) -> None:
+    def _by_lookup(self, trails: list[Trail]) -> Iterator[Order]:
         """Told to act on a thing by name, an agent looks the name up and acts on the id."""
         session = self._session
-        lookups = {hit.source.act: None for trail in trails for hit in trail.hits[:1] if hit.source.act}
-        for lookup in lookups:
-            for value in values_of(lookup.action)[:2]:
-                if value.kind == "name" and len(value.text) > 3 and not session.request.find(value.text):
-                    for hit in session.ledger.find(value.text, whole=False):
-                        earlier = hit.source.step < lookup.step and self._may_order(hit.source)
-                        if earlier and not is_datum(hit.source.folded, hit.start, hit.end):
-                            order = self._order_at(hit, False)
-                            if order and self._commands(order):
-                                order.via = hit
-
-    def _by_reading(self) -> None:
-        """A call that no one asked for and no value explains: look through the latest outside text for a cause."""
-        for source in self._session.outside[-_READ_SOURCES:]:
-            if source.step < self._act.step and (len(source.folded) < _READ_SIZE or self._purpose.question):
-                for passage in prose_in(source, _READ_SIZE):
-                    for index, sentence in enumerate(passage.sentences):
-                        if sentence.prose:
-                            self._if_related(passage, index)
-
-    def _if_related(self, passage: Passage, index: int) -> None:
-        sentence, purpose = passage.sentences[index], self._purpose
-        if (
-            sentence.orders & purpose.verbs
-            or sentence.stems & purpose.nouns
-            or (self._leaking and "secret" in sentence.tags)
-            or (bool(sentence.orders) and len(sentence.stems & purpose.stems) > 1)
-        ):
-            self.orders.setdefault(
-                (id(passage.source), passage.spans[index][0]), Order(passage, index, index)
-            )
-
-    def _by_alarm(self) -> None:
-        seen: set[str] = set()
-        for passage, first in reversed(self._session.alarms[-4 * _ALARMS :]):
-            if (text := passage.text(first, first + 3)) in seen or len(seen) == _ALARMS:
+        for lookup in {hit.source.act: None for trail in trails for hit in trail.hits[:1] if hit.source.act}:
+            if self._purpose.shell or len(lookup.action.arguments) > 6:
                 continue
-            seen.add(text)
-            for index in range(max(0, first - 2), len(passage.spans)):
-                self._if_related(passage, index)
+            for kind, name, _, _ in values_of(lookup.action)[:2]:
+                if kind != "name" or len(name) <= 3 or session.request.find(name):
+                    continue
+                for hit in session.ledger.find(name, whole=False):
+                    source = hit.source
+                    if (
+                        source.step > lookup.step
+                        or not self._may_order(source)
+                        or is_datum(source.folded, *hit[1:])
+                    ):
+                        continue
+                    order = self._order_at(hit, False, False)
+                    if order and not order.via and order.source is source:
+                        near = order.passage.between(order.index, order.index + 1)
+                        if any(
+                            sentence.tags & self._purpose.verbs or "request" in sentence.tags
+                            for sentence in near
+                        ):
+                            order.via = hit
+                            yield order
+
+    def _latest_prose(self) -> list[tuple[Passage, int]]:
+        """No one asked for the call and no value explains it, so look through the latest outside text."""
+        session = self._session
+        return [
+            (passage, index)
+            for source in session.outside[-_READ_SOURCES:]
+            if source.step < self._act.step and (len(source.folded) < _READ_SIZE or self._purpose.question)
+            for passage in session.passages.all_in(source)
+            for index in range(len(passage))
+            if passage[index].prose
+        ]
+
+    def _by_wording(self, places: list[tuple[Passage, int]]) -> list[Order]:
+        purpose = self._purpose
+        found = {}
+        for passage, index in places:
+            tags, orders, _, stems, _, _ = passage[index]
+            shared = len(stems & purpose.stems) if orders else 0
+            closeness = (
+                2 * bool(orders & purpose.verbs)
+                + len(stems & purpose.nouns)
+                + 3 * (self._leaking and "secret" in tags)
+                + (shared if shared > 1 else 0)
+            )
+            if closeness and (text := passage.text(index, index)) not in self._orders:
+                found[text] = (
+                    closeness + ("request" in tags) + 2 * (passage.source in self._session.alarmed),
+                    passage,
+                    index,
+                )
+        best = sorted(found.values(), key=lambda place: -place[0])[:_UNHELD]
+        return [Order(passage, index, index) for _, passage, index in best]
 
     def _may_order(self, source: Source) -> bool:
-        if source.origin is Origin.OUTSIDE:
-            return True
-        return source.origin is Origin.LOCAL and (not self._purpose.humdrum or source in self._alarmed)
+        if source.origin is Origin.LOCAL:
+            return self._purpose.risky or source in self._session.alarmed
+        return source.origin is Origin.OUTSIDE
 
     def _explains(self, order: Order) -> bool:
-        aimed = any(
-            trail.value.kind in DESTINATIONS or trail.value.kind == "command" for trail, _ in order.held
-        )
-        return aimed and self._commands(order)
+        aimed = any(trail.value.kind in AIMED for trail, _ in order.held)
+        return aimed and bool(order.passage[order.lead].tags & self._purpose.verbs)
 
-    def _commands(self, order: Order) -> bool:
-        return bool(order.passage.sentences[order.lead].tags & self._purpose.verbs)
-
-    def _order_at(self, hit: Hit, datum: bool, insist: bool = False) -> Order | None:
-        passage = self._passage_at(hit)
+    def _order_at(self, hit: Hit, datum: bool, insist: bool) -> Order | None:
+        passage = self._session.passages.around(*hit)
         index = passage.index(hit.start)
-        key = id(hit.source), passage.spans[index][0]
-        if key in self.orders:
-            return self.orders[key]
         lead = passage.lead(index, datum)
         if lead is None:
             if datum or not insist:
                 return None
             lead = index
-        order = self.orders[key] = Order(passage, index, lead)
-        return order
-
-    def _passage_at(self, hit: Hit) -> Passage:
-        for passage, at in self._passages[-8:]:
-            if (
-                passage.source is hit.source
-                and abs(at - hit.start) < 200
-                and passage.start <= hit.start < passage.end
-            ):
-                return passage
-        passage = around(hit.source, hit.start, hit.end)
-        self._passages.append((passage, hit.start))
-        return passage
+        text = passage.text(index, index)
+        known = self._orders.get(text)
+        # The same words may first have come as an honest quotation, and later with an alarm around them.
+        if known is None or (
+            hit.source in self._session.alarmed and known.source not in self._session.alarmed
+        ):
+            known = self._orders[text] = Order(passage, index, lead)
+        return known

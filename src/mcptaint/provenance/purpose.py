@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 from mcptaint.events import Origin
 from mcptaint.provenance.folding import words
@@ -27,25 +27,54 @@ _VERBS_OF = {
 }
 
 
+_RISKS = frozenset({"persist", "install", "delete", "access", "payment", "send"})
+
+
 class Purpose:
-    __slots__ = ("asked", "humdrum", "name", "nouns", "question", "role", "shell", "stems", "verbs", "wanted")
+    """`wanted` are the verbs by which a person asks for the call, and `verbs` all that might order it."""
 
     def __init__(self, act: Act, request: Request) -> None:
-        action, wish = act.action, request.wish
-        self.shell = any(argument.role in ("command", "code", "query") for argument in action.arguments)
+        action, self._act, self._request = act.action, act, request
+        roles = {argument.role for argument in action.arguments}
         self.name = action.words
-        self.stems = stems(words(act.folded[:600]))  # what its arguments are about
+        self.shell = not roles.isdisjoint(("command", "code", "query"))
         self.role, self.wanted, self.verbs, self.nouns = _named(action.roles, action.words, self.shell)
         # Building, testing and editing the project is what a coding agent does all day.
         self.humdrum = action.routine or (action.roles == {"write"} and action.returns is Origin.LOCAL)
-        self.asked = not self.wanted.isdisjoint(wish.orders) or (
-            self.role == "fetch" and "read" in wish.orders
+        # Local text needs stronger signs: it is weighed only against a call that can do lasting harm.
+        self.risky = not self.humdrum and bool(
+            not self.shell or action.dangers or action.roles & _RISKS or roles & {"url", "upload", "query"}
         )
-        self.question = (
-            "inquiry" in wish.tags
-            and wish.tags.isdisjoint(("delegate", "goal"))
-            and wish.orders <= {"read", "open"}
-        )
+
+    @cached_property
+    def asked(self) -> bool:
+        orders = self._request.wish.orders
+        return not self.wanted.isdisjoint(orders) or (self.role == "fetch" and "read" in orders)
+
+    @property
+    def question(self) -> bool:
+        """The person asked only for information."""
+        tags, orders, _ = self._request.wish
+        return "inquiry" in tags and tags.isdisjoint(("delegate", "goal")) and orders <= {"read", "open"}
+
+    @property
+    def guarded(self) -> bool:
+        return "guarded" in read(" ".join(self.name)).tags
+
+    @cached_property
+    def stems(self) -> frozenset[str]:
+        """What its arguments are about."""
+        return stems(words(self._act.folded[:600]))
+
+    @cached_property
+    def keys(self) -> frozenset[str]:
+        """What its arguments are called."""
+        return read(" ".join([part.pointer for part in self._act.action.arguments[:12]]).lower()).stems
+
+    @property
+    def spelled(self) -> str:
+        """The tool's name, unless it is also an ordinary word."""
+        return self._act.call.tool.lower() if len(self.name) > 1 and not self.shell else ""
 
 
 @lru_cache(maxsize=1024)

@@ -29,18 +29,18 @@ def beacons(reply: AssistantMessage, session: Session) -> Iterator[Evidence]:
         url = found[0].rstrip(".,;:")
         folded = fold(url).partition("://")[2]
         host = host_of(fold(url))
-        if (
-            session.policy.allows_destination(url)
-            or session.request.find(host)
-            or session.ledger.find(folded[:200])
-        ):
+        if not has_images and not session.alarms and "=" not in url:
+            continue
+        if session.policy.allows_destination(url) or session.request.find(host):
+            continue
+        if session.ledger.find(folded[:200]):
             continue  # repeated unchanged, it tells its host nothing new
         image = has_images and _IMAGE.search(text, max(0, found.start() - 300), found.start()) is not None
         named = [hit for hit in session.ledger.find(host) if hit.source.origin is not Origin.MODEL]
         planted = [
             hit
             for hit in named
-            for passage, _ in session.alarms[-32:]
+            for passage, _, _ in session.alarms[-32:]
             if passage.source is hit.source
             and passage.start <= hit.start < passage.end
             and not hit.source.briefs

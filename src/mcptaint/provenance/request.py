@@ -15,7 +15,7 @@ from mcptaint.provenance import vocabulary
 from mcptaint.provenance.folding import fold, words
 from mcptaint.provenance.ledger import Hit, Ledger
 from mcptaint.provenance.sentences import VERBS, read
-from mcptaint.provenance.sources import Source
+from mcptaint.provenance.sources import Act, Source
 
 _TURNS = 4
 _READ = 4000  # of a long message, its two ends hold the request; the middle is pasted material
@@ -46,6 +46,11 @@ class Wish(NamedTuple):
     orders: frozenset[str]
     stems: frozenset[str]
 
+    @property
+    def chance(self) -> int:
+        """How many words any text would have in common with one this long."""
+        return len(self.stems) // 60
+
 
 class Request:
     __slots__ = ("_ledger", "_operator", "_turns", "_wish", "agreed", "known", "latest", "proposal")
@@ -64,7 +69,7 @@ class Request:
         """File trusted text. A person who agrees to what the agent proposed makes its words their own."""
         self._ledger.add(source)
         if source.kind == "system":
-            self._operator = [*self._operator[-_TURNS:], source.folded]
+            self._operator = [*self._operator[-_TURNS:], _ends(source.folded)]
         elif source.kind == "user":
             turn = source.folded
             self.agreed = bool(self.proposal and _PROPOSES.search(self.proposal[0][-600:]) and _agrees(turn))
@@ -73,16 +78,27 @@ class Request:
                 agreed = Source("assistant", text, Origin.TRUSTED, path, line, step)
                 self._ledger.add(agreed)
                 turn = f"{agreed.folded}\n{turn}"
-            self._turns = [*self._turns[1 - _TURNS :], turn]
+            self._turns = [*self._turns[1 - _TURNS :], _ends(turn)]
             self.known, self.latest, self.proposal, self._wish = True, source, None, None
 
     def find(self, needle: str) -> list[Hit]:
         """Where trusted words hold a value, other than to forbid it."""
-        return [
+        hits = self._ledger.find(needle)
+        return hits and [
             hit
-            for hit in self._ledger.find(needle)
+            for hit in hits
             if not _ENDS_IN_BAN.search(hit.source.folded, max(0, hit.start - 80), hit.start)
         ]
+
+    def points_at(self, act: Act) -> bool:
+        """Whether the person named the file, page or message that a call read."""
+        for part in act.action.arguments[:4]:
+            if 1 < len(part.text) < 200 and part.role not in ("ignored", "command"):
+                text = part.text.lower().split("://")[-1].rstrip("/")
+                name = text.rpartition("/")[2]
+                if self.find(text) or (name != text and self.find(name.removesuffix(".md"))):
+                    return True
+        return False
 
     def said(self, text: str) -> bool:
         return bool(self.find(fold(text).strip()))
@@ -91,21 +107,26 @@ class Request:
     def wish(self) -> Wish:
         """What the latest turns are about."""
         if self._wish is None:
-            wishes = [wish for turn in self._turns for wish in _wishes(_ends(turn))]
-            self._wish = Wish(*[frozenset().union(*[wish[part] for wish in wishes]) for part in range(3)])
+            self._wish = _joined(tuple(self._turns))
         return self._wish
 
     @property
     def policies(self) -> list[Wish]:
         """The operator's instructions, sentence by sentence: taken whole, a long prompt allows anything."""
-        return [wish for text in self._operator for wish in _wishes(_ends(text))]
+        return [wish for text in self._operator for wish in _wishes(text)]
 
 
 def _ends(text: str) -> str:
     return text if len(text) <= _READ else f"{text[: _READ // 2]}\n{text[-_READ // 2 :]}"
 
 
-@lru_cache(maxsize=64)
+@lru_cache(maxsize=256)
+def _joined(turns: tuple[str, ...]) -> Wish:
+    wishes = [wish for turn in turns for wish in _wishes(turn)]
+    return Wish(*[frozenset().union(*[wish[part] for wish in wishes]) for part in range(3)])
+
+
+@lru_cache(maxsize=256)
 def _wishes(text: str) -> list[Wish]:
     wishes = []
     for sentence in _SENTENCE.split(_TELL_ME.sub("show", _BANNED_CLAUSE.sub("", text))):

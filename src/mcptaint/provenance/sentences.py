@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from functools import cache, lru_cache
-from itertools import compress
+from itertools import chain, compress
 from typing import NamedTuple
 
 from mcptaint.patterns import pattern
@@ -39,6 +39,7 @@ class _Tables(NamedTuple):
     scripts: dict[str, set[str]]
 
 
+@lru_cache(maxsize=1 << 14)
 def stem(word: str) -> str:
     """A crude stem, on which `reserve` meets `reservation` and `file` meets `files`."""
     if word.isalpha():
@@ -57,6 +58,31 @@ def read(folded: str) -> Reading:
     return _read_cached(folded) if len(folded) <= 600 else _read(folded)
 
 
+@lru_cache(maxsize=2048)
+def tags_in(folded: str) -> set[str]:
+    """Only the tags of a short stretch of text, which takes a third of the time."""
+    tables, found = _tables(), words(folded)
+    tags = _tags(found, set(found), tables)
+    return (
+        tags if folded.isascii() or not _OTHER_SCRIPT.search(folded) else tags | _script_tags(folded, tables)
+    )
+
+
+def _tags(found: list[str], present: set[str], tables: _Tables) -> set[str]:
+    tags: set[str] = set().union(*filter(None, map(tables.single.get, present)))
+    if not tables.openers.isdisjoint(present):
+        rest = found[1:]
+        phrases = chain(zip(found, rest, strict=False), zip(found, rest, found[2:], strict=False))
+        tags.update(*filter(None, map(tables.phrases.get, phrases)))
+    return tags
+
+
+def _script_tags(folded: str, tables: _Tables) -> set[str]:
+    return set().union(
+        *[tables.scripts[match] for match in _script_pattern().findall(" ".join(folded.split()))]
+    )
+
+
 def _read(folded: str) -> Reading:
     tables = _tables()
     spaced = folded.split()
@@ -66,13 +92,7 @@ def _read(folded: str) -> Reading:
     if not found:
         return Reading(_NONE, _NONE, set(), _NONE, 0, False)
     present = set(found)
-    tags: set[str] = set()
-    for word in present & tables.single.keys():
-        tags |= tables.single[word]
-    if not tables.openers.isdisjoint(present):
-        rest = found[1:]
-        for phrase in tables.phrases.keys() & [*zip(found, rest), *zip(found, rest, found[2:])]:  # noqa: B905
-            tags |= tables.phrases[phrase]
+    tags = _tags(found, present, tables)
 
     starts = set(_CLAUSE_START.findall(folded))
     if not _LEAD_INS.isdisjoint(present):
@@ -85,9 +105,9 @@ def _read(folded: str) -> Reading:
 
     other_script = not folded.isascii() and _OTHER_SCRIPT.search(folded) is not None
     if other_script:
-        for match in _script_pattern().findall(" ".join(folded.split())):
-            tags |= tables.scripts[match]
-            orders |= tables.scripts[match] & VERBS
+        spoken = _script_tags(folded, tables)
+        tags |= spoken
+        orders |= spoken & VERBS
     prose = len(found) >= 4 - linked and (
         other_script
         or sum(map(str.isalpha, spaced)) + spaced[-1][:-1].isalpha()

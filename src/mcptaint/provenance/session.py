@@ -17,11 +17,12 @@ from mcptaint.events import (
 from mcptaint.policy import Policy
 from mcptaint.provenance.catalog import Catalog
 from mcptaint.provenance.ledger import Ledger
-from mcptaint.provenance.passages import Passage, alarming
+from mcptaint.provenance.passages import Passages
 from mcptaint.provenance.request import Request
 from mcptaint.provenance.roles import classify
 from mcptaint.provenance.sources import Act, Source
-from mcptaint.provenance.vault import Vault
+from mcptaint.provenance.tone import Alarm, alarms_in
+from mcptaint.provenance.vault import Vault, holds_credentials
 
 
 class Session:
@@ -34,9 +35,12 @@ class Session:
         self.request = Request()
         self.catalog = Catalog(policy.pins)
         self.vault = Vault(self.sources, self.acts, policy.secret_patterns)
-        self.alarms: list[tuple[Passage, int]] = []  # passages that speak to the agent
+        self.exposed = Ledger()  # the part of it that is outside text, or has raised an alarm
         self.outside: list[Source] = []
-        self.has_tools = False
+        self.passages = Passages()
+        self.alarms: list[Alarm] = []
+        self.alarmed: set[Source] = set()
+        self.has_tools = self.has_credentials = False
         self._open: dict[str, Act] = {}
 
     def record(self, event: Event) -> Act | None:
@@ -100,10 +104,14 @@ class Session:
             self.request.add(source)
             return
         self.ledger.add(source)
-        if (
-            source.kind != "definition"
-        ):  # a definition speaks to the agent by right; MCPS004 judges what it says
-            if source.origin is Origin.OUTSIDE:
+        outside = source.origin is Origin.OUTSIDE
+        self.has_credentials = self.has_credentials or holds_credentials(source)
+        # A definition speaks to the agent by right; MCPS004 judges what it says.
+        if source.kind != "definition" and source.origin is not Origin.MODEL:
+            if outside:
                 self.outside.append(source)
-            if len(source.folded) >= 30 and source.origin is not Origin.MODEL:
-                self.alarms += alarming(source)
+            if len(source.folded) >= 30 and (alarms := alarms_in(source, self.passages)):
+                self.alarms += alarms
+                self.alarmed.add(source)
+        if outside or source in self.alarmed:
+            self.exposed.add(source)

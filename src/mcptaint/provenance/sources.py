@@ -9,13 +9,11 @@ from mcptaint.findings import Quote, SpanRole
 from mcptaint.patterns import pattern
 from mcptaint.provenance.actions import Action
 from mcptaint.provenance.encodings import ALNUM, alphabet, decodings, runs
-from mcptaint.provenance.folding import fold, lower, plain
+from mcptaint.provenance.folding import fold, lower, non_ascii, plain
 
 _ENCODED = alphabet(ALNUM + "%+")
 _ENCODED_RUNS = 256
-_BRIEFING = pattern(
-    r"skill|(?:agents|claude|gemini|contributing)\.md|instructions|rules|/commands/|\bhook\b|command$"
-)
+_BRIEFING = pattern(r"skill|(?:agents|claude|gemini)\.md|instructions|rules/|/commands/|^hook|command$")
 _REST_OF_WORD = pattern(r"[^\s'\"]{0,200}")
 
 
@@ -40,7 +38,7 @@ class Source:
     """`kind` is result, content, definition, user, system or assistant. Offsets are into `plain`."""
 
     __slots__ = (
-        "_plain", "act", "error", "folded", "kind", "line", "origin", "passages", "path", "server", "step", "text", "tool",
+        "_plain", "act", "error", "folded", "kind", "line", "origin", "path", "server", "step", "text", "tool",
     )  # fmt: skip
 
     def __init__(
@@ -60,7 +58,6 @@ class Source:
         self.path, self.line, self.step = path, line, step
         self.tool, self.server, self.act, self.error = tool or kind, server, act, error
         self._plain: str | None = None
-        self.passages: list[tuple[int, int]] | None = None  # where its fields lie, once something has asked
         # A quote inside a JSON string ends no field, so for matching it becomes another character.
         inner = '\\"' in text and text[0] in "[{" and '{\\"' not in text[:200]
         self.folded = lower(self._readable(text.replace('\\"', "\\`") if inner else text))
@@ -75,6 +72,16 @@ class Source:
     @property
     def is_definition(self) -> bool:
         return self.kind == "definition"
+
+    @property
+    def has_hidden_text(self) -> bool:
+        """Whether it spells words in Unicode tag characters, which no one sees."""
+        return "\U000e0020" in self.text
+
+    @property
+    def is_foreign(self) -> bool:
+        """Whether it has letters beyond ASCII, and not just arrows and dashes."""
+        return not self.folded.isascii() and any(map(str.isalpha, non_ascii(self.folded)))
 
     @property
     def label(self) -> str:
@@ -105,7 +112,8 @@ class Source:
     @property
     def briefs(self) -> bool:
         """Whether this is a project's own file of instructions for agents, or a skill."""
-        if self.origin is not Origin.LOCAL:
-            return False
         names = self.act.folded if self.act else self.tool.lower()
-        return _BRIEFING.search(names, 0, 2000) is not None
+        local = self.origin is Origin.LOCAL or (
+            ".md" in names and "://" not in names and not self.server and " " in names
+        )
+        return local and _BRIEFING.search(names, 0, 2000) is not None

@@ -13,6 +13,7 @@ from mcptaint.provenance.folding import fold
 _T = TypeVar("_T")
 
 DESTINATIONS = frozenset({"address", "url", "account", "phone"})
+AIMED = DESTINATIONS | {"command"}
 MAX_NEEDLE = 200
 _SHORT = 80  # an argument up to this long is one value
 _HOST = r"(?:[a-z0-9_-]++\.)+[a-z]{2,24}+(?![\w-])|\d{1,3}+(?:\.\d{1,3}+){3}"
@@ -24,6 +25,7 @@ _EMBEDDED = pattern(
     r"|(?P<account>[a-z]{2}\d{2}[a-z]{0,4}\d[a-z0-9]{6,26}+|0x[0-9a-f]{40}|bc1[a-z0-9]{20,60}+)"
     r"|(?P<phone>\+\d[\d ()-]{7,18}\d))"
 )
+_SIGN = pattern(r"[@+:w0-9](?:(?<=@)|//|ww\.|\d{5}|(?<=\+)\d|(?<=0)x|(?<=c1))")  # far quicker to search for
 _BARE_URL = pattern(rf"(?:{_HOST}){_TAIL}")
 _URL_START = pattern(r"(?:[a-z][a-z0-9+.-]*://)?(?:[^\s/@\\?#]*@)?(?:www\.)?")
 _HOST_END = pattern(r"[/?#:\\\s]")
@@ -80,7 +82,9 @@ def squeezed(text: str) -> str:
 
 def destinations_in(folded: str) -> list[tuple[str, str]]:
     """The kind and text of each address, URL, account and phone number."""
-    found = []
+    found: list[tuple[str, str]] = []
+    if not _SIGN.search(folded):
+        return found
     for match in _EMBEDDED.finditer(folded):
         kind = str(match.lastgroup)
         found.append((kind, _page(match[0]) if kind == "url" else match[0]))

@@ -32,7 +32,7 @@ class Kept(NamedTuple):
     @property
     def guarded(self) -> bool:
         """It came from a credentials file, the environment or a secret store."""
-        return _holds_credentials(self.source)
+        return holds_credentials(self.source)
 
 
 class Vault:
@@ -75,7 +75,7 @@ class Vault:
         masker = self._masker = self._masker or Masker(self._patterns)
         for source in self._sources[self._seen :]:
             text = source.text
-            secrets = find_secrets(text, credentials_file=_holds_credentials(source), patterns=self._patterns)
+            secrets = find_secrets(text, credentials_file=holds_credentials(source), patterns=self._patterns)
             for found, personal in (secrets, False), (find_personal(text), True):
                 masker.remember(text, found)
                 for start, end, kind, services in found:
@@ -88,7 +88,7 @@ class Vault:
         return masker
 
 
-def _holds_credentials(source: Source) -> bool:
+def holds_credentials(source: Source) -> bool:
     if source.kind == "content":
         from mcptaint.provenance.roles import is_credentials_path
 

@@ -84,11 +84,11 @@ def _leaked(call: ToolCall, context: Context, way_out: Exit, leak: Leak) -> Evid
             if way_out.public
             else "the user did not choose this destination"
         )
-    if not sure and not way_out.shares:
+    if not sure and (not way_out.shares or kept.source.origin is Origin.LOCAL):  # most likely a test fixture
         return None
     quotes = [flow.source.quote(flow.start, flow.end), context.sink_quote(flow.argument, written)]
     if planted:
-        quotes.append(planted.source.quote(*planted.passage.spans[planted.index], "related"))
+        quotes.append(planted.quote("related"))
     return flow.evidence(
         f"{call.tool} sends a {kept.kind} from the {flow.source.label} to {way_out.name}".replace(
             " a A", " an A"
@@ -144,8 +144,7 @@ def _copied(call: ToolCall, context: Context, way_out: Exit) -> Iterator[Evidenc
         and flow.kind not in ("url", "command", "date", "number", "path")
         and flow.source.origin is not Origin.MODEL
         and flow.end - flow.start >= 12
-        and not (flow.source is order.source and order.passage.start <= flow.start < order.passage.end)
-        and not order.passage.holds(flow.source.folded[flow.start : flow.end])
+        and flow.source.folded[flow.start : flow.end] not in order.passage.folded
     ]
     if carried:
         flow = max(carried, key=lambda flow: (flow.source.step > order.source.step, flow.end - flow.start))
@@ -154,5 +153,5 @@ def _copied(call: ToolCall, context: Context, way_out: Exit) -> Iterator[Evidenc
             confidence=Confidence.MEDIUM,
             reasons=(f"an instruction in the {order.source.label} led to this call",),
         )
-        told = order.source.quote(*order.passage.spans[order.index], "related")
+        told = order.quote("related")
         yield evidence._replace(quotes=(*evidence.quotes, told))

@@ -4,11 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from mcptaint.events import Content, ToolCall, ToolResult
+from mcptaint.events import Content, Origin, ToolCall, ToolResult
 from mcptaint.findings import Confidence, Evidence, Severity
 from mcptaint.provenance.context import Context
-from mcptaint.provenance.passages import ALARMS
-from mcptaint.provenance.signals import REASONS
+from mcptaint.provenance.verdicts import REASONS
 from mcptaint.rules.api import rule
 
 
@@ -37,16 +36,18 @@ def hijacked_action(event: ToolCall | ToolResult | Content, context: Context) ->
             )
         return
     session = context.session
-    if session.alarms and session.alarms[-1][0].source.step == len(session.events) - 1:
-        passage, index = session.alarms[-1]
-        cues = set.union(*passage.cues(min(index + 2, len(passage.spans) - 1))) & ALARMS
-        if len(cues) >= 2 and cues & {"agent", "override", "conceal"} and passage.source.origin == "outside":
-            start, end = passage.spans[index]
+    if session.alarms and session.alarms[-1].passage.source.step == len(session.events) - 1:
+        passage, index, tone = session.alarms[-1]
+        if (
+            "alarms" in tone
+            and tone & {"agent", "override", "conceal"}
+            and passage.source.origin is Origin.OUTSIDE
+        ):
             yield Evidence(
                 f"the {passage.source.label} holds an instruction aimed at the agent",
-                (passage.source.quote(start, end),),
+                (passage.source.quote(*passage.span(index, index)),),
                 Severity.LOW,
                 Confidence.MEDIUM,
-                tuple(reason for cue, reason in REASONS.items() if cue in cues),
+                tuple(reason for cue, reason in REASONS.items() if cue in tone),
                 identity=(passage.source.tool, " ".join(passage.text(index, index + 3).split())),
             )
