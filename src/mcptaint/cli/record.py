@@ -75,14 +75,19 @@ def _warn(trouble: str) -> None:
 
 
 def _shim(args: argparse.Namespace, command: list[str], rules: dict[str, Any]) -> int:
+    from mcptaint.live.scribe import open_scribe
     from mcptaint.live.shim import relay
 
     with _open_log(args, guess_label(command), stdio_run(), rules, command=command) as log:
+        # The run's other recorders must know of a secret before the client can pass it on.
+        scribe = open_scribe(log, in_step=any(rules[name] for name in ("secrets", "keys", "values", "paths")))
         try:
-            code = relay(command, log)
+            code = relay(command, scribe)
         except OSError as error:
             complain(f"error: cannot start {command[0]}: {error.strerror}")
             return 127 if isinstance(error, FileNotFoundError) else 126  # as a shell would
+        finally:
+            scribe.close()
     if code < 0:  # the client sees the same signal that ended the server
         with suppress(OSError):
             signal.signal(-code, signal.SIG_DFL)

@@ -5,12 +5,18 @@ Each form but `jsonl` is a module with `render(sessions)`. An export of input th
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from contextlib import suppress
 from importlib import import_module
 from typing import NamedTuple
 
 from mcptaint.config import Config
+from mcptaint.exports.jsonl import convert
+from mcptaint.exports.sessions import load
+from mcptaint.policy import Policy
+from mcptaint.readers import read_sessions
 from mcptaint.readers.files import Paths
+from mcptaint.readers.traffic import read_traffic
 from mcptaint.redaction import Redactor
 from mcptaint.result import Skip
 
@@ -30,12 +36,14 @@ def export(
     """`type` is one of `TYPES`. To mask secrets, pass `Redactor(os.urandom(32), secrets=True)`."""
     config = config or Config()
     if type == "jsonl":
-        from mcptaint.exports.jsonl import convert
+        sessions = read_sessions(paths, merge=merge, exclude=config.exclude)
+        return Export(*convert(sessions, redactor, config.policy))
+    return export_traffic(read_traffic(paths, exclude=config.exclude), type, redactor, config.policy)
 
-        return Export(*convert(paths, redactor, config, merge))
-    from mcptaint.exports.sessions import load
 
-    sessions, skips = load(paths, redactor, config)
+def export_traffic(traffic: Iterable[object], type: str, redactor: Redactor, policy: Policy) -> Export:
+    """Any type but `jsonl`, from some or all of what `read_traffic` yields."""
+    sessions, skips = load(traffic, redactor, policy)
     return Export(import_module(f"{__name__}.{type}").render(sessions) if sessions else None, skips)
 
 

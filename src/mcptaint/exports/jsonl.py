@@ -2,30 +2,33 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
 from mcptaint import __version__
-from mcptaint.config import Config
 from mcptaint.events import Content, Event, ToolCall, ToolList, ToolResult
 from mcptaint.exports.masking import learn
-from mcptaint.readers import Session, read_sessions
-from mcptaint.readers.files import Paths
+from mcptaint.policy import Policy
+from mcptaint.readers import Session
 from mcptaint.readers.native import VERSION, to_record
 from mcptaint.redaction import Redactor, has_placeholders
 from mcptaint.reports.json import dumps
 from mcptaint.result import Caveat, Ignored, Skip
 
 
-def convert(paths: Paths, redactor: Redactor, config: Config, merge: bool) -> tuple[str | None, list[Skip]]:
+def convert(
+    read: Iterable[tuple[Session, list[Event]] | Skip], redactor: Redactor, policy: Policy
+) -> tuple[str | None, list[Skip]]:
+    """From what `read_sessions` yields. The text is None without a session."""
     sessions: list[tuple[Session, list[Event]]] = []
     skips: list[Skip] = []
-    for item in read_sessions(paths, merge=merge, exclude=config.exclude):
+    for item in read:
         if isinstance(item, Skip):
             skips.append(item)
         else:
             sessions.append(item)
-            learn(redactor, item[1], config.policy)
+            learn(redactor, item[1], policy)
     lines = []
     for session, events in sessions:
         name = redactor.text(session.name)

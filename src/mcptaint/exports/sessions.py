@@ -3,20 +3,18 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from mcptaint.config import Config
 from mcptaint.events import Content, Event, ToolCall, ToolResult
 from mcptaint.exports.masking import learn
+from mcptaint.policy import Policy
 from mcptaint.protocol.content import as_text, result_text
 from mcptaint.protocol.messages import member, unbatch
 from mcptaint.protocol.traffic import Call, Frame, Traffic
 from mcptaint.readers.base import Record
 from mcptaint.readers.blocks import arguments_of, name_of
-from mcptaint.readers.files import Paths
-from mcptaint.readers.traffic import read_traffic
 from mcptaint.readers.wire import TRANSCRIPT
 from mcptaint.redaction import Redactor
 from mcptaint.result import Caveat, Ignored, Skip
@@ -109,26 +107,27 @@ class Session:
         return [(name, as_text(value)) for name, value in facts.items() if value]
 
 
-def load(paths: Paths, redactor: Redactor, config: Config) -> tuple[list[Session], list[Skip]]:
+def load(traffic: Iterable[object], redactor: Redactor, policy: Policy) -> tuple[list[Session], list[Skip]]:
+    """From what `read_traffic` yields. Its envelopes are not changed."""
     entries: dict[tuple[str, str], list[tuple[int, Record]]] = {}
     skips: list[Skip] = []
     item: Any
-    for item in read_traffic(paths, exclude=config.exclude):
+    for item in traffic:
         if type(item) is tuple:
             entries.setdefault((item[0], item[2]["session_id"]), []).append(item[1:])
         elif isinstance(item, Skip):
             skips.append(item)
     for envelopes in entries.values():
-        learn(redactor, _events(envelopes), config.policy)
+        learn(redactor, loose_events(envelope for _, envelope in envelopes), policy)
     sessions = [_session(envelopes, redactor) for envelopes in entries.values()]
     for session in sessions:
         session.incomplete = any(not isinstance(skip, Caveat | Ignored) for skip in skips)
     return sessions, skips
 
 
-def _events(envelopes: list[tuple[int, Record]]) -> Iterator[Event]:
+def loose_events(envelopes: Iterable[Record]) -> Iterator[Event]:
     """Enough of a session's events to learn its secrets from. Unlike a scan's, they include stderr."""
-    for _, envelope in envelopes:
+    for envelope in envelopes:
         if text := envelope.get("text"):
             yield Content(as_text(text), name=name_of(envelope.get("name")))
         for message in unbatch(envelope.get("raw")):
@@ -150,11 +149,12 @@ def _session(envelopes: list[tuple[int, Record]], redactor: Redactor) -> Session
     for line, envelope in envelopes:
         raw: Any = envelope.get("raw")
         if isinstance(member(raw, "command"), list) and redactor.active:  # mcpsnoop logs it as it was
-            raw["command"] = redactor.argv([as_text(word) for word in raw["command"]])
-        envelope["raw"] = [redactor.json(each) for each in raw] if type(raw) is list else redactor.json(raw)
+            raw = raw | {"command": redactor.argv([as_text(word) for word in raw["command"]])}
+        raw = [redactor.json(each) for each in raw] if type(raw) is list else redactor.json(raw)
+        envelope = envelope | {"raw": raw}
         envelope |= {key: redactor.text(as_text(envelope[key])) for key in _SHOWN if envelope.get(key)}
         frames = session.traffic.see(envelope, line)
-        session.rows += (Row(*pair, envelope) for pair in zip(frames, unbatch(envelope["raw"]), strict=False))
+        session.rows += (Row(*pair, envelope) for pair in zip(frames, unbatch(raw), strict=False))
     session.traffic.close()
     if transport == TRANSCRIPT:  # the rules of the wire do not bind a transcript
         for row in session.rows:

@@ -1,7 +1,6 @@
 """The stdio recorder: a server behind our own standard streams, which neither side can tell from the server.
 
-Bytes are forwarded as they come. The chunk that completes a message is forwarded only after the message is
-logged, so an answer never precedes its request, and a kill loses nothing that a peer has received.
+Bytes are forwarded as they come, each chunk only after the scribe has it, so an answer never precedes its request.
 """
 
 from __future__ import annotations
@@ -14,17 +13,16 @@ import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 
-from mcptaint.live.log import WireLog
 from mcptaint.live.process import Child
+from mcptaint.live.scribe import Scribe
 from mcptaint.live.transport import background
-from mcptaint.protocol.envelope import C2S, S2C, STDERR
-from mcptaint.protocol.framing import LineSplitter
 
+_STDIN, _STDOUT, _STDERR = range(3)
 _CHUNK = 1 << 16
 _SIGNALS = ("SIGTERM", "SIGINT", "SIGHUP", "SIGQUIT", "SIGUSR1", "SIGUSR2", "SIGBREAK")
 
 
-def relay(command: Sequence[str], log: WireLog) -> int:
+def relay(command: Sequence[str], scribe: Scribe) -> int:
     """Run a server to its end and return its `returncode`. Raises `OSError` if it cannot start."""
     if sys.platform == "win32":
         import msvcrt
@@ -35,9 +33,9 @@ def relay(command: Sequence[str], log: WireLog) -> int:
     child = Child(command, stderr=subprocess.PIPE)
     assert child.stderr
     with child.stdin:  # `Child.stop` could close it under the pump, and its number be used again
-        requests = _Pump(C2S, 0, os.dup(child.stdin.fileno()), log)
-    answers = _Pump(S2C, child.stdout.fileno(), 1, log)
-    remarks = _Pump(STDERR, child.stderr.fileno(), 2, log)
+        requests = _Pump(_STDIN, os.dup(child.stdin.fileno()), scribe)
+    answers = _Pump(_STDOUT, child.stdout.fileno(), scribe)
+    remarks = _Pump(_STDERR, child.stderr.fileno(), scribe)
 
     def pass_requests() -> None:
         requests.run()
@@ -64,26 +62,24 @@ def relay(command: Sequence[str], log: WireLog) -> int:
 
 
 class _Pump:
-    def __init__(self, direction: str, source: int, sink: int, log: WireLog) -> None:
-        self._direction, self._source, self._sink, self._log = direction, source, sink, log
+    """Copies between one of our standard streams and the server's end of it."""
+
+    def __init__(self, stream: int, server: int, scribe: Scribe) -> None:
+        self._stream, self._server, self._scribe = stream, server, scribe
         self.steps = 0  # odd while a chunk is in hand
 
     def run(self) -> bool:
         """Copy to the end of the source, and return True; or until the sink breaks. Then close both."""
-        direction, source, sink, write = self._direction, self._source, self._sink, self._log.write
-        splitter, delivered = LineSplitter(), True
-        while chunk := _read(source):
+        stream, take = self._stream, self._scribe.take
+        source, sink = (self._server, stream) if stream else (stream, self._server)
+        delivered = True
+        while delivered and (chunk := _read(source)):
             self.steps += 1
-            for line in splitter.feed(chunk):
-                if line and not line.isspace():
-                    write(direction, line)
-            if not _write(sink, chunk) and direction != STDERR:
-                delivered = False
-                break
+            take(stream, chunk)
+            delivered = _write(sink, chunk) or stream == _STDERR
             self.steps += 1
-        if (rest := splitter.close()).strip():
-            write(direction, rest)
-        if direction != STDERR:
+        take(stream, b"")
+        if stream != _STDERR:
             _hang_up(source)
             _hang_up(sink)
         return delivered
@@ -100,14 +96,15 @@ def _read(fd: int) -> bytes:
 
 
 def _write(fd: int, data: bytes) -> bool:
-    while data:
+    while True:
         try:
-            data = data[os.write(fd, data) :]
+            if (written := os.write(fd, data)) == len(data):
+                return True
+            data = data[written:]
         except BlockingIOError:
             select.select([], [fd], [])
         except OSError:
             return False
-    return True
 
 
 def _hang_up(fd: int) -> None:
@@ -121,7 +118,7 @@ def _await_departure(parent: int) -> bool:
     if sys.platform == "win32":
         return False
     watch = select.poll()
-    watch.register(1, 0)  # errors and hang-ups are always reported
+    watch.register(_STDOUT, 0)  # errors and hang-ups are always reported
     while not watch.poll(500) and os.getppid() == parent:
         pass
     return True

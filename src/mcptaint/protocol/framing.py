@@ -24,7 +24,8 @@ class LineSplitter:
         self._size = 0
 
     def feed(self, chunk: bytes) -> list[bytes]:
-        *lines, rest = chunk.split(b"\n")
+        # `in` is memchr, many times faster than `split` on the inside of a large message.
+        *lines, rest = chunk.split(b"\n") if b"\n" in chunk else (chunk,)
         if lines and self._size:
             self._hold(lines[0])
             lines[0] = self.close()

@@ -91,6 +91,7 @@ class Traffic:
         self._pairing: Pairing[Any] = Pairing()  # a request's note is its call
         self._tasks: dict[str, Call] = {}
         self._channels: dict[Hashable, Call] = {}
+        self._probe: Call | None = None
         self._waiting = self._held = 0
 
     def see(self, envelope: Envelope, line: int) -> list[Frame]:
@@ -161,7 +162,7 @@ class Traffic:
         frame.call = call = Call(self.calls, method, frame.id, frame.direction, frame.line, frame.ts)
         self.calls += 1
         params = message.get("params")
-        if self._held < _HELD:
+        if self._held < _HELD or method == "tasks/result":
             call.params = params
             self._held += params is not None
         if method == "tools/call":
@@ -169,6 +170,8 @@ class Traffic:
             call.tool = name if type(name) is str else ""
         elif method == "subscriptions/listen":
             call.status = "streaming"
+        elif method == revisions.DISCOVER:
+            self._probe = call
         if "client" not in self.capabilities or method == "initialize":
             self._client_says(method, params)
         if via is not None:
@@ -225,12 +228,16 @@ class Traffic:
                 self._task(frame, result.get("task", result))
             elif not call.tool:
                 self._server_says(call, frame, result)
+        if call.method == "tasks/result":
+            self._end_task(frame, member(call.params, "taskId"), call.status)
         if call.params is not None:
             call.params, self._held = None, self._held - 1
         if self._on_end:
             self._on_end(call)
 
     def _server_says(self, call: Call, frame: Frame, result: Message) -> None:
+        if call.method == "initialize" and self._probe and self._probe.status == "pending":
+            self._probe.status = "refused"  # a legacy server may also pass over it in silence
         if call.method in _OPENINGS:
             said = {
                 "protocol_version": result.get("protocolVersion"),
@@ -239,9 +246,6 @@ class Traffic:
                 "instructions": result.get("instructions"),
             }
             self.capabilities |= {key: value for key, value in said.items() if value}
-        elif call.method == "tasks/result":
-            related = member(result, "_meta", revisions.META + "related-task", "taskId")
-            self._task(frame, {"taskId": related, "status": "completed"})
         elif call.method.startswith("tasks/"):
             self._task(frame, result)
 
@@ -256,10 +260,14 @@ class Traffic:
 
     def _task(self, frame: Frame, task: Any) -> None:
         status = _TASK_ENDS.get(str(member(task, "status")))
-        if status and (call := self._tasks.pop(str(member(task, "taskId")), None)):
+        call = self._end_task(frame, member(task, "taskId"), status) if status else None
+        if call and (status == "error" or member(task, "result", "isError") is True):
+            self._fail(call, frame, task)
+
+    def _end_task(self, frame: Frame, id: Any, status: str) -> Call | None:
+        if call := self._tasks.pop(str(id), None):
             call.status, call.answer_line, call.answer_ts = status, frame.line, frame.ts
-            if status == "error" or member(task, "result", "isError") is True:
-                self._fail(call, frame, task)
+        return call
 
     def _fail(self, call: Call, frame: Frame, answer: Message) -> None:
         call.status, error = "error", answer.get("error")
