@@ -16,7 +16,10 @@ _COLON_COMMAND = pattern(
     r"(?im)(^[^\S\n]*+:|:(?=:(?:error|warning|notice|debug|(?:end)?group|echo|(?:add|set|save|stop|remove)-))):"
 )
 _HASH_COMMAND = pattern(r"(?i)#(?=#(?:vso|teamcity)?\[)#")
-_STYLES = {"bold": 1, "dim": 2, "underline": 4, "red": 31, "green": 32, "yellow": 33, "blue": 34, "cyan": 36}
+_STYLES = {
+    **{"bold": 1, "dim": 2, "underline": 4, "reverse": 7},
+    **{"red": 31, "green": 32, "yellow": 33, "blue": 34, "cyan": 36},
+}
 
 
 def visible(text: str) -> str:

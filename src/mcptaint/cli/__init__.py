@@ -6,6 +6,8 @@ A command is a module of this package with `configure(parser)` and `run(args) ->
 from __future__ import annotations
 
 import argparse
+import atexit
+import gc
 import io
 import os
 import sys
@@ -27,10 +29,13 @@ COMMANDS = {
     "record": "log the traffic of an MCP server, over stdio or HTTP",
     "check": "gate on the protocol health of recorded MCP traffic",
     "export": "convert a log to JSON, HTML, text, OTLP or the native format, with secrets masked",
+    "view": "browse a log or live traffic in the terminal, with findings marked",
     "call": "send one request to an MCP server",
     "gateway": "put many MCP servers behind one, and block hijacked calls",
     "eval": "measure precision, recall and false alarms on labelled sessions",
 }
+
+_LONG_LIVED = ("record", "gateway", "view")
 
 FAILED = 2
 INTERRUPTED = 130
@@ -105,6 +110,8 @@ def _run(argv: list[str]) -> int:
     if name not in COMMANDS:
         hint = f"to scan it, run `mcptaint scan {name}`" if os.path.exists(name) else None
         raise UserError(f"unknown command {name!r}; {hint or suggestion(name, COMMANDS)}")
+    if name not in _LONG_LIVED:
+        _collect_rarely()
     command = import_module(f"{__name__}.{name}")
     summary = COMMANDS[name]
     parser = _Parser(
@@ -122,6 +129,12 @@ def _run(argv: list[str]) -> int:
         # Paths may stand on both sides of an option.
         args = parser.parse_intermixed_args(rest) if "paths" in args else parser.parse_args(rest)
     return int(command.run(args))
+
+
+def _collect_rarely() -> None:
+    """Reading logs makes many objects and hardly a cycle, so the collector's rounds are nearly all in vain."""
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)  # spares the rounds at exit, which walk every module
 
 
 def _overview() -> str:

@@ -1,0 +1,181 @@
+"""What can be done with the session and the row under the cursor, on whichever page."""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+import sys
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future
+from threading import Thread
+from typing import TYPE_CHECKING
+
+from mcptaint.errors import UserError, suggestion
+from mcptaint.events import Event
+from mcptaint.exports import TYPES, export_traffic
+from mcptaint.exports.jsonl import convert
+from mcptaint.files import same_file, write_atomically
+from mcptaint.live.state import make_private, sessions_folder, state_folder
+from mcptaint.readers import Session as Identity
+from mcptaint.result import Caveat
+from mcptaint.terminal import count
+from mcptaint.view import replay
+from mcptaint.view.inspector import Inspector
+from mcptaint.view.overviews import Origins, show_origin
+from mcptaint.view.pages import Question, fact
+from mcptaint.view.session import Session
+from mcptaint.view.timeline import Timeline
+
+if TYPE_CHECKING:
+    from mcptaint.view.app import App
+
+COPY_LIMIT = 750_000  # bytes; tmux and several terminals drop a sequence of more than 1 MiB
+_EXPORTING = "Exporting; esc cancels."
+
+
+def _masked(app: App, session: Session, row: int) -> Iterator[None]:
+    while not app.library.runs[session].secrets.is_ready(session, row):
+        app.say("Looking for secrets first; esc cancels.")
+        yield
+
+
+def copy(app: App, session: Session, row: int) -> Iterator[None]:
+    yield from _masked(app, session, row)
+    payload = app.library.runs[session].secrets.json(session.payload(row), sys.maxsize)
+    text = payload if isinstance(payload, str) else json.dumps(payload, indent=2, ensure_ascii=False)
+    # Pasted into a shell, a control character could end the paste and run what follows.
+    text = "".join(
+        char if char.isprintable() or char in "\n\t" else json.dumps(char)[1:-1]
+        for char in text[: COPY_LIMIT + 1]
+    )
+    text = text.replace("\x7f", "\\u007f")
+    if len(text.encode()) > COPY_LIMIT:
+        raise UserError("This message is too large for a terminal's clipboard; e exports the session.")
+    app.clipboard = text
+    app.say(f"Sent {count(len(text), 'character')} to the terminal's clipboard, with secrets masked.")
+
+
+def origin(app: App, session: Session, row: int) -> Iterator[None]:
+    run, request = app.library.runs[session], session.request(row)
+    if row not in session.findings and request is None:
+        raise UserError("Origins are those of a call's arguments; move to a call first.")
+    row = row if request is None or row in session.findings else request
+    while run.too_large or (origins := run.analysis.origins(session, row)) is None:
+        if run.too_large:
+            raise UserError("This session is too large to be analysed unasked; a analyses it.")
+        app.say("Tracing the arguments; esc cancels.")
+        yield
+    yield from _masked(app, session, row)
+    app.say("" if origins else "No argument of this call was seen earlier in the session.")
+    if len({(each.session, each.row) for each in origins}) > 1:
+        app.push(Origins(app, origins))
+    elif origins:
+        show_origin(app, origins[0])
+
+
+def pair(app: App, session: Session, row: int) -> Iterator[None]:
+    if (other := session.partner(row)) is None:
+        raise UserError("This message has no other half in the log.")
+    if isinstance(app.page, Inspector):
+        app.back()
+        app.push(Inspector(app, session, other))
+    else:
+        app.show_in_stream(session, other)
+    yield from ()
+
+
+def ask_replay(app: App, session: Session, row: int) -> Iterator[None]:
+    yield from _masked(app, session, row)
+    app.say("")
+    replay.ask(app, session, row)
+
+
+def analyse(app: App, session: Session) -> None:
+    run = app.library.runs[session]
+    app.say(
+        "Analysing; this keeps the session's text in memory."
+        if run.too_large
+        else "This session is analysed unasked."
+    )
+    app.library.force(run)
+
+
+def delete(app: App, session: Session) -> None:
+    library = app.library
+    source = library.sources[session.path]
+    if not same_file(os.path.dirname(os.path.abspath(session.file)), sessions_folder()):
+        raise UserError("Only recordings in the state folder are deleted from here.")
+
+    def agreed() -> None:
+        os.unlink(session.file)
+        library.remove(source)
+        app.say(f"Deleted {library.name(session.path)}")
+
+    names = ", ".join(library.name(each.name) for each in source.sessions)
+    lines = [[("Delete this recording for good?", "bold")], [], fact("file", library.name(session.path))]
+    lines += [
+        fact("holds", names),
+        fact("caution", "A recorder that is still running loses all that follows too."),
+    ]
+    app.push(Question(app, "delete", lines, agreed))
+
+
+def save(app: App, session: Session, type: str = "html", path: str = "") -> Iterator[None]:
+    """Export a session, or as `jsonl` its whole run, which is what scans to the same findings."""
+    if type not in TYPES:
+        raise UserError(f"No type of export is called {type!r}; {suggestion(type, TYPES)}")
+    library, run = app.library, app.library.runs[session]
+    if not (path := os.path.expanduser(path)):
+        name = re.sub(r"[^\w.-]+", "-", library.name(session.name), flags=re.ASCII).strip(".-")[-60:]
+        stem = (
+            make_private(state_folder() / "exports") / f"{name or 'session'}-{time.strftime('%Y%m%d-%H%M%S')}"
+        )
+        path = f"{stem}{TYPES[type]}"
+    if os.path.lexists(path):
+        raise UserError(f"{path} exists; choose another name.")
+    while not library.loaded or run.secrets.progress < 1:
+        app.say(_EXPORTING)
+        yield
+    app.say(_EXPORTING)
+    sessions = list(run.sessions) if type == "jsonl" else [session]
+    skips = {skip: None for each in sessions for skip in library.sources[each.path].skips}
+    redactor, policy = run.secrets.redactor, library.config.policy
+    if type == "jsonl":
+        timeline, events = Timeline(sessions, skips), list[Event]()
+        while taken := timeline.advance():
+            events += [event for _, _, event in taken[2]]
+            yield
+        identity = Identity(session.run or session.id, session.path, 0)
+        task = _in_background(lambda: convert([(identity, events), *skips], redactor, policy)[0])
+    else:
+        entries = [(session.path, 0, session.opening)] if session.opening else []
+        rows = [row for row in range(len(session)) if not session.shapes[row].part]
+        for row, envelope in zip(rows, session.envelopes(rows), strict=True):
+            if not envelope:
+                raise UserError("The log has been changed or deleted since it was opened.")
+            entries.append((session.path, session.lines[row], envelope))
+            yield
+        task = _in_background(lambda: export_traffic([*entries, *skips], type, redactor, policy).text)
+    while not task.done():
+        yield
+    if (text := task.result()) is None:
+        raise UserError("This session holds nothing to export.")
+    write_atomically(path, text, mode=0o600)
+    partial = any(not isinstance(skip, Caveat) for skip in skips)
+    app.say(f"Exported{' what was readable' * partial} to {path}")
+
+
+def _in_background(work: Callable[[], str | None]) -> Future[str | None]:
+    """On a daemon thread, unlike an executor's, so that quitting does not wait for it."""
+    future: Future[str | None] = Future()
+
+    def run() -> None:
+        try:
+            future.set_result(work())
+        except Exception as error:
+            future.set_exception(error)
+
+    Thread(target=run, daemon=True).start()
+    return future

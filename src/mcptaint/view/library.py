@@ -1,0 +1,221 @@
+"""All that is open: the logs, their sessions, and the order in which work on them is done.
+
+Reading comes first, then what the session on the screen needs, then the analysis of the others, one at a time.
+Analyzers hold text, so only as many are kept as fit in `ANALYSIS_LIMIT`.
+"""
+
+from __future__ import annotations
+
+import os
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+
+from mcptaint.config import Config
+from mcptaint.readers.files import Log, find_logs
+from mcptaint.reports.report import namer
+from mcptaint.result import Ignored, Skip
+from mcptaint.rules import DEFAULT_RULES
+from mcptaint.rules.api import Rule
+from mcptaint.view.analysis import Analysis
+from mcptaint.view.secrets import Secrets
+from mcptaint.view.session import Session
+from mcptaint.view.sources import Source
+from mcptaint.view.store import Store
+
+ANALYSIS_LIMIT = 16 << 20  # bytes of one run, past which its analysis waits to be asked for
+POLL = 0.2  # seconds
+
+
+class Run:
+    """The sessions that a scan would join into one timeline. They share their secrets and their analysis."""
+
+    def __init__(self, rules: Sequence[Rule], config: Config) -> None:
+        self.sessions: list[Session] = []
+        self.secrets = Secrets(self.sessions, config)
+        self.analysis = Analysis(self.sessions, rules, config.policy)
+        self.forced = False
+
+    @property
+    def size(self) -> int:
+        return sum(session.size for session in self.sessions)
+
+    @property
+    def too_large(self) -> bool:
+        return not self.forced and self.size > ANALYSIS_LIMIT
+
+
+class Library:
+    """Without `paths`, the newest `history` logs in `folder` and all that are written there from now on."""
+
+    def __init__(
+        self,
+        paths: Sequence[str] = (),
+        *,
+        folder: str = "",
+        history: int = 100,
+        config: Config | None = None,
+        rules: Sequence[Rule] = DEFAULT_RULES,
+        merge: bool = False,
+    ) -> None:
+        self.config, self.rules, self.folder = config or Config(), rules, folder
+        self.name = namer(self.config.policy)
+        self.store = Store()
+        self.sources: dict[str, Source] = {}
+        self.runs: dict[Session, Run] = {}  # every session, in the order in which they were found
+        self.paused, self.loaded = False, False
+        self._merge, self._history = merge, history
+        self._joined: dict[str, Run] = {}
+        self._behind: dict[Run, None] = {}  # runs that may have rows to analyse
+        self._held: dict[Run, None] = {}  # runs that have an analyzer, the least recently used first
+        self._passed: dict[str, int] | None = None  # the sizes of the logs beyond `history`
+        self._folders = [path for path in paths if os.path.isdir(path)]
+        self._reading: Iterator[None] | None = None
+        self._polled = -POLL
+        logs, skips = find_logs(paths, self.config.exclude)
+        self._skips = [skip for skip in skips if not isinstance(skip, Ignored)]
+        self._open(logs)
+
+    @property
+    def skips(self) -> list[Skip]:
+        found = [*self._skips, *(skip for source in self.sources.values() for skip in source.skips)]
+        return list(
+            dict.fromkeys(
+                found + [skip for run in dict.fromkeys(self.runs.values()) for skip in run.analysis.skips]
+            )
+        )
+
+    @property
+    def progress(self) -> float | None:
+        """The share that is read, while the first reading goes on."""
+        sizes = [(source.position, source.size or source.log.size) for source in self.sources.values()]
+        return None if self.loaded else sum(done for done, _ in sizes) / (sum(size for _, size in sizes) or 1)
+
+    @property
+    def is_reading(self) -> bool:
+        return self._reading is not None
+
+    @property
+    def awaits_logs(self) -> bool:
+        """Whether an empty folder or an empty file was named, which a recorder may be about to fill."""
+        empty = [source.is_followed is None and not source.skips for source in self.sources.values()]
+        return not self._skips and all(empty) and bool(empty or self._folders)
+
+    def read(self, deadline: float) -> bool:
+        """Whether anything was done, here and below."""
+        if self.paused or (self._reading is None and time.monotonic() < self._polled + POLL):
+            return False
+        self._reading = self._reading or self._poll()
+        worked = not self.loaded
+        for _ in self._reading:
+            worked = True
+            if time.monotonic() > deadline:
+                return True
+        self._reading, self._polled, self.loaded = None, time.monotonic(), True
+        return worked
+
+    def poll_now(self) -> None:
+        self._polled = -POLL
+
+    def analyse(self, deadline: float, focus: Session | None) -> bool:
+        first = self.runs.get(focus) if focus is not None else None
+        if first:
+            self._behind[first] = None
+        if (
+            self._reading is not None and not self.paused
+        ):  # a run is judged in order, so all of it must be there
+            return False
+        worked = False
+        while self._behind and time.monotonic() < deadline:
+            run = first if first and first in self._behind else next(iter(self._behind))
+            if not run.too_large and run.analysis.step(deadline):
+                worked = True
+                self._held.pop(run, None)
+                self._held[run] = None
+            if run.too_large or run.analysis.done:
+                del self._behind[run]
+                self._release(first)
+        return worked
+
+    def force(self, run: Run) -> None:
+        run.forced |= run.too_large
+        self._behind[run] = None
+
+    def remove(self, source: Source) -> None:
+        self._forget(source)
+        del self.sources[source.path]
+
+    def close(self) -> None:
+        self._reading = None
+        self.store.close()
+
+    def _release(self, focus: Run | None) -> None:
+        room = ANALYSIS_LIMIT
+        for run in reversed(list(self._held)):
+            live = any(session.live for session in run.sessions)
+            if run.too_large or (
+                run is not focus and run not in self._behind and (not live or run.size > room)
+            ):
+                run.analysis.release()
+                del self._held[run]
+            elif run is not focus:
+                room -= run.size
+
+    def _poll(self) -> Iterator[None]:
+        self._discover()
+        for source in list(self.sources.values()):
+            grown = False
+            for _ in source.poll():
+                grown = True
+                yield
+                if source.path not in self.sources:
+                    break
+            if grown:
+                self._behind |= {self.runs[each]: None for each in source.sessions if each in self.runs}
+        self._behind |= {run: None for run in self._held if run.analysis.needs_redoing}
+
+    def _discover(self) -> None:
+        if self._folders and self.loaded:
+            # Walking a large tree is slow, so only its top is watched.
+            tops = [
+                path for folder in self._folders for path, _ in _files(folder) if path not in self.sources
+            ]
+            logs = find_logs(tops, self.config.exclude)[0]
+            self._open([log._replace(named=False) for log in logs if not self._is_subagent(log.path)])
+        if self.folder:
+            files = sorted(_files(self.folder), key=lambda file: file[1].st_mtime, reverse=True)
+            if self._passed is None:
+                self._passed = {path: status.st_size for path, status in files[self._history :]}
+            self._open([Log(path, it.st_size) for path, it in files if self._passed.get(path) != it.st_size])
+
+    def _is_subagent(self, path: str) -> bool:
+        return any(path in source.log.paths for source in self.sources.values())
+
+    def _open(self, logs: Sequence[Log]) -> None:
+        for log in logs:
+            if log.path not in self.sources:
+                source = Source(log, self.store, self._add, self._forget)
+                self.sources[source.path] = source
+
+    def _add(self, session: Session) -> None:
+        key = "\0" if self._merge and not session.transcript else session.run
+        run = self._joined.get(key) or Run(self.rules, self.config)
+        if key:
+            self._joined[key] = run
+        run.sessions.append(session)
+        self.runs[session] = run
+
+    def _forget(self, source: Source) -> None:
+        for session in source.sessions:
+            if run := self.runs.pop(session, None):
+                run.sessions.remove(session)
+                run.analysis.restart()
+                self._behind[run] = None
+
+
+def _files(folder: str) -> Iterator[tuple[str, os.stat_result]]:
+    with suppress(OSError), os.scandir(folder) as entries:
+        for entry in entries:
+            with suppress(OSError):
+                if entry.name.endswith(".jsonl") and entry.is_file():
+                    yield entry.path, os.stat(entry.path)  # on Windows the entry's own size lags behind
