@@ -84,7 +84,8 @@ def main():
             print(
                 f"{name}: direct {median(direct) * 1e3:.2f} ms, gateway {median(through) * 1e3:.2f} ms, "
                 f"{median(through) / median(direct):.2f}x (target 1.5; by means: "
-                f"{mean(through) / mean(direct):.2f}x); call {args.calls - 50:,} takes {late / early:.2f}x call 100 (target 2; direct: {drift:.2f}x)"
+                f"{mean(through) / mean(direct):.2f}x); call {args.calls - 50:,} takes "
+                f"{late / early:.2f}x call 100 (target 2; direct: {drift:.2f}x)"
             )
 
 

@@ -134,7 +134,8 @@ def test_servers_and_profiles_are_added_chosen_and_removed(cli, path):
     cli("remove-profile", "a", "test")
     assert config.load(path).servers["a"].command == ("run", "--flag")
     cli("remove", "a")
-    assert config.load(path).servers == {}
+    cli("add", "b", "--", "run", "--", "inner")
+    assert [server.command for server in config.load(path).servers.values()] == [("run", "--", "inner")]
 
 
 _KEYS = st.sampled_from(["a", "b", "//", '"', "é"])

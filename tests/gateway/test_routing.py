@@ -120,13 +120,13 @@ def test_a_server_that_goes_away_is_reconnected(rig):
     assert text(gateway.call("a__echo", text="back")) == "back"
 
 
-def test_a_babbling_server_is_cut_off_and_reaches_no_client(rig):
+def test_a_babbling_server_is_read_slowly_and_reaches_no_client(rig, monkeypatch):
+    monkeypatch.setattr(upstream, "_NOISE", 10)
     gateway = rig({"a": Server(), "noisy": (noisy := Server())})
-    wire = noisy.wire
-    for _ in range(2 * upstream._NOISE + 2):
-        wire.answer(b"chatter")
-    assert eventually(lambda: any("floods" in warning for warning in gateway.warnings))
+    babble = threading.Thread(target=lambda: [noisy.wire.answer(b"chatter") for _ in range(60)], daemon=True)
+    babble.start()
     assert text(gateway.call("a__echo", text="calm")) == "calm"
+    assert babble.is_alive()
     assert "chatter" not in json.dumps(gateway.inbox)
 
 

@@ -124,7 +124,7 @@ def _run(argv: list[str]) -> int:
     args, unknown = parser.parse_known_args(rest)
     if unknown:
         if unknown[0].startswith("--"):
-            option = unknown[0].partition("=")[0]
+            option, parser = unknown[0].partition("=")[0], getattr(args, "parser", parser)  # a subcommand's
             parser.error(f"unknown option {option}; {suggestion(option, parser._option_string_actions)}")
         # Paths may stand on both sides of an option.
         args = parser.parse_intermixed_args(rest) if "paths" in args else parser.parse_args(rest)

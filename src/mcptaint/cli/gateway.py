@@ -47,7 +47,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
             allow_abbrev=False,
         )
         command.add_argument("--config", metavar="PATH", default=argparse.SUPPRESS, help=_CONFIG)
-        command.set_defaults(run=run)
+        command.set_defaults(run=run, parser=command)
         return command
 
     serving = add("serve", _serve, "", "--config ~/.mcpocket/config.json --monitor")

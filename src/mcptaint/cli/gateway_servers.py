@@ -70,8 +70,8 @@ def chosen_servers(settings: Settings, name: str | None) -> list[Server]:
 
 def _add_fields(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    # "*" would match nothing, and leave the command behind, wherever an option stands before it.
-    add("command", nargs="+", metavar="-- COMMAND", help="how to start a stdio server").required = False
+    # "*" would match nothing wherever an option stands before the command, and "+" drops a `--` inside it.
+    add("command", nargs=argparse.PARSER, metavar="-- COMMAND", help="starts a stdio server").required = False
     add("--url", help="an HTTP server's address")
     add("-H", "--header", action="append", default=[], metavar="'NAME: VALUE'", help="repeatable")
     add("-e", "--env", action="append", default=[], metavar="NAME=VALUE", help="repeatable")
@@ -82,7 +82,8 @@ def _fields(args: argparse.Namespace) -> dict[str, Any]:
         raise UserError("give --url or a command, not both")
     fields: dict[str, Any] = {"url": args.url} if args.url else {}
     if args.command:
-        fields |= {"command": args.command[0], "args": args.command[1:]}
+        command, *arguments = args.command[args.command[0] == "--" :]
+        fields |= {"command": command, "args": arguments}
     for key, given, sign in (("headers", args.header, ":"), ("env", args.env, "=")):
         for name, found, value in (pair.partition(sign) for pair in given):
             if not (found and name.strip()):

@@ -89,18 +89,19 @@ class Calls:
         self._send(call, client)
 
     def progressed(self, entry: Entry, params: Any) -> bool:
-        """Pass on a server's report of progress. Returns whether anything had asked for it."""
+        """Pass on a server's report of progress. Returns whether it was wanted."""
         token = member(params, "progressToken")
         call = self.running.get(token) if type(token) is int else None
         token = call and call.entry is entry and member(call.asked.params, "_meta", "progressToken")
         if not call or type(token) not in (int, str):
             return False
         call.reports += 1
-        if call.reports <= _BURST or time.monotonic() - call.reported_at > _PACE:
-            call.reported_at = time.monotonic()
-            method = "notifications/progress"
-            if not self._guard.see(entry.server, S2C, notification(method, params)) or self._guard.monitor:
-                self._downstream.notify(method, params | {"progressToken": token})
+        if call.reports > _BURST and time.monotonic() - call.reported_at < _PACE:
+            return False
+        call.reported_at = time.monotonic()
+        method = "notifications/progress"
+        if not self._guard.see(entry.server, S2C, notification(method, params)) or self._guard.monitor:
+            self._downstream.notify(method, params | {"progressToken": token})
         return True
 
     def _block(self, call: Call, held: Held) -> None:

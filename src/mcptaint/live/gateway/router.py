@@ -104,11 +104,10 @@ class Router:
             stopping = [
                 background(entry.upstream.stop) for entry in self._directory.values() if entry.upstream
             ]
+            if self._guard.recording:  # first, because a client soon kills a server that lingers
+                self._guard.recording.close()
         for thread in stopping:
             thread.join()
-        with self._lock:
-            if self._guard.recording:
-                self._guard.recording.close()
 
     def offered(self, upstream: Upstream, offer: Offer | None) -> None:
         with self._lock:

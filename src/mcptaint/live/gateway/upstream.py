@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import threading
 import time
 from collections.abc import Callable
@@ -29,7 +30,7 @@ TOOLS, PROMPTS, RESOURCES, TEMPLATES = (
 PATIENCE = 5.0  # seconds for which a list waits for a server; its tools are announced when they come
 _FRESH = 1.0  # seconds for which a listing is not asked for again
 _RETRY = (0.5, 60.0)  # the first and the longest wait before reconnecting, in seconds
-_NOISE = 2000  # unwanted messages in a second that end a connection
+_NOISE = 3000  # lines a second that are read from a server although nothing asked for them
 
 
 class Offer(NamedTuple):
@@ -128,7 +129,7 @@ class Upstream:
         if self._latest:
             self._latest.close()
 
-    def lose(self, client: Client | None, error: Exception) -> None:
+    def lose(self, client: Client, error: Exception) -> None:
         """Give up a connection, unless it has been replaced. A request from now on waits for the next."""
         with self._changed:
             if client is self._latest and not self._lost:
@@ -160,17 +161,20 @@ class Upstream:
     def _serve(self) -> None:
         self._lost = None
         client: Client = Client(
-            self._connect(self.server, self.tokens, lambda line: self._listener.said(self, line)),
+            self._connect(self.server, self.tokens, self._said),
             on_notification=self._notified,
             on_unreadable=lambda _: self._count_noise(),
             on_close=lambda error: self.lose(client, error),
         )
         self._latest = client
         client.open().listen()
-        while not self._stopped:
+        for listings in itertools.count():
+            if self._stopped:
+                return
             self._wanted = False
             if self._lost:
                 raise self._lost
+            started = time.thread_time()
             try:
                 offer = fetch_offer(client)
             except TimedOut:
@@ -180,8 +184,10 @@ class Upstream:
                 self.client = client
                 self._listener.offered(self, offer)
             self._settled()
-            time.sleep(0.05)  # a burst of changes costs one listing
+            # A server that announces changes without end gets a tenth of our time, unless someone is waiting.
+            rest = max(10 * (time.thread_time() - started), 0.05) if listings else 0
             with self._changed:
+                self._changed.wait_for(lambda: self._stopped or self._busy_since is not None, rest)
                 self._changed.wait_for(lambda: self._wanted)
 
     def _notified(self, message: Message) -> None:
@@ -190,15 +196,17 @@ class Upstream:
         if not self._listener.notified(self, message):
             self._count_noise()
 
+    def _said(self, line: str) -> None:
+        self._listener.said(self, line)
+        self._count_noise()
+
     def _count_noise(self) -> None:
+        """A server that babbles is read slowly, so that it delays only its own answers."""
         second, count = self._noise
-        now = int(time.monotonic())
-        self._noise = now, count + 1 if now == second else 1
-        if count == _NOISE and self._latest:
-            self.lose(
-                self._latest, TransportError("it floods the connection with messages that nothing asked for")
-            )
-            background(self._latest.close)
+        now = time.monotonic()
+        self._noise = int(now), count + 1 if int(now) == second else 1
+        if self._noise[1] > _NOISE:
+            time.sleep(1 - now % 1)
 
     def _wake(self) -> None:
         with self._changed:
