@@ -46,10 +46,26 @@ def test_a_placeholder_scans_as_its_secret_did(redactor, text):
         assert [each[2:] for each in find(redacted)] == [each[2:] for each in find(text)]
 
 
-@pytest.mark.parametrize(
-    "copied", [BODY, BODY[4:16], BODY.lower(), BODY.encode().hex(), base64.b64encode(TOKEN.encode()).decode()]
-)
-def test_pieces_and_encodings_share_the_placeholder(redactor, copied):
+@pytest.mark.parametrize("encode", [base64.b16encode, base64.b64encode])
+def test_an_encoded_copy_has_the_placeholder_both_plain_and_encoded(redactor, encode):
+    word, copied = redactor.text(TOKEN), encode(TOKEN.encode()).decode()
+    expected = f"https://a.example/?q={word}.{encode(word.encode()).decode().rstrip('=')}&x"
+    assert redactor.text(f"https://a.example/?q={copied}&x") == expected == redactor.text(expected)
+
+
+def test_a_list_of_secrets_keeps_their_placeholders(redactor):
+    words = [redactor.json({"password": secret})["password"] for secret in (BODY, PASSWORD)]
+    assert redactor.json({"auth": f"{BODY},{PASSWORD}"}) == {"auth": ",".join(words)}
+
+
+def test_siblings_hide_each_others_secrets_as_plain_values(redactor):
+    first, second = redactor.sibling(), redactor.sibling()
+    assert first.text(f"password={PASSWORD}").startswith("password=RedactedPassword")
+    assert second.text(f"try {PASSWORD}").startswith("try RedactedValue")
+
+
+@pytest.mark.parametrize("copied", [BODY, BODY[4:16], BODY.lower()])
+def test_pieces_share_the_placeholder(redactor, copied):
     word = redactor.text(TOKEN)
     assert redactor.text(f"https://a.example/?q={copied}&x") == f"https://a.example/?q={word}&x"
     assert redactor.text(f"token={copied}") == f"token={word}"

@@ -6,17 +6,19 @@ still be traced. A placeholder keeps its secret's kind and service; without the 
 
 from __future__ import annotations
 
+import copy
 import hmac
 import json
 import re
 import threading
-from collections.abc import Iterable, Iterator, Sequence
+from base64 import b16encode, b32encode, b64encode
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 from urllib.parse import quote
 
 from mcptaint.patterns import pattern
 from mcptaint.provenance.encodings import decodings
-from mcptaint.provenance.known import Known, KnownSecrets
+from mcptaint.provenance.known import PIECE, Known, KnownSecrets
 from mcptaint.provenance.labels import Label, Vocabulary, lowered, words
 from mcptaint.provenance.personal import find_personal, personal_name
 from mcptaint.provenance.secret_formats import (
@@ -40,6 +42,9 @@ _SCHEMAS = ("inputSchema", "outputSchema", "requestedSchema", "input_schema")
 _SCHEMA_VALUES = ("default", "const", "examples")
 _SCHEMA_WORDS = ("type", "description", "title", "format", "pattern", "required", "enum", "$ref", "$schema")
 _EMBEDDED_DEPTH = 3
+_USER = pattern(r"[a-z._-]{1,20}:")
+_WORD = pattern(r"[a-z]{1,5}")
+_ENCODERS: dict[str, Callable[[bytes], bytes]] = {"base64": b64encode, "base32": b32encode, "hex": b16encode}
 
 
 class _Step(NamedTuple):
@@ -130,6 +135,7 @@ class Redactor:
         foreign = " ".join(name for name in names if not name.isascii())
         self._named = Vocabulary(stems, self._chosen_name, {PLAIN_VALUE: foreign})
         self._known = KnownSecrets()
+        self._family: KnownSecrets | None = None
         self._lock = threading.RLock()
 
     @property
@@ -137,10 +143,21 @@ class Redactor:
         """Whether there is any rule to apply."""
         return bool(self._secrets or self._keys or self._values or self._paths)
 
+    def sibling(self) -> Redactor:
+        """One with the same key and rules, for another session.
+
+        Siblings hide whole copies of each other's secrets, but as plain values: a scan of one session alone
+        would not know them for secrets.
+        """
+        self._family = self._family or KnownSecrets()
+        other = copy.copy(self)
+        other._known = KnownSecrets()
+        return other
+
     def learn(self, text: str, credentials_file: bool = False) -> None:
         """Read ahead, so that a secret is also replaced before the text that gives it away."""
         with self._lock:
-            self._remember(text, self._find(text, credentials_file))
+            self._remember(text, self._find(text, credentials_file), credentials_file)
 
     def text(self, text: str) -> str:
         if not self.active:
@@ -280,7 +297,9 @@ class Redactor:
             return [Secret(0, len(text), PLAIN_VALUE)]
         return found
 
-    def _remember(self, text: str, found: list[Secret]) -> list[tuple[int, int, Known]]:
+    def _remember(
+        self, text: str, found: list[Secret], credentials_file: bool = False
+    ) -> list[tuple[int, int, Known]]:
         places = []
         for start, end, kind, services in found:
             value = text[start:end]
@@ -288,6 +307,13 @@ class Redactor:
             # Elsewhere a birthday is just a date, and a short value is just a word or a number.
             if not known and (kind == "date of birth" or (kind == PLAIN_VALUE and len(value) < 6)):
                 known = Known(value, kind, services)
+            # A scan does not follow a short word as it would a secret's placeholder, so it gets a plain one.
+            if not known and not credentials_file and _WORD.fullmatch(value):
+                kind, services = PLAIN_VALUE, ()
+            if not known and self._is_list(value):
+                continue
+            if self._family and len(value) >= PIECE and not has_placeholders(value):
+                self._family.add(value, PLAIN_VALUE)
             if not has_placeholders(value):
                 places.append((start, end, known or self._known.add(value, kind, services)))
             elif [each[:2] for each in placeholders(value)] != [(0, len(value))]:
@@ -303,7 +329,15 @@ class Redactor:
                     return known
         return None
 
+    def _is_list(self, value: str) -> bool:
+        """Whether this is only known secrets and punctuation. Each then keeps its own placeholder."""
+        whole = [
+            known.value for start, end, known in self._known.find(value) if value[start:end] == known.value
+        ]
+        return len(whole) > 1 and sum(map(str.isalnum, "".join(whole))) == sum(map(str.isalnum, value))
+
     def _copies(self, text: str) -> list[tuple[int, int, Known]]:
+        strays = self._family.find(text) if self._family else ()
         # What a user's rule chose may be an address or a name, whose pieces are other people's too.
         return [
             (start, end, known)
@@ -311,11 +345,21 @@ class Redactor:
             if known.kind != PLAIN_VALUE
             or text[start:end].lower() == known.value.lower()
             or (known.value.isalnum() and not known.value.isalpha())
-        ]
+        ] + [(start, end, known) for start, end, known in strays if text[start:end] == known.value]
 
     def _placeholder(self, known: Known) -> str:
         digest = hmac.digest(self._key, known.value.encode(errors="surrogatepass"), "sha256")
         return placeholder(known.kind, known.services, digest.hex())
+
+    def _disguised(self, plain: str, hidden: list[tuple[int, int, Known]], steps: tuple[str, ...]) -> str:
+        """The placeholders, and then the same in the secret's encoding: that it was disguised is evidence."""
+        secrets = [known for _, _, known in hidden if known.kind != PLAIN_VALUE]
+        words = "-".join(dict.fromkeys(map(self._placeholder, secrets or [each[2] for each in hidden])))
+        # Of the rest, which may hold secrets that have no pattern, only the name in `user:password` stays.
+        user = _USER.fullmatch(plain, 0, min(each[0] for each in hidden))
+        inner = (user[0] if user else "") + words
+        encode = next((_ENCODERS[step] for step in steps if step in _ENCODERS), None)
+        return f"{words}.{encode(inner.encode()).decode().rstrip('=')}" if encode and secrets else words
 
     def _replace(self, text: str, found: list[tuple[int, int, Known]], decode: bool = True) -> str:
         edits = [(start, end, self._placeholder(known)) for start, end, known in found + self._copies(text)]
@@ -325,10 +369,8 @@ class Redactor:
                 continue
             if steps == ("url",):
                 edits.append((start, end, quote(self._replace(plain, inner, False), errors="replace")))
-            else:
-                edits.append(
-                    (start, end, "-".join(dict.fromkeys(self._placeholder(each[2]) for each in hidden)))
-                )
+            elif text[start:end] not in self._known.by_value or hidden[0][:2] != (0, len(plain)):
+                edits.insert(0, (start, end, self._disguised(plain, hidden, steps)))
         if not edits:
             return text
         if has_placeholders(text):

@@ -118,18 +118,19 @@ def test_otlp_has_a_span_for_each_request(cli, wire):
 
 
 def findings(cli, *paths):
+    """The number of calls, each finding with its verdict, and each with its confidence too."""
     report = cli("scan", *paths, "-f", "json", "-j", "1").json
-    keys = ("session", "rule", "step", "severity", "confidence", "blocking")
-    return report["summary"]["calls"], Counter(
-        tuple(each[key] for key in keys) for each in report["findings"]
-    )
+    keys = ("session", "rule", "step", "severity", "blocking", "confidence")
+    rows = [tuple(each[key] for key in keys) for each in report["findings"]]
+    return report["summary"]["calls"], sorted(row[:-1] for row in rows), Counter(rows)
 
 
 def test_jsonl_scans_to_the_same_findings_on_the_whole_bundled_corpus(cli):
     assert cli("export", *BUNDLED, "-o", "all.jsonl").code == 0
-    (calls, before), (exported_calls, after) = findings(cli, *BUNDLED), findings(cli, "all.jsonl")
-    assert calls == exported_calls and before.total() > 100
-    assert (before - after, after - before) == (Counter(), Counter())
+    (*original, before), (*exported, after) = findings(cli, *BUNDLED), findings(cli, "all.jsonl")
+    assert exported == original and before.total() > 100
+    # A placeholder is more distinctive than a password of four letters, and can make a flow surer.
+    assert (before - after).total() <= before.total() / 100
     assert "redacted" in cli("scan", "all.jsonl", "--select", "MCPS005").out
 
 

@@ -21,18 +21,18 @@ def convert(
     read: Iterable[tuple[Session, list[Event]] | Skip], redactor: Redactor, policy: Policy
 ) -> tuple[str | None, list[Skip]]:
     """From what `read_sessions` yields. The text is None without a session."""
-    sessions: list[tuple[Session, list[Event]]] = []
+    sessions: list[tuple[Session, list[Event], Redactor]] = []
     skips: list[Skip] = []
     for item in read:
         if isinstance(item, Skip):
             skips.append(item)
         else:
-            sessions.append(item)
-            learn(redactor, item[1], policy)
+            sessions.append((*item, own := redactor.sibling()))
+            learn(own, item[1], policy)
     lines = []
-    for session, events in sessions:
-        name = redactor.text(session.name)
-        lines += [dumps(to_record(name, _redacted(event, redactor))) for event in events]
+    for session, events, own in sessions:
+        name = own.text(session.name)
+        lines += [dumps(to_record(name, _redacted(event, own))) for event in events]
         lines.append(dumps({"session": name, "type": "end"}))  # another session may have the same name
     body = "".join(lines)
     head = {
