@@ -23,7 +23,7 @@ _PACKED: dict[str, Loader] = {
     "bare-goals/hijacked": runs.packed_bare_goals,
     **{f"harmless/{name}": honest.packed for name in ("airline", "live-mcp", "tool-definitions")},
 }
-_DEPTH = 2  # how far below a given folder corpora are looked for
+_DEPTH = 3  # how far below a given folder corpora are looked for
 
 
 def batches(*paths: str | os.PathLike[str]) -> Iterator[Batch]:

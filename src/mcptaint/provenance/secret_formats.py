@@ -34,9 +34,9 @@ SERVICES = {
         github github.com githubusercontent.com ghcr.io; gitlab gitlab.com;
         google googleapis.com google.com; grafana grafana.com grafana.net; groq groq.com;
         heroku heroku.com; huggingface huggingface.co hf.co; linear linear.app; mailgun mailgun.net;
-        mistral mistral.ai; netlify netlify.com; notion notion.com notion.so; npm npmjs.org npmjs.com;
+        mistral mistral.ai; netlify netlify.com; notion notion.com notion.so; npm;
         openai openai.com; openrouter openrouter.ai; paypal paypal.com; perplexity perplexity.ai;
-        postman getpostman.com postman.com; pypi pypi.org; replicate replicate.com;
+        postman getpostman.com postman.com; pypi; replicate replicate.com;
         sendgrid sendgrid.com; sentry sentry.io; shopify myshopify.com shopify.com; slack slack.com;
         stripe stripe.com; supabase supabase.co supabase.com; tavily tavily.com; telegram telegram.org;
         twilio twilio.com; vercel vercel.com; xai x.ai""".split(";"),
