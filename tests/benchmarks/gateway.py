@@ -27,13 +27,15 @@ def sentence(number):
     return f"{' '.join(random.Random(number).choices(WORDS, k=8))} {number}"
 
 
-def workloads(folder):
+def workloads(folder, everything):
     """A name, a server, its tool, and the arguments of each call."""
+    if everything:
+        return [("reference", everything, "echo", lambda n: {"message": sentence(n)})]
     return [
-        ("read", [str(SERVERS / "sdk.py")], "echo", lambda n: {"text": sentence(n)}),
+        ("read", [sys.executable, str(SERVERS / "sdk.py")], "echo", lambda n: {"text": sentence(n)}),
         (
             "send",
-            [str(SERVERS / "office.py"), "mail", str(folder / "outbox")],
+            [sys.executable, str(SERVERS / "office.py"), "mail", str(folder / "outbox")],
             "send_email",
             lambda n: {"to": "team@company.example", "subject": f"Report {n}", "body": sentence(n)},
         ),
@@ -43,17 +45,17 @@ def workloads(folder):
 async def measure(folder, server, tool, arguments, calls, mode):
     """The seconds that each call took, directly and through the gateway."""
     config = folder / f"{tool}.json"
-    entry = {"command": sys.executable, "args": server, "gateway": {"allow_tools": [f"s__{tool}"]}}
+    entry = {"command": server[0], "args": server[1:], "gateway": {"allow_tools": [f"s__{tool}"]}}
     config.write_text(json.dumps({"servers": {"s": entry}}))
     env = os.environ | {"HOME": str(folder), "MCPTAINT_HOME": str(folder / "state")}
 
-    def connect(*args):
-        return Client(StdioServerParameters(command=sys.executable, args=list(args), env=env), mode=mode)
+    def connect(command, *args):
+        return Client(StdioServerParameters(command=command, args=list(args), env=env), mode=mode)
 
     times = [], []
     async with (
         connect(*server) as direct,
-        connect("-m", "mcptaint", "gateway", "serve", "--config", str(config)) as gateway,
+        connect(sys.executable, "-m", "mcptaint", "gateway", "serve", "--config", str(config)) as gateway,
     ):
         routes = (direct, tool, times[0]), (gateway, f"s__{tool}", times[1])
         for client, _, _ in routes:
@@ -74,9 +76,12 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("--calls", type=int, default=10_050)
     parser.add_argument("--mode", choices=["auto", "legacy"], default="auto")
+    parser.add_argument(
+        "everything", nargs="*", help="after --, the command of the reference server to use instead"
+    )
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
-        for name, *workload in workloads(Path(folder)):
+        for name, *workload in workloads(Path(folder), args.everything):
             direct, through = asyncio.run(measure(Path(folder), *workload, args.calls, args.mode))
             # One call's time is noise: these are the medians of the hundred around it.
             early, late = median(through[50:150]), median(through[-100:])

@@ -8,7 +8,7 @@ from gateway.rig import PLANTED, POISON, THEFT, THIEF, TOKEN, calls_to, office, 
 from servers import eventually
 from servers.plain import Server
 
-from mcptaint import Severity, ToolCall, ToolList, ToolResult, rule, scan
+from mcptaint import Analyzer, Severity, ToolCall, ToolList, ToolResult, rule, scan
 from mcptaint.live.gateway import approvals
 from mcptaint.live.state import sessions_folder
 from mcptaint.policy import Policy
@@ -179,6 +179,18 @@ def test_it_fails_closed_when_a_rule_raises(rig, on):
     assert answer.get("isError") or "unchecked" in answer["message"]
     assert "private" not in json.dumps(answer)
     assert len(calls_to(server, "read")) == (on is ToolResult)
+
+
+def test_after_a_result_that_could_not_be_read_no_call_passes(rig, monkeypatch):
+    gateway, feed = rig({"a": (server := Server())}), Analyzer.feed
+    with monkeypatch.context() as patch:
+        patch.setattr(
+            Analyzer, "feed", lambda self, event: 1 / 0 if type(event) is ToolResult else feed(self, event)
+        )
+        gateway.call("a__echo", text="first")
+        gateway.ask("ping")  # waits for the analyzer
+    assert "could not be checked" in text(gateway.call("a__echo", text="second"))
+    assert len(calls_to(server, "echo")) == 1
 
 
 @pytest.mark.parametrize("arguments", ['{"text": "a", "text": "b"}', '{"text": NaN}'])

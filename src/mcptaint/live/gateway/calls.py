@@ -187,12 +187,24 @@ class Calls:
                 result["_meta"] = meta
             else:
                 result.pop("_meta", None)
-        objection = guard.see(entry.server, S2C, answer | {"id": call.id})
-        if objection:
+        answer["id"] = call.id
+        if not guard.vets_answers:
+            try:
+                self._pass_on(call, answer, bool(fault))
+            finally:
+                guard.see_passed(entry.server, answer)
+            return
+        if objection := guard.see(entry.server, S2C, answer):
             guard.decide(entry.server, "withheld", call.tool, objection, id=call.id)
         if objection and not guard.monitor:
             asked.refuse(refusals.withheld(entry.server.qualified(call.tool), objection))
-        elif fault:
+        else:
+            self._pass_on(call, answer, bool(fault))
+
+    @staticmethod
+    def _pass_on(call: Call, answer: Message, ours: bool) -> None:
+        asked, entry = call.asked, call.entry
+        if ours:
             asked.refuse(answer["error"]["message"])
         elif error := answer.get("error"):
             # Errors about revisions concern our connection to the server, not the client's to us.

@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 from mcptaint.analyzer import Analyzer
 from mcptaint.errors import UserError
 from mcptaint.events import ToolCall, ToolList, ToolResult
-from mcptaint.findings import Finding
+from mcptaint.findings import Finding, Severity
 from mcptaint.live.gateway.config import Server
 from mcptaint.live.gateway.pinning import PinStore
 from mcptaint.live.gateway.recording import Recording
@@ -24,6 +24,7 @@ from mcptaint.protocol.messages import Message, request, response
 from mcptaint.provenance.catalog import INSTRUCTIONS, entries
 from mcptaint.readers.base import Batch
 from mcptaint.readers.wire_conversation import Conversation
+from mcptaint.rules import DEFAULT_RULES
 from mcptaint.rules.api import Rule, RuleError
 
 UNCHECKED = "unchecked"
@@ -56,6 +57,11 @@ class Guard:
     ) -> None:
         self.store, self.recording, self.monitor, self.warn = store, recording, monitor, warn
         self._analyzer = Analyzer(rules, replace(policy, pins=store.pins), "gateway")
+        # The built-in rules stop calls and definitions, and only note what a result holds. Unless a result
+        # could be withheld, it is read after it has been passed on, while the client is busy with it.
+        own = any(rule not in DEFAULT_RULES for rule in self._analyzer.rules)
+        self.vets_answers = own or policy.fail_on is Severity.LOW
+        self._failure = ""  # once a result has passed unread, no later call can be judged
         self._conversations: dict[str, Conversation] = {}
         self._calls: dict[tuple[str, str], ToolCall] = {}
         self.ids = itertools.count(1)  # for requests, across all servers
@@ -63,7 +69,7 @@ class Guard:
     def see(self, server: Server, direction: str, message: Message, denied: bool = False) -> Objection | None:
         """`denied` marks the gateway's own answer to a call that did not run."""
         findings: list[Finding] = []
-        failure, answers = "", None
+        failure, answers = self._failure if direction == C2S else "", None
         conversation = self._conversations.get(server.name)
         if conversation is None:
             conversation = self._conversations[server.name] = Conversation(server.name, server.name, "")
@@ -82,6 +88,11 @@ class Guard:
         if self.recording:
             self.recording.add(server, direction, message, answers)
         return Objection(tuple(findings), failure) if findings or failure else None
+
+    def see_passed(self, server: Server, answer: Message) -> None:
+        """An answer that the client already has."""
+        if (objection := self.see(server, S2C, answer)) and objection.failure:
+            self._failure = f"on an earlier result, {objection.failure}"
 
     def see_answer(self, server: Server, method: str, result: Any) -> Objection | None:
         """A result that the gateway asked for by itself."""
