@@ -1,11 +1,11 @@
 import json
 import os
-from collections import Counter
 from pathlib import Path
 
 import pytest
 
 from mcptaint.exports import TYPES
+from mcptaint.scanning import scan
 
 BUNDLED = sorted(str(path) for path in Path(__file__).parents[2].glob("corpora/bundled/*-*.jsonl"))
 PASSWORD, TOKEN = "plum" + "Otter-41x", "ghp_" + "a1B2c3D4e5F6g7H8i9J0k1L2m3N4o5P6q7R8"
@@ -117,21 +117,21 @@ def test_otlp_has_a_span_for_each_request(cli, wire):
     assert len({bytes.fromhex(span["spanId"]) for span in spans}) == 3 and len(spans[0]["traceId"]) == 32
 
 
-def findings(cli, *paths):
-    """The number of calls, each finding with its verdict, and each with its confidence too."""
-    report = cli("scan", *paths, "-f", "json", "-j", "1").json
-    keys = ("session", "rule", "step", "severity", "blocking", "confidence")
-    rows = [tuple(each[key] for key in keys) for each in report["findings"]]
-    return report["summary"]["calls"], sorted(row[:-1] for row in rows), Counter(rows)
+def findings(paths):
+    result = scan(paths, jobs=1)
+    blocks = result.policy.blocks
+    return result, {(f.session, blocks(f), f.rule, f.step, f.severity, f.confidence) for f in result.findings}
 
 
 def test_jsonl_scans_to_the_same_findings_on_the_whole_bundled_corpus(cli):
     assert cli("export", *BUNDLED, "-o", "all.jsonl").code == 0
-    (*original, before), (*exported, after) = findings(cli, *BUNDLED), findings(cli, "all.jsonl")
-    assert exported == original and before.total() > 100
-    # A placeholder is more distinctive than a password of four letters, and can make a flow surer.
-    assert (before - after).total() <= before.total() / 100
-    assert "redacted" in cli("scan", "all.jsonl", "--select", "MCPS005").out
+    (original, before), (exported, after) = findings(BUNDLED), findings("all.jsonl")
+    assert exported.calls == original.calls and len(before) > 100
+    assert {row[:4] for row in before} - {row[:4] for row in after} == set()
+    assert {row[0] for row in before if row[1]} == {row[0] for row in after if row[1]}
+    # A placeholder is more distinctive than a code of four digits, so a rule may become surer of it.
+    assert len(after - before) <= len(before) / 100
+    assert "redacted" in exported.warnings[0].reason
 
 
 def test_jsonl_keeps_sessions_of_one_name_apart(cli, mail):

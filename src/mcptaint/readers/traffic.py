@@ -34,7 +34,7 @@ def read_traffic(
     logs, skips = find_logs(paths, exclude)
     yield from skips
     for log in logs:
-        file = _TrafficFile(log)
+        file = TrafficFile(log)
         item: Any
         for item in file:
             if type(item) is not Batch:
@@ -103,7 +103,9 @@ _READERS: dict[str, type[Reader]] = {
 }
 
 
-class _TrafficFile(LogFile):
+class TrafficFile(LogFile):
+    """Yields an `Entry` for each envelope of a wire log, where `LogFile` would yield batches."""
+
     def _switch(self, format: Format, records: Records) -> Iterator[Skip | FileRead]:
         if format.reader in _READERS and format not in self._readers:
             self._readers[format] = _READERS[format.reader](self.path)

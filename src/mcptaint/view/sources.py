@@ -22,7 +22,7 @@ from mcptaint.readers.native import to_record
 from mcptaint.readers.records import MAX_RECORD, Records
 from mcptaint.readers.sessions import Order
 from mcptaint.readers.sessions import Session as Identity
-from mcptaint.readers.traffic import _TrafficFile, envelope_of
+from mcptaint.readers.traffic import TrafficFile, envelope_of
 from mcptaint.readers.wire import gaps, losses
 from mcptaint.result import Caveat, Ignored, Skip
 from mcptaint.view.session import Session
@@ -175,7 +175,7 @@ class Source:
         self._add(envelope, line, offset, size)
 
     def _read_once(self) -> Iterator[None]:
-        file = _TrafficFile(self.log._replace(size=self.size))
+        file = TrafficFile(self.log._replace(size=self.size))
         file.path = self.path
         orders: dict[str, Order] = {}
         item: Any
