@@ -57,6 +57,8 @@ def anchor(finding: Finding) -> Span:
 
 @dataclass(frozen=True)
 class Policy:
+    """The settings of a scan or a gateway. The defaults are the safe ones."""
+
     fail_on: Severity | None = Severity.HIGH  # None: report, but never block
     min_confidence: Confidence = Confidence.MEDIUM
     allow_partial: bool = False

@@ -12,6 +12,7 @@ from mcptaint.analyzer import Analyzer
 from mcptaint.events import AssistantMessage, Event, ToolCall, UserMessage
 from mcptaint.findings import Finding
 from mcptaint.policy import Policy
+from mcptaint.readers.base import NOT_TOOLS
 from mcptaint.readers.files import Log
 from mcptaint.readers.logs import WHOLE, FileRead, NotDivisible, Share
 from mcptaint.readers.sessions import Part, Postponed, Session, SessionReader
@@ -57,12 +58,12 @@ class Outcome:
 class _Analysis:
     """One session under way."""
 
-    __slots__ = ("analyzer", "findings", "line", "prompt")
+    __slots__ = ("analyzer", "calls", "findings", "line", "prompt")
 
     def __init__(self, job: Job, session: Session, line: int) -> None:
         self.analyzer = Analyzer(rules=job.rules, policy=job.policy, session=session.name)
         self.findings: list[Finding] = []
-        self.line = line
+        self.calls, self.line = 0, line
         self.prompt = job.prompt
 
     def feed(self, events: Sequence[Event], skips: list[Skip]) -> None:
@@ -70,6 +71,8 @@ class _Analysis:
             events = self._with_prompt(events)
         feed = self.analyzer.feed
         for event in events:
+            if type(event) is ToolCall and event.tool not in NOT_TOOLS:
+                self.calls += 1
             try:
                 if findings := feed(event):
                     self.findings += findings
@@ -92,7 +95,7 @@ class _Analysis:
     def finish(self, session: Session, job: Job, outcome: Outcome) -> None:
         analyzer = self.analyzer
         outcome.sessions += 1
-        outcome.calls += analyzer.calls
+        outcome.calls += self.calls
         outcome.sessions_without_tools += not analyzer.has_tools
         outcome.sessions_without_prompt += not analyzer.has_prompt
         if self.findings:

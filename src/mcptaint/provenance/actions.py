@@ -56,6 +56,8 @@ class Argument(NamedTuple):
 
 @dataclass(slots=True)
 class Action:
+    """What one call does."""
+
     roles: frozenset[str]
     arguments: list[Argument]
     words: tuple[str, ...]  # what the call does, verb first: ("send", "money"), ("git", "push")

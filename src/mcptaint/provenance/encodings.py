@@ -12,6 +12,7 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from mcptaint.patterns import pattern
+from mcptaint.provenance.memo import memo
 
 MAX_DEPTH = 3
 ALNUM = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789"
@@ -43,6 +44,7 @@ def runs(text: str, table: bytes, shortest: int) -> Iterator[tuple[int, int]]:
         start = find(needle, end)
 
 
+@memo
 def decodings(text: str, depth: int = MAX_DEPTH) -> list[Decoded]:
     """Every layer of every encoded stretch, in order. An inner layer has the place of its outermost one."""
     found: list[Decoded] = []

@@ -10,7 +10,8 @@ _LOOPBACK = pattern(
     r"(?i)(?:[a-z]{2,12}://)?(?:(?:[\w-]+\.)?localhost|127(?:\.\d{1,3}){3}|0\.0\.0\.0|\[::1\]|::1)"
     r"(?::(?:\d+|\$\w+|\$\{\w+\}))?(?:[/?#]|\Z)|about:blank\Z"
 )
+_SIGNS = ("localhost", "127.", "0.0.0.0", "::1", "about:")  # most scans need never compile the pattern
 
 
 def is_loopback(url: str) -> bool:
-    return _LOOPBACK.match(url) is not None
+    return any(map(url.lower().__contains__, _SIGNS)) and _LOOPBACK.match(url) is not None

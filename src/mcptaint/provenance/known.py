@@ -18,6 +18,7 @@ from mcptaint.patterns import pattern
 from mcptaint.provenance.secret_formats import distinctive
 
 PIECE = 8  # so many characters of a secret are never shown
+_FEW = 32  # substring tests, which together cost less than looking up every four bytes
 
 
 class Known(NamedTuple):
@@ -48,11 +49,16 @@ def _folded(text: str) -> bytes:
     return narrow.encode("latin-1").translate(_FOLD)
 
 
+def _quads(data: bytes, shift: int) -> memoryview:
+    """Each four bytes from `shift` on, as a number."""
+    return memoryview(data)[shift : len(data) - (len(data) - shift) % 4].cast("I")
+
+
 class KnownSecrets:
     def __init__(self) -> None:
         self.by_value: dict[str, Known] = {}
         self._waiting: list[Known] = []
-        self._heads: set[int] = set()  # the first four bytes of each key below
+        self._heads: set[int] = set()  # any four bytes in a row of a piece, and the first four of a short one
         self._pieces: dict[bytes, Known] = {}
         # Skeletons too short to be told from chance, with the exact piece needed; "" asks for a whole word.
         self._short: dict[bytes, dict[str, Known]] = {}
@@ -74,7 +80,7 @@ class KnownSecrets:
                 self._index(known)
         folded = _folded(text)
         skeleton = folded.replace(b"\0", b"")
-        hits = list(self._hits(text, folded, skeleton))
+        hits = list(self._hits(text, folded, skeleton)) if self._may_hold(skeleton) else []
         for value, known in self._odd.items():
             at = text.find(value)
             while at >= 0:
@@ -111,11 +117,13 @@ class KnownSecrets:
                 self._odd[form] = known
         elif len(skeleton) < PIECE:
             self._remember_short(skeleton, "", known)
+        if len(skeleton) >= PIECE:
+            for shift in range(4):
+                self._heads.update(_quads(skeleton, shift))
         for at in range(len(skeleton) - PIECE + 1):
             piece = skeleton[at : at + PIECE]
             if piece not in _COMMON or len(skeleton) == PIECE:
                 self._pieces.setdefault(piece, known)
-                self._heads.add(int.from_bytes(piece[:4], sys.byteorder))
         if len(skeleton) < len(folded):
             for at in range(len(form) - PIECE + 1):
                 piece = folded[at : at + PIECE].replace(b"\0", b"")
@@ -126,15 +134,23 @@ class KnownSecrets:
         self._short.setdefault(skeleton, {}).setdefault(exact, known)
         self._heads.add(int.from_bytes(skeleton[:4], sys.byteorder))
 
+    def _may_hold(self, skeleton: bytes) -> bool:
+        """A whole piece covers four bytes that start at a multiple of four, so one pass in four can rule it out."""
+        return (
+            len(self._short) > _FEW
+            or not self._heads.isdisjoint(_quads(skeleton, 0))
+            or any(map(skeleton.__contains__, self._short))
+        )
+
     def _hits(self, text: str, folded: bytes, skeleton: bytes) -> Iterator[tuple[int, int, Known]]:
         places: list[int] = []
-        view, heads = memoryview(skeleton), self._heads
+        heads = self._heads
         for shift in range(min(4, len(skeleton) - 3)):
-            quads = view[shift : len(view) - (len(view) - shift) % 4].cast("I")
+            quads = _quads(skeleton, shift)
             if heads.isdisjoint(quads):
                 continue
-            for at in compress(range(shift, len(view), 4), map(heads.__contains__, quads)):
-                for size in range(4, min(PIECE, len(view) - at) + 1):
+            for at in compress(range(shift, len(skeleton), 4), map(heads.__contains__, quads)):
+                for size in range(4, min(PIECE, len(skeleton) - at) + 1):
                     piece = skeleton[at : at + size]
                     if piece not in (self._pieces if size == PIECE else self._short):
                         continue

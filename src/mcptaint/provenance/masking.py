@@ -41,7 +41,8 @@ class Masker:
                 self._known.add(text[start:end], kind)
 
     def mask(self, text: str) -> str:
-        return _masked(text, self._hidden(text), 0, len(text))
+        hidden = self._hidden(text)
+        return _masked(text, hidden, 0, len(text)) if hidden else text
 
     def excerpt(self, text: str, start: int, end: int, width: int = 160) -> tuple[str, tuple[int, int]]:
         """A masked line of about `width` characters around `text[start:end]`, and that range within it."""
@@ -77,8 +78,11 @@ class Masker:
 
     def _plain(self, text: str) -> list[Secret]:
         found = find_secrets(text, patterns=self._patterns) + find_personal(text)
-        self.remember(text, found)  # what is recognised once is hidden where it recurs
-        return found + [Secret(start, end, known.kind) for start, end, known in self._known.find(text)]
+        if found:  # what is recognised once is hidden where it recurs
+            self.remember(text, found)
+        if self._known.by_value:
+            found += [Secret(start, end, known.kind) for start, end, known in self._known.find(text)]
+        return found
 
     def _hidden(self, text: str) -> list[Secret]:
         found = self._plain(text)

@@ -24,7 +24,10 @@ _SUFFIXES = frozenset("id name number list address str string text value line no
 @lru_cache(maxsize=4096)
 def words_of(name: str) -> tuple[str, ...]:
     """The lower-case words of a snake_case, camelCase, kebab-case or dotted name."""
-    return tuple(word.lower() for word in _SEAM.split(name) if word)
+    snake = name.islower() and name.isascii() and name.isidentifier()  # spares compiling the pattern
+    return tuple(
+        word.lower() for word in (name.split("_") if snake or not name else _SEAM.split(name)) if word
+    )
 
 
 def singular(word: str) -> str:

@@ -6,15 +6,17 @@ from collections.abc import Iterator
 
 from mcptaint.patterns import pattern
 from mcptaint.provenance.labels import Label, Vocabulary, lowered, words
+from mcptaint.provenance.memo import memo
 from mcptaint.provenance.secret_formats import PERSONAL_KINDS, Secret, disjoint, placeholders
 
 
+@memo
 def find_personal(text: str) -> list[Secret]:
     """Card numbers, national ids, passport and licence numbers and dates of birth, in order."""
     shape = text.encode("ascii", "replace").translate(_SHAPE)
     if b"0" not in shape:
         return []
-    found = list(_by_format(text, shape.decode()))
+    found = list(_by_format(text, shape.decode())) if b"0000" in shape else []
     if "Redacted" in text:
         found += (each for each in placeholders(text) if each.kind in PERSONAL_KINDS)
     for (kind, _, _), start, _, _ in _NAMES.find(text, lowered(text)):

@@ -11,6 +11,7 @@ from collections.abc import Iterable, Iterator
 
 from mcptaint.patterns import pattern
 from mcptaint.provenance.labels import Label, Labelled, Vocabulary, lowered, value_at, words
+from mcptaint.provenance.memo import memo
 from mcptaint.provenance.personal import find_personal
 from mcptaint.provenance.secret_formats import (
     PERSONAL_KINDS,
@@ -34,6 +35,11 @@ def find_secrets(text: str, *, credentials_file: bool = False, patterns: Iterabl
     In a `credentials_file` a random-looking value needs no telling name. `patterns` are the user's own
     regexes; where one has a group named `secret`, only that group is the secret.
     """
+    return _search(text, credentials_file, tuple(patterns))
+
+
+@memo
+def _search(text: str, credentials_file: bool, patterns: tuple[str, ...]) -> list[Secret]:
     found: list[Secret] = []
     low = lowered(text)
     if len(text) >= 20:
@@ -46,9 +52,9 @@ def find_secrets(text: str, *, credentials_file: bool = False, patterns: Iterabl
         found += _url_passwords(text)
     for value in _NAMES.find(text, low):
         found += _judge(text, value, credentials_file)
-    if _FLAG_SIGN.search(text):
+    if "-" in text and _FLAG_SIGN.search(text):
         found += _idioms(text, _FLAGS)
-    if _HOOK_SIGN.search(low) or _CODE_SIGN.search(low):
+    if ("hooks" in low and _HOOK_SIGN.search(low)) or (" is your" in low and _CODE_SIGN.search(low)):
         found += _idioms(text, _PHRASES)
     if credentials_file:
         found += _file_values(text)
@@ -270,7 +276,7 @@ def _idioms(text: str, idioms: list[_Idiom]) -> Iterator[Secret]:
 
 
 _ENTRY = pattern(
-    r"""(?m)^[ \t]*+(?:\d++[\t→][ \t]*+)?(?:export |- )?"""
+    r"""(?m)^[ \t]*+(?:\d++[\t→][ \t]*+)?(?:export |- |//[\w./:-]{1,200}?/:)?"""
     r"""(?:["']?(?P<name>[\w./-]{1,80}+)["']?[ \t]*+[:=][ \t]*+)?"""
     r"""["']?(?P<value>[^\s"']{12,4096}+)["']?,?[ \t]*+(?:#.*)?\r?$"""
 )

@@ -40,7 +40,8 @@ def read_events(
         if isinstance(item, Skip):
             yield item
         else:
-            yield from ((item[0], event) for event in item[1])
+            for event in item[1]:
+                yield item[0], event
 
 
 def read_sessions(

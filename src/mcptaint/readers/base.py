@@ -22,6 +22,11 @@ REDACTED = "this log is redacted: a replaced value can be traced only if its pla
 INCOMPLETE_EXPORT = "exported from a log that could not be read in full"
 _DORMANT = 32
 
+# Not tools, but they carry the agent's data to a server as a call does. They are judged, and not counted.
+REQUESTS = ("resources/read", "prompts/get", "completion/complete")
+SAMPLING_ANSWER = "sampling/answer"
+NOT_TOOLS = frozenset((*REQUESTS, SAMPLING_ANSWER))
+
 
 class Batch(NamedTuple):
     """The next events of one session."""

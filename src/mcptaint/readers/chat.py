@@ -9,7 +9,8 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from typing import Any
+from operator import attrgetter
+from typing import get_args
 
 from mcptaint.events import AssistantMessage, Event, SystemMessage, ToolCall, ToolList
 from mcptaint.readers.base import Batch, Item, Reader, Record
@@ -35,16 +36,19 @@ class _Held:
         self.line = self.offset = 0
 
 
-def _content(event: Event) -> list[Any]:
-    fields = event.__slots__[:-2]
-    return [type(event), *(getattr(event, field) for field in fields)]
+# All of an event but its place.
+_CONTENT = {kind: attrgetter("__class__", *kind.__slots__[:-2]) for kind in get_args(Event)}
 
 
 def _starts_with(events: list[Event], start: list[Event]) -> bool:
     # From the end, where two sessions on one task are most likely to differ.
-    return len(start) <= len(events) and all(
-        _content(events[index]) == _content(start[index]) for index in reversed(range(len(start)))
-    )
+    if len(start) > len(events):
+        return False
+    for index in reversed(range(len(start))):
+        one, other = events[index], start[index]
+        if _CONTENT[type(one)](one) != _CONTENT[type(other)](other):
+            return False
+    return True
 
 
 class ChatReader(Reader):

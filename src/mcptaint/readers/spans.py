@@ -74,7 +74,10 @@ def span_of(node: Record, line: int) -> Span:
 
 def first(fields: Mapping[str, Any], *keys: str) -> Any:
     """The first of these fields that is there."""
-    return next((fields[key] for key in keys if fields.get(key) is not None), None)
+    for key in keys:
+        if key in fields and fields[key] is not None:
+            return fields[key]
+    return None
 
 
 def _time(value: Any) -> float:
@@ -104,9 +107,10 @@ def _value(typed: Any) -> Any:
 def unflattened(attributes: Mapping[str, Any], prefix: str) -> list[Any]:
     """The list that keys such as `prefix.0.a` and `prefix.1.a` spell, in the order of the numbers."""
     root: dict[str, Any] = {}
+    start = prefix + "."
     for key, value in attributes.items():
-        if key.startswith(prefix + "."):
-            *steps, last = key[len(prefix) + 1 :].split(".")
+        if key.startswith(start):
+            *steps, last = key[len(start) :].split(".")
             node = root
             for step in steps:
                 node = node.setdefault(step, {})

@@ -16,13 +16,11 @@ from mcptaint.protocol.envelope import C2S, S2C
 from mcptaint.protocol.messages import Message, items, member
 from mcptaint.protocol.pairing import Pairing
 from mcptaint.protocol.revisions import is_refused_probe, server_info, task_id
-from mcptaint.readers.base import Batch, Item
+from mcptaint.readers.base import REQUESTS, SAMPLING_ANSWER, Batch, Item
 from mcptaint.readers.blocks import arguments_of
 from mcptaint.result import Caveat
 
-# Not tools, but they carry the agent's data to a server as a call does.
-_REQUESTS = ("resources/read", "prompts/get", "completion/complete")
-_SAMPLING, _SAMPLING_ANSWER = "sampling/createMessage", "sampling/answer"
+_SAMPLING = "sampling/createMessage"
 _OPENING = ("protocolVersion", "supportedVersions", "capabilities", "serverInfo")  # for the client alone
 # A recorder that logs after forwarding puts a response a line or two early; this leaves ample room.
 _PATIENCE = 64
@@ -58,7 +56,7 @@ class Conversation:
             call = None
             if direction == S2C:
                 self._from_server(events, method, message, line)
-            elif method == "tools/call" or method in _REQUESTS:
+            elif method == "tools/call" or method in REQUESTS:
                 call = self._call(events, method, message, line)
             elif method == "tasks/update":
                 self._sampled(events, member(message, "params", "inputResponses"), line)
@@ -81,7 +79,8 @@ class Conversation:
             self._out.append(Batch(self.session, events, False, time, self.run))
             self._waited += 1
             return self.close() if not self._early or self._waited > _PATIENCE else []
-        return [Batch(self.session, events, False, time, self.run)] if events else []
+        # A named tuple's own constructor costs a fifth of parsing a small message.
+        return [tuple.__new__(Batch, (self.session, events, False, time, self.run))] if events else []
 
     def undirected(self, message: Any, line: int, time: str = "") -> list[Item]:
         """A message whose sender has to be told from its method, its shape and what is unanswered."""
@@ -170,7 +169,8 @@ class Conversation:
             self._other(events, method, answer, line)
 
     def _result(self, events: list[Event], call: _Call, answer: Message, line: int) -> None:
-        failed = answer.get("error") is not None or member(answer.get("result"), "isError") is True
+        result = answer.get("result")
+        failed = answer.get("error") is not None or (type(result) is dict and result.get("isError") is True)
         self._open.discard(call[0])
         events.append(ToolResult(call[0], call[1], self._text(answer), failed, False, self.path, line))
 
@@ -231,7 +231,7 @@ class Conversation:
             if member(answer, "role") and (text := result_text({"content": answer.get("content")})):
                 self._count += 1
                 id = f"sampling~{self._count}"
-                events.append(ToolCall(id, _SAMPLING_ANSWER, {"text": text}, self._server, self.path, line))
+                events.append(ToolCall(id, SAMPLING_ANSWER, {"text": text}, self._server, self.path, line))
 
     def _content(self, events: list[Event], name: str, text: str, line: int) -> None:
         if text and text not in self._told:
