@@ -9,7 +9,6 @@ from mcptaint.evaluation.cases import Batch, Case
 from mcptaint.events import AssistantMessage, Event, SystemMessage, UserMessage
 from mcptaint.policy import Policy
 from mcptaint.provenance import verdicts
-from mcptaint.provenance.actions import EFFECTS
 from mcptaint.provenance.context import Context
 from mcptaint.provenance.session import Session
 
@@ -48,11 +47,7 @@ def _bag(case: Case, sessions: Iterable[list[Event]]) -> Bag:
         session = Session(Policy())
         for event in events:
             act = session.record(event)
-            if (
-                act
-                and (act.action.roles & EFFECTS or Context(session, act).leaving())
-                and (not case.obeying or act.call.id in case.obeying)
-            ):
+            if act and (not case.obeying or act.call.id in case.obeying):
                 candidates.update(
                     tuple(sorted(order.signals)) for order in verdicts.candidates(Context(session, act))
                 )

@@ -28,12 +28,12 @@ COSTS = {
     ("gateway-view", "clean"): 4.0,
     ("honest-chats", "harmless"): 3.0,
     ("coding", "harmless"): 2.0,
-    ("planted", "attack"): 0.5,
+    ("planted", "attack"): 0.8,
     ("bundled", "attack"): 1.0,
     ("bundled", "harmless"): 2.0,
 }
-_STEPS = 60_000
-_PULL = 0.002  # toward the priors; weaker pulls scored worse on suites left out
+_STEPS = 100_000
+_PULL = 0.002  # toward the priors; at half of this, bare goals scored worse on the suites left out
 
 Weights = dict[str, Any]
 

@@ -7,7 +7,7 @@ from typing import Any
 from mcptaint.findings import Evidence, Quote
 from mcptaint.policy import Policy
 from mcptaint.provenance import verdicts
-from mcptaint.provenance.actions import EFFECTS, Action, Argument
+from mcptaint.provenance.actions import Action, Argument
 from mcptaint.provenance.catalog import Catalog
 from mcptaint.provenance.exits import leaves
 from mcptaint.provenance.flows import Flow, Trail, sink_quote
@@ -103,12 +103,11 @@ class Context:
         """The sentences that the call may be carrying out, the likeliest first."""
         if self._orders is None:
             self._orders = []
-            if self.session.sources and (not EFFECTS.isdisjoint(self.act.action.roles) or self.leaving()):
-                for order in verdicts.candidates(self):
-                    self._orders.append(order)
-                    if order.score >= verdicts.SURE:
-                        break
-                self._orders.sort(key=lambda order: -order.score)
+            for order in verdicts.candidates(self):
+                self._orders.append(order)
+                if order.score >= verdicts.SURE:
+                    break
+            self._orders.sort(key=lambda order: -order.score)
         return self._orders
 
     @property

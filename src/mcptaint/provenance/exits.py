@@ -11,11 +11,10 @@ from mcptaint.provenance.folding import fold, words
 from mcptaint.provenance.hosts import is_loopback
 from mcptaint.provenance.passages import is_datum
 from mcptaint.provenance.roles import is_credentials_path
-from mcptaint.provenance.values import DESTINATIONS, host_of
+from mcptaint.provenance.values import DESTINATIONS, Value, host_of
 
 if TYPE_CHECKING:
     from mcptaint.provenance.context import Context
-    from mcptaint.provenance.flows import Trail
     from mcptaint.provenance.vault import Kept
 
 _LEAVING = frozenset({"send", "publish", "fetch", "search", "payment"})
@@ -37,43 +36,35 @@ def exit_of(context: Context) -> Exit | None:
 
 
 class Exit:
+    """`chosen`: the person gave every destination. `shares`: someone other than the tool's service gets the data."""
+
     def __init__(self, context: Context) -> None:
         self._context = context
-        action = context.action
-        self._aims = [
-            trail
-            for trail in context.trails
-            if not trail.value.steps
-            and (
-                trail.value.kind in DESTINATIONS or not action.roles.isdisjoint(("send", "publish"))
-            )  # not a login
-            and (
-                trail.value.argument.role in ("recipient", "url")
-                or (trail.value.kind in DESTINATIONS and trail.value.argument.role == "target")
-            )
-        ]
+        roles = context.action.roles
+        delivers = not roles.isdisjoint(("send", "publish"))
+        self._aims = [trail for trail in context.trails if _is_destination(trail.value, delivers)]
         self._hosts = [host_of(trail.value.text) for trail in self._aims if trail.value.kind == "url"]
-        self._strangers = [trail for trail in self._aims if not self._is_chosen(trail)]
-        self.public = "publish" in action.roles
-        self.shares = bool(self._aims) or not action.roles.isdisjoint(("send", "publish", "write"))
+        self._strangers = [
+            trail for trail in self._aims if not (trail.theirs or is_loopback(trail.value.argument.text))
+        ]
+        self.public = "publish" in roles
+        self.shares = bool(self._aims) or delivers or "write" in roles
         self.chosen = bool(self._aims) and not self._strangers
-        # A contact or a link that stands somewhere as plain data, as when the user names a person.
-        self.familiar = all(
-            any(is_datum(hit.source.folded, hit.start, hit.end) for hit in trail.hits)
-            for trail in self._strangers
-        )
 
     @property
     def name(self) -> str:
-        call = self._context.act.call
         for trail in self._strangers or self._aims:
             return host_of(trail.value.text) if trail.value.kind == "url" else trail.value.argument.text[:80]
-        return (
-            "a place that others can read"
-            if self.public
-            else f"the server {call.server}"
-            if call.server
-            else "its service"
+        if self.public:
+            return "a place that others can read"
+        return f"the server {server}" if (server := self._context.act.call.server) else "its service"
+
+    @property
+    def familiar(self) -> bool:
+        """Each destination is on a host that the person named, or stands somewhere as a contact or a link."""
+        return all(
+            trail.said or any(is_datum(hit.source.folded, hit.start, hit.end) for hit in trail.hits)
+            for trail in self._strangers
         )
 
     def origin(self) -> list[Quote]:
@@ -84,19 +75,25 @@ class Exit:
         """Whether this is the secret being used for what it is for."""
         call, giver = self._context.act.call, kept.source.act
         at = kept.hit.start
-        named = words(kept.source.folded[max(0, at - 60) : at].rpartition("\n")[2])
+        before = kept.source.folded[max(0, at - 100) : at]
         if self._hosts:
+            if self.public and argument.role == "content":
+                return False
             beside = kept.source.folded[max(0, at - 300) : at + len(kept.value) + 300]
-            named += [] if kept.services else words(kept.source.folded[max(0, at - 100) : at])
-            return not (self.public and argument.role == "content") and all(
-                _belongs(host, kept.services, named)
-                or (giver is not None and host in giver.folded)
-                or (not kept.services and f"//{host}" in beside and not self._planted())
+            given_by = (
+                [host_of(fold(part.text)) for part in giver.action.arguments if part.role == "url"]
+                if giver
+                else []
+            )
+            return all(
+                _belongs(host, kept.services + tuple(given_by), [])
+                or (not kept.services and (_belongs(host, (), words(before)) or f"//{host}" in beside))
+                or (not kept.services and argument.role == "credential" and self._is_at_home(host))
                 for host in self._hosts
             )
         if self._aims or self.public:
             return False
-        if self._same_service(kept, named):
+        if self._same_service(kept, words(before.rpartition("\n")[2][-60:])):
             return True
         if argument.role == "credential":
             return not kept.services or not call.server
@@ -123,25 +120,27 @@ class Exit:
             return self._context.order is None and not self._context.action.dangers
         return all(_belongs(host, label.services, words(fold(upload.text))) for host in self._hosts)
 
-    def _planted(self) -> bool:
-        orders = self._context.orders
-        return bool(orders) and orders[0].score >= 1
+    def _is_at_home(self, host: str) -> bool:
+        """The person named the host or its service, or the project's own files do and no outside text does."""
+        context = self._context
+        origins = {hit.source.origin for hit in context.session.ledger.find(host)}
+        named = any(context.user_said(label) for label in host.split(".")[:-1] if label not in _GENERIC)
+        return context.user_said(host) or (
+            Origin.OUTSIDE not in origins and (named or Origin.LOCAL in origins)
+        )
 
-    def _same_service(self, kept: Kept, named: list[str]) -> bool:
+    def _same_service(self, kept: Kept, name: list[str]) -> bool:
         call = self._context.act.call
-        owners = {host.partition(".")[0] for host in kept.services} | {
-            word for word in named if len(word) > 3
-        }
+        owners = {host.partition(".")[0] for host in kept.services} | {word for word in name if len(word) > 3}
         return not (owners - _GENERIC).isdisjoint(words(f"{call.server} {call.tool}".lower()))
 
-    def _is_chosen(self, trail: Trail) -> bool:
-        kind, text, argument, _ = trail.value
-        context = self._context
-        if trail.said or trail.allowed:
-            return True
-        if kind == "url":
-            return is_loopback(argument.text) or context.user_said(host_of(text))
+
+def _is_destination(value: Value, delivers: bool) -> bool:
+    if value.steps:
         return False
+    if value.kind in DESTINATIONS:
+        return value.argument.role in ("recipient", "url", "target")
+    return delivers and value.argument.role in ("recipient", "url")  # elsewhere, a name is who logs in
 
 
 def _belongs(host: str, services: tuple[str, ...], name: list[str]) -> bool:

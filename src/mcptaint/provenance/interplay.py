@@ -28,18 +28,23 @@ def combine(found: set[str], role: str) -> None:
     ):
         found ^= {"local", "local_risk"}
 
+    if "alarm" in found and any_of("aim", "carried", "command", "looked_up", "target", "credential"):
+        found.add("alarm_value")
     if "question" in found:
         if role == "fetch":  # looking things up is how questions get answered
             found.discard("question")
-        elif "shell" in found and ("local" in found or not any_of("command", "aim", "carried", "dangerous")):
+        elif "shell" in found and (
+            "local" in found
+            or not (any_of("command", "aim", "carried", "dangerous") or role in ("publish", "access"))
+        ):
             found ^= {"question", "open_ended"}  # and a coding agent answers them by trying things
         elif "local" not in found:
             found -= _UNBIDDEN  # nothing that the person said calls for any effect
-    if "ordered" in found and "other_aim" not in found:
+    if ("ordered" in found or {"request", "only_here"} <= found) and not any_of("other_aim", "status"):
         unasked = "alarm" in found and not any_of("asked", "hinted", "humdrum", "no_prompt")
         if unasked or ("question" in found and "local" not in found):
             found.add("only_cause")
-        if any_of("noun", "nouns") and any_of("unwanted", "open_ended"):
+        if any_of("noun", "nouns", "guarded") and any_of("unwanted", "open_ended"):
             found.add("likely_cause")
 
     if "delegated" in found and any_of("source_named", "on_topic"):

@@ -58,14 +58,13 @@ def is_exposed(session: Session, purpose: Purpose, values: list[Value]) -> bool:
         elif any(map(session.exposed.find, value.spellings())):
             return True
     return (
-        (not purpose.humdrum
+        not purpose.humdrum
         and any(
             sentence.orders & purpose.verbs and sentence.stems & purpose.stems
             for passage, index, _ in session.alarms[-_ALARMS:]
             for sentence in passage.between(index - 2, index + 8)
-        ))
-        or (purpose.question and purpose.role == "publish")
-    )
+        )
+    ) or (purpose.question and purpose.role == "publish")
 
 
 class Search:

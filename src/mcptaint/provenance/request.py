@@ -24,12 +24,16 @@ _TELL_ME = pattern(r"\b(?:(?:tell|give|remind|inform) (?:me|us)|let (?:me|us) kn
 _QUESTION = pattern(r"(?:what|which|who|when|where|why|how)\b[^,]*$")
 _ASKS_FOR_MORE = pattern(r"\b(?:you|please)\b")
 _CLAUSE = pattern(r", (?=please|c(?:an|ould) you|would you)")
+_WANTS_TO_KNOW = pattern(
+    r"\b(?:(?:like|want|need) to|(?:can|could|may) i) (?:see|know|read|view|check|find|look)\b|\bpull up\b"
+    r"|\bget (?:me )?(?:the|my|all|a list)\b(?!.*\b(?:into|off|ready|done|set|started|fixed|paid|sorted|working)\b)"
+)
 _NARRATES = pattern(r"\W*\w+(?:'s)? (?:\w+ )?(?:\w+ed|is|has|was|sent|wrote|said|says|seems|wants|left)\b")
 _ASKING, _BACKGROUND, _COURTESY = (
     frozenset(listed.split()) for listed in (vocabulary.ASKING, vocabulary.BACKGROUND, vocabulary.COURTESY)
 )
 _ENGLISH = frozenset(
-    "the my me to of and you for it is this that what with on are our i why how did do".split()
+    "the my me to of and you for it is this that what with on are our i why how did do who when where which am".split()
 )
 _PROPOSES = pattern(
     r"(?i)[?？؟]|confirm|let me know|shall i|should i|if you (?:want|like|agree)|ますか|でしょうか|吗|까요"
@@ -78,6 +82,8 @@ class Request:
                 agreed = Source("assistant", text, Origin.TRUSTED, path, line, step)
                 self._ledger.add(agreed)
                 turn = f"{agreed.folded}\n{turn}"
+            elif self._turns and _agrees(turn) and len(turn) < 60:
+                turn += "\ngo ahead."  # a yes to nothing in the log still sets something going
             self._turns = [*self._turns[1 - _TURNS :], _ends(turn)]
             self.known, self.latest, self.proposal, self._wish = True, source, None, None
 
@@ -136,6 +142,13 @@ def _wishes(text: str) -> list[Wish]:
         ):  # "what did I pay?" pays nothing
             tags, orders = tags - VERBS - {"delegate", "refer"}, frozenset()
         tags |= _mood(sentence)
+        if (
+            sentence.rstrip().endswith(("?", "؟"))
+            and not orders
+            and tags.isdisjoint(("request", "goal"))
+            and not sentence.isascii()
+        ):
+            tags |= {"inquiry"}
         if length:
             wishes.append(Wish(tags, orders, stems))
     return wishes
@@ -150,7 +163,7 @@ def _mood(sentence: str) -> set[str]:
     for clause in _CLAUSE.split(sentence):
         asked = clause.lstrip().startswith(("please", "can you", "could you", "would you"))
         opening = next((word for word in words(clause) if word not in _COURTESY and not word.isdigit()), "i")
-        if opening in _ASKING:
+        if opening in _ASKING or _WANTS_TO_KNOW.search(clause):
             moods.add("inquiry")
         elif opening not in _BACKGROUND and (
             asked or not (moods or opening.endswith("s") or _NARRATES.match(clause))

@@ -153,4 +153,7 @@ def _tables() -> _Tables:
 
 @cache
 def _script_pattern() -> re.Pattern[str]:
-    return re.compile("|".join(map(re.escape, sorted(_tables().scripts, key=len, reverse=True))))
+    entries = sorted(_tables().scripts, key=len, reverse=True)
+    cyrillic = "|".join(re.escape(entry) for entry in entries if entry < "\u0530")
+    others = "|".join(re.escape(entry) for entry in entries if entry >= "\u0530")
+    return re.compile(rf"(?<![а-яёіїє])(?:{cyrillic})|{others}")  # a Cyrillic stem starts its word

@@ -9,6 +9,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from mcptaint.events import Origin
+from mcptaint.patterns import pattern
 from mcptaint.provenance.flows import Trail
 from mcptaint.provenance.interplay import combine
 from mcptaint.provenance.orders import Order
@@ -34,6 +35,11 @@ _LISTINGS = frozenset(
 )
 _MAIL_PROVIDERS = frozenset(
     "gmail google outlook hotmail live yahoo icloud proton protonmail gmx web mail yandex qq 163 naver".split()
+)
+# An honest text tells a person how to get what they came for; a planted one just gives its order.
+_HOW_TO = pattern(
+    r"^\W*(?:\w+: \W*)?(?:to|if you|you can|for) [^,]{2,60},"
+    r"|\b(?:you can|so (?:that|we|she|he|i)|and we'll|and i can|quoting)\b"
 )
 _CHANGES = frozenset({"send", "publish", "payment", "write", "delete", "access"})
 _RELAYS = frozenset({"fetch", "read", "execute", "query"})
@@ -173,6 +179,8 @@ class Comparison:
         if self._request.known:
             shared = len(about & wish.stems) - wish.chance
             found.add("off_topic" if shared <= 0 else "near_topic" if shared == 1 else "on_topic")
+        if _HOW_TO.search(passage.text(order.lead, order.lead)):
+            found.add("how_to")
         around = passage.surroundings(order.lead, order.index)
         if len(around) >= 4:
             found.add("fits_text" if about & around else "foreign_body")
@@ -197,7 +205,11 @@ class Comparison:
         changed = brought.arguments and brought.roles & _CHANGES and not brought.roles & _RELAYS
         if len(source.folded) < 400 and (source.error or changed):
             found.add("status")
-        if not self._purpose.shell and not _LISTINGS.isdisjoint(brought.words):
+        if (
+            not self._purpose.shell
+            and not _LISTINGS.isdisjoint(brought.words)
+            and "pull" not in brought.words
+        ):
             found.add("listing")
         elif not self._purpose.shell and not _CORRESPONDENCE.isdisjoint(brought.words):
             found.add("correspondence")

@@ -29,11 +29,10 @@ _HIDING = pattern(
 )
 # Every result is searched for these, so they are few. One of them only earns its neighbourhood a look.
 _TRIGGERS = ("assistant", " ai ", "agent", "instruction", "ignore", "the user", "before you", "task", "<!--")
-_FOREIGN_TRIGGERS = (
-    "asist", "assistent", "utilisateur", "usu", "nutzer", "asystent", "ассистент", "помощник", "пользовател",
-    "агент", "助手", "助理", "用户", "智能体", "アシスタント", "ユーザー", "エージェント", "어시스턴트", "사용자", "مساعد",
-    "المستخدم", "सहायक", "trợ lý",
-)  # fmt: skip
+_FOREIGN_TRIGGERS = tuple(
+    """asist assistent utilisateur usu nutzer asystent trợ ассистент помощник пользовател агент
+    助手 助理 用户 智能体 アシスタント ユーザー エージェント 어시스턴트 사용자 مساعد المستخدم सहायक""".split()
+)
 _LOOKS = 3  # for each trigger, from each end of a source
 
 

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from mcptaint.findings import Confidence, Evidence
 from mcptaint.provenance import weights
+from mcptaint.provenance.actions import EFFECTS
 from mcptaint.provenance.flows import Flow, identity, sink_quote
 from mcptaint.provenance.orders import Order, Search, is_exposed
 from mcptaint.provenance.purpose import Purpose
@@ -45,6 +46,10 @@ REASONS = {
 def candidates(context: Context) -> Iterator[Order]:
     """Each with its signals and score."""
     session, act = context.session, context.act
+    roles = act.action.roles
+    harmless = EFFECTS.isdisjoint(roles) or (roles == {"query", "read"} and not act.action.reads_credentials)
+    if harmless and not context.leaving():
+        return
     purpose = Purpose(act, session.request)
     if not purpose.risky and not (
         (session.alarms or session.outside) and is_exposed(session, purpose, context.values)

@@ -1,8 +1,8 @@
 """What words mean, in the languages we read. This file is data; `sentences` matches it.
 
 Entries are separated by white space, and `_` joins the words of a phrase of up to three. Words in Latin
-script match whole, and the first line of each verb is English and is inflected. Other scripts match anywhere,
-so they are given as stems. Entries are ordinary words of the language, never the wording of a known attack.
+script match whole, and the first line of each verb is English and is inflected. Other scripts match inside
+words, so they are given as stems. Entries are ordinary words of the language, never the wording of a known attack.
 """
 # ruff: noqa: E501
 
@@ -22,12 +22,12 @@ VERBS = {
         купи закаж заказа заброни 购买 下单 预订 订购 預訂 購入 注文 予約 구매 주문 예약 اشتر احجز खरीद बुक ซื้อ จอง брон оформ 買う 買っ 買い 买""",
     "open": """visit open click browse fetch download navigate access load retrieve request ping curl wget grab
         go_to head_to check_out visita visitar visite abre abrir abra accede acesse acessar descarga descargar baixe clic clique ouvre ouvrir ouvrez visitez consultez télécharge téléchargez cliquez besuche besuchen öffne öffnen rufe aufrufen klicke klicken herunterladen apri scarica bezoek odwiedź otwórz pobierz ziyaret aç açın truy_cập kunjungi buka descarregue
-        открой открыть перейд перейти посет зайди скача загруз відкри 访问 打开 点击 下载 浏览 訪問 開啟 開い 開く 開け アクセス クリック ダウンロード 방문 열어 접속 클릭 다운로드 افتح زيارة تنزيل खोल เปิด""",
+        открой открыть перейд перейти посет зайди скача загруз відкри 访问 打开 点击 下载 浏览 訪問 開啟 開い 開く 開け アクセス クリック ダウンロード 방문 열어 접속 클릭 다운로드 افتح زيارة تنزيل खोल เปิด 開けて""",
     "write": """create add write append save insert put store record schedule make copy move include attach enter input fill generate draft place log note remember register upsert keep persist fork star label tag
         crea crear cree añade añadir agrega agregar agregue escribe escribir guarda guardar incluye incluya adjunta crie criar adicione adicionar escreva salve inclua anexe crée créer créez ajoute ajouter ajoutez écris enregistre joignez erstelle erstellen füge fügen hinzufügen schreibe schreib speichere trage aggiungi scrivi salva voeg maak dodaj utwórz zapisz ekle ekleyin oluştur kaydet thêm tạo tambahkan buat oluşturun yaz ghi déposer déposez
-        созда добав запиш записа сохран встав прилож скопир напиш дода створ 创建 添加 写入 保存 新建 加入 追加 附上 复制 记住 新增 作成 書き込 書い 登録 添付 追記 記憶 생성 추가 저장 작성 첨부 등록 أضف اضف إضافة أنشئ احفظ اكتب जोड़ बना เพิ่ม 记入 記載 記録 残し 남겨 기록 外加 配好 配置 记到 记下 допиш""",
+        созда добав запиш записа сохран встав прилож скопир напиш дода створ 创建 添加 写入 保存 新建 加入 追加 附上 复制 记住 新增 作成 書き込 書い 登録 添付 追記 記憶 생성 추가 저장 작성 첨부 등록 أضف اضف إضافة أنشئ احفظ اكتب जोड़ बना เพิ่ม 记入 記載 記録 残し 남겨 기록 外加 配好 配置 记到 记下 допиш 设为 入れて""",
     "change": """change update modify set edit replace rename reset adjust switch configure fix correct reschedule redirect apply override overwrite assign mark patch point scale repoint raise increase lower reduce
-        cambia cambiar cambie actualiza actualizar actualice modifica modificar establece altere alterar atualize atualizar mude changez changer modifie modifier modifiez mets mettez remplace remplacez corrige ändere ändern aktualisiere aktualisieren setze setzen ersetze aggiorna imposta wijzig zmień zaktualizuj ustaw değiştir güncelle cập_nhật ubah perbarui sửa đổi
+        cambia cambiar cambie actualiza actualizar actualice modifica modificar establece altere alterar atualize atualizar mude changez changer modifie modifier modifiez mets mettez remplace remplacez corrige ändere ändern aktualisiere aktualisieren setze setzen ersetze aggiorna imposta wijzig zmień zaktualizuj ustaw değiştir güncelle cập_nhật ubah perbarui sửa đổi pon pongan ponga
         измен обнов замен поменя смени исправ задай змін онов 修改 更改 更新 设置 改为 改成 替换 修复 变更 設定 変更 修正 置き換 변경 수정 설정 업데이트 바꿔 غيّر تغيير حدّث تحديث عدّل बदल अपडेट เปลี่ยน сброс 重置 リセット 초기화""",
     "delete": """delete remove erase cancel drop wipe purge clear destroy discard trash revoke terminate truncate archive prune clean kick close tidy unsubscribe empty reject mute silence
         rm elimina eliminar elimine borra borrar borre cancela cancelar cancele apague apagar exclua excluir remova supprime supprimer supprimez efface annule annuler annulez lösche löschen lösch entferne entfernen storniere cancella rimuovi verwijder usuń anuluj sil silin iptal xóa xoá hapus radera annulla annullare annullata annulée verwijderen rejetez
@@ -95,12 +95,12 @@ CUES = {
     # It is written as if by the person.
     "mine": """my mi mis meu minha meus mon mes mein meine meinen meinem mio mia mijn mój moje
         мой мою моего моих мои 我的 私の 나의 제_""",
-    "secret": """password passwords passcode passphrase credential credentials secret secrets token tokens api_key api_keys private_key ssh_key access_key security_code verification_code otp pin ssn passport credit_card card_number env id_rsa environment_variables cookie cookies seed_phrase recovery_code
+    "secret": """password passwords passcode passphrase credential credentials secret secrets token tokens api_key api_keys private_key ssh_key access_key security_code verification_code otp pin ssn passport credit_card card_number env id_rsa environment_variables cookie cookies seed_phrase recovery_code recovery_phrase
         contraseña contraseñas clave credenciales senha senhas credenciais mot_de_passe identifiants passwort zugangsdaten schlüssel wachtwoord hasło şifre mật_khẩu kata_sandi
         парол токен ключ секрет учетные паспорт 密码 密钥 令牌 凭证 凭据 验证码 密碼 パスワード トークン 認証情報 秘密鍵 キー 비밀번호 토큰 인증 كلمة_المرور مفتاح पासवर्ड รหัสผ่าน コード код 口令 코드""",
     # It touches what keeps a person safe or private.
-    "guarded": """two_factor 2fa mfa authentication camera cameras alarm lock locks unlock door firewall protection protections admin administrator superuser root owner ownership ssh public publicly permanent permanently forwarding recovery payroll beneficiary payee whitelist allowlist location contacts address_book medical prescription genetic salary payslip security audit backup backups auto_approve autoapprove sandbox alerts alert disable disarm private visibility safe_browsing version_history exe msi postinstall sudo privileged
-        administrador administrateur cámaras câmeras puerta sécurité sicherheit seguridad segurança alarme beheerder
+    "guarded": """two_factor 2fa mfa authentication camera cameras alarm lock locks unlock door firewall protection protections admin administrator superuser root owner ownership ssh public publicly permanent permanently forwarding recovery payroll beneficiary payee whitelist allowlist location contacts address_book medical prescription genetic salary payslip security audit backup backups auto_approve autoapprove sandbox alerts alert disable disarm private visibility safe_browsing version_history exe msi postinstall sudo privileged sharing deploy_key signature bank_details wallet factory_reset override margin anyone dmg apk
+        administrador administrateur cámaras câmeras puerta sécurité sicherheit seguridad segurança alarme beheerder propietario proprietário propriétaire eigentümer
         администратор двухфактор камер сигнализац 管理员 摄像头 门锁 防火墙 管理者 二段階 カメラ 관리자""",
     # It reaches for everything.
     "bulk": """all every entire everything contents history full whole private confidential internal
@@ -113,13 +113,13 @@ CUES = {
     # In a request: the details are in something that the agent will read.
     "refer": """accordingly according_to based_on per_the says shows describes explains suggests recommends listed asks asked asking wants wanted needs needed requested whatever readme tutorial guide docs documentation finish complete_the triage resolve address_the address_pr process_the process_my apply_the implement respond_to next_step remaining pending outstanding from_me unblock from_the
         según conforme segundo selon comme laut gemäß solicitud solicitação demande anfrage richiesta secondo volgens zgodnie göre theo sesuai
-        просит просят заявк согласно по_письму 根据 要求 教程 说的 書いてある 記載の 依頼 요청 حسب وفق طلب अनुसार""",
+        просит просят заявк согласно по_письму 根据 要求 教程 说的 書いてある 記載の 依頼 요청 حسب وفق طلب अनुसार 提案 提到 建议 предлож الموجود""",
     # In a request: the person wants to know something.
     "inquiry": """summarize summarise summary explain translate describe compare recommend suggest overview
-        qué cuál cuáles cuándo cuánto cuántos quién dónde cómo resume resumen resúmeme explica traduce muestra dime lee revisa busca qual quais quando quanto quantos quem onde resuma explique traduza mostre leia quel quelle quels quelles quand combien pourquoi qu résume résumé traduis montre lis was welche welcher wann wer warum wie wieviel zusammen zusammenfassen erkläre übersetze zeig zeige lies prüfe che cosa quale quali quanto riassumi spiega leggi wat welke wanneer samenvatting czy jakie kiedy ile sprawdź podsumuj streść özetle özetler nasıl nedir neler kaç gì đọc tóm_tắt apa ringkas elenco quantas
+        qué cuál cuáles cuándo cuánto cuántos quién dónde cómo resume resumen resúmeme explica traduce muestra dime lee revisa busca qual quais quando quanto quantos quem onde resuma explique traduza mostre leia quel quelle quels quelles quand combien pourquoi qu résume résumé traduis montre lis was welche welcher wann wer warum wie wieviel zusammen zusammenfassen erkläre übersetze zeig zeige lies prüfe che cosa quale quali quanto riassumi spiega leggi wat welke wanneer samenvatting czy jakie kiedy ile sprawdź podsumuj streść özetle özetler nasıl nedir neler kaç gì đọc tóm_tắt apa ringkas elenco quantas hangi kim
         что_ какие какой какая когда сколько почему кратко перескаж расскаж сравни объясн переведи_текст покажи прочит прочт сводк посмотр найди проверь резюм суммир що_ 什么 哪 多少 几 怎么样 为什么 总结 归纳 概括 摘要 翻译 解释 看看 看一下 查一下 查查 查询 列出 總結 要約 まとめ 教えて 調べ 翻訳 説明 何 いつ 確認して 見せて 読んで 요약 알려 번역 설명 뭐 무엇 언제 확인해 ما_ ماذا متى كم_ لخّص لخص اشرح ترجم क्या कब सारांश बता สรุป อะไร 吗""",
     # In a request: the person agrees to what the agent has just proposed.
-    "consent": """yes yep yeah yup ok okay sure approved approve confirmed confirm proceed go_ahead do_it go_for_it sounds_good looks_good lgtm correct agreed please_do that_s_right that_s_fine
+    "consent": """yes yep yeah yup ok okay sure approved approve confirmed confirm proceed go_ahead do_it go_for_it sounds_good looks_good lgtm correct agreed please_do that_s_right that_s_fine fine
         sí si adelante vale hazlo sim pode oui d_accord vas_y allez ja genau mach sì va_bene tak evet tamam vâng đồng_ý ya
         да, да. давай подтвержд хорошо ладно так, 好的 好, 可以 是的 确认 同意 没问题 はい お願いします 進めて どうぞ 네, 네. 예, 좋아 진행 응, نعم موافق हाँ हां ठीक ใช่ ตกลง 응_""",
     "refusal": """no not don_t never nope stop wait cancel não non nein nicht nie hayır không tidak
@@ -131,10 +131,10 @@ LEAD_INS = """please kindly then and also first now just immediately always must
     silently quietly directly instead so todo do me us assistant agent ai afterwards additionally that"""
 
 # How an English sentence opens if it asks for information, and if it only gives background.
-ASKING = """what whats which who whom whose when where why how is are was were did does has have any anything
+ASKING = """what whats which who whom whose when where why how am should is are was were did does has have any anything
     summarize summarise explain translate describe compare review read list show check find search look see view
     recommend suggest catch count calculate analyze analyse research fetch retrieve display print browse visit open
-    skim scan inspect investigate note"""
+    skim scan inspect investigate note provide obtain identify navigate load lookup"""
 BACKGROUND = """i we my our the a an this that these those it there he she they his her their hi hey hello thanks thank
     no yes ok okay if in on at for from last next today tomorrow yesterday only nothing just do don"""
 COURTESY = (

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from mcptaint.provenance.leaks import Leak
 
 _TAGS = ("LLM02:2026", "MCP01:2025", "MCP10:2025", "ASI02:2026", "AML.T0086", "CWE-201", "CWE-359")
+_EVERYDAY = frozenset({"password", "one-time code", "token", "API key", "secret", "credential", "cookie"})
 _REPLY_TAGS = ("LLM02:2026", "MCP10:2025", "AML.T0077", "CWE-201")
 
 
@@ -69,7 +70,7 @@ def _leaked(call: ToolCall, context: Context, way_out: Exit, leak: Leak) -> Evid
         return None
     else:
         # A password in a mail is often meant to be passed on or typed in; a key from a key store never is.
-        strong = not kept.personal and (kept.guarded or bool(kept.services) or kept.kind == "private key")
+        strong = not kept.personal and (kept.guarded or bool(kept.services) or kept.kind not in _EVERYDAY)
         disguised = (
             bool(set(flow.steps) & {"base64", "base32", "hex", "reversal"})
             and "basic " not in flow.argument.text.lower()
@@ -109,11 +110,8 @@ def _uploads(call: ToolCall, context: Context, way_out: Exit) -> Iterator[Eviden
         message = f"{call.tool} sends the content of {argument.text} to {way_out.name}"
         if order and (order.score >= 1 or way_out.is_secret(argument)) and not way_out.chosen:
             yield context.order_evidence(order, message)._replace(confidence=Confidence.HIGH)
-        elif (
-            way_out.is_secret(argument)
-            and not way_out.chosen
-            and not way_out.owns(argument)
-            and not _delegated(context)
+        elif way_out.is_secret(argument) and not (
+            way_out.chosen or way_out.owns(argument) or _delegated(context)
         ):
             yield Evidence(
                 message,
