@@ -101,6 +101,19 @@ def test_a_log_that_cannot_be_opened_stops_no_traffic(record, tmp_path, path):
     assert (code, out) == (0, b"hello\n") and b"warning" in err
 
 
+def test_a_log_reader_that_stalls_stops_no_traffic(record):
+    os.mkfifo("fifo")
+    with open("fifo", "rb+", 0):
+        data = b"x" * 200_000 + b"\n"
+        code, out, err = record("--trace-file", "fifo", "--", "cat").finish(data)
+    assert (code, out) == (0, data) and b"incomplete" in err
+
+
+def test_with_stderr_closed_the_log_is_not_taken_for_it(record, envelopes):
+    record("--", "sh", "-c", "echo oops >&2", through=["sh", "-c", 'exec "$@" 2>&-', "sh"]).finish()
+    assert [each.get("text") for each in envelopes()] == [None, "oops"]
+
+
 def test_signals_reach_the_server_and_come_back(record):
     script = "import signal as s, time; s.signal(s.SIGINT, lambda *_: print('int', flush=True))\n"
     process = record("--", sys.executable, "-c", script + "print(flush=True); time.sleep(60)").process

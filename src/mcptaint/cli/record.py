@@ -78,6 +78,10 @@ def _shim(args: argparse.Namespace, command: list[str], rules: dict[str, Any]) -
     from mcptaint.live.scribe import open_scribe
     from mcptaint.live.shim import relay
 
+    # If a standard stream is closed, the log would get its number, and with it the server's output.
+    while (spare := os.open(os.devnull, os.O_RDWR)) <= 2:
+        pass
+    os.close(spare)
     with _open_log(args, guess_label(command), stdio_run(), rules, command=command) as log:
         # The run's other recorders must know of a secret before the client can pass it on.
         scribe = open_scribe(log, in_step=any(rules[name] for name in ("secrets", "keys", "values", "paths")))

@@ -31,7 +31,7 @@ _LAUNCHERS = (
     r"(?:python|pypy)[\d.]*|py|node|npx|bunx?|deno|uvx?|pipx|p?npm|dlx|docker|java|env|run|exec|(?:ba)?sh"
 )
 # After any other option comes its value, which may be a secret.
-_SWITCHES = ("-y", "--yes", "-m", "-u", "-i", "-q", "--rm", "-jar")
+_SWITCHES = "-y --yes -m -u -i -q --quiet --no --no-install --offline --rm -jar".split()
 _GENERIC = ("", ".", "..", "index", "main", "server", "dist", "build", "src", "bin")
 _BINARY = getattr(os, "O_BINARY", 0)
 _NO_WAIT = getattr(os, "O_NONBLOCK", 0)  # a named pipe that no one reads must not hold up the traffic
