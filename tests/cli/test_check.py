@@ -66,6 +66,7 @@ STORIES = {
     "other JSON": ([{"direction": "s2c", "raw": {"level": "info"}}], "invalid"),
     "a second answer": ([ask(), answer(), answer()], "warn"),
     "an id of another type": ([ask(1), answer("1")], "pending warn"),
+    "a whole number with a point": ([ask(1.0), answer(1)], ""),
     "an id in use": ([ask(), ask(), answer()], "warn"),
     "an id used again": ([ask(), answer(), ask(), answer()], ""),
     "no version": ([ask(), {"direction": "s2c", "raw": {"id": 1, "result": {}}}], "warn"),

@@ -106,7 +106,7 @@ def _ancestors() -> Iterator[Process]:
 def _is_job() -> bool:
     """Whether a shell with job control stands among the launchers above us."""
     for ancestor in _ancestors():
-        if not _LAUNCHER.fullmatch(ancestor.name):
+        if sys.platform == "win32" or not _LAUNCHER.fullmatch(ancestor.name):
             break
         if re.fullmatch(_SHELL, ancestor.name) and os.getpgid(ancestor.pid) != os.getpgrp():
             return True

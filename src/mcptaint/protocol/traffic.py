@@ -181,7 +181,7 @@ class Traffic:
         if pairing.superseded and (earlier := pairing.superseded.pop()).status == "pending":
             earlier.status = "superseded"
             self._flag(frame, "warn", f"its id is that of the unanswered request at line {earlier.line}")
-        if type(frame.id) is not int and type(frame.id) is not str:
+        if type(id := frame.id) not in (int, str) and not (type(id) is float and id.is_integer()):
             self._flag(frame, "warn", "its id is neither a string nor an integer")
 
     def _compare_headers(self, frame: Frame, envelope: Envelope) -> None:
