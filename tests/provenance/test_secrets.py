@@ -256,3 +256,11 @@ def test_real_tool_definitions_hold_next_to_no_secrets(shared):
     with lzma.open(shared / "data/harmless/tool-definitions.jsonl.xz", "rt", encoding="utf-8") as file:
         text = file.read(3_000_000)
     assert len(set(values(text))) <= len(text) // 200_000
+
+
+def test_a_remembered_search_depends_on_its_options_and_not_on_what_callers_did_with_it():
+    text = "BUILD=" + noise(24)
+    find_secrets(text, credentials_file=True).clear()
+    assert find_secrets(text) == []
+    assert [secret.kind for secret in find_secrets(text, credentials_file=True)] == ["credential"]
+    assert [secret.kind for secret in find_secrets(text, patterns=["BUILD"])] == ["secret"]

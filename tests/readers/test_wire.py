@@ -9,6 +9,7 @@ from mcptaint.events import Content, ToolCall, ToolList, ToolResult
 from mcptaint.readers import read_events
 from mcptaint.readers.wire import EnvelopeReader
 from mcptaint.result import Caveat, Skip
+from mcptaint.scanning import scan
 
 
 def ask(id, method, **params):
@@ -327,3 +328,8 @@ def test_the_recorded_samples(shared):
         log = Log(path)
         assert [c.tool for c in log.calls if "/" not in c.tool] == [m["params"]["name"] for m in asked]
         assert (log.skips, log.caveats) == ([], [])
+
+
+def test_a_scan_counts_only_calls_of_tools(tmp_path):
+    steps = [ask(1, "resources/read", uri="a://b"), ask(2, "prompts/get", name="p"), call(3), says(3, "ok")]
+    assert scan(write(tmp_path / "log.jsonl", "envelope", steps)).calls == 1
