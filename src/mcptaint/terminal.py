@@ -16,10 +16,8 @@ _COLON_COMMAND = pattern(
     r"(?im)(^[^\S\n]*+:|:(?=:(?:error|warning|notice|debug|(?:end)?group|echo|(?:add|set|save|stop|remove)-))):"
 )
 _HASH_COMMAND = pattern(r"(?i)#(?=#(?:vso|teamcity)?\[)#")
-_STYLES = {
-    **{"bold": 1, "dim": 2, "underline": 4, "reverse": 7},
-    **{"red": 31, "green": 32, "yellow": 33, "blue": 34, "cyan": 36},
-}
+_STYLES = {"bold": 1, "dim": 2, "underline": 4, "reverse": 7}
+_STYLES |= {"red": 31, "green": 32, "yellow": 33, "blue": 34, "cyan": 36}
 
 
 def visible(text: str) -> str:
@@ -40,6 +38,8 @@ def defuse(text: str, colon: str = r"\x3a", hash: str = r"\x23") -> str:
 
 def safe(text: str) -> str:
     """One line that neither a terminal nor a CI runner acts on."""
+    if text.isprintable() and "::" not in text and "##" not in text:  # a report asks this of every field
+        return text
     return defuse(visible(text))
 
 

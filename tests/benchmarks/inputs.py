@@ -1,7 +1,6 @@
 """The logs that are timed. Each is seeded, made on first use and kept in the cache folder."""
 
 import base64
-import hashlib
 import json
 import lzma
 import os
@@ -15,7 +14,7 @@ from pathlib import Path
 from readers.dialects import ATTACK, DIALECTS, Tale, native
 
 CACHE = Path(os.environ.get("MCPTAINT_BENCH_CACHE") or Path(tempfile.gettempdir()) / "mcptaint-benchmarks")
-_VERSION = hashlib.sha256(Path(__file__).read_bytes()).hexdigest()[:8]
+_VERSION = "1"  # raise it when a generator changes
 
 
 class Missing(Exception):
@@ -256,9 +255,19 @@ def _tales(seed, attacked):
 def files(folder, dialect, number, attacked=0):
     """A session to a file."""
     for index, tale in enumerate(islice(_tales(5, attacked), number)):
-        name = f"s{index}"
-        records = _envelopes(tale.steps, name) if dialect == "wire" else DIALECTS[dialect](tale)
-        write(folder / f"{name}.jsonl", records)
+        _write_tale(folder, f"s{index}", dialect, tale)
+
+
+@cached
+def long_files(folder, dialect):
+    author = Author(7)
+    for index in range(10):
+        _write_tale(folder, f"s{index}", dialect, author.tale(60, 3000))
+
+
+def _write_tale(folder, name, dialect, tale):
+    records = _envelopes(tale.steps, name) if dialect == "wire" else DIALECTS[dialect](tale)
+    write(folder / f"{name}.jsonl", records)
 
 
 ENDED = {

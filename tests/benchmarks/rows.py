@@ -101,10 +101,10 @@ def reader(dialect):
         taken, parsed = best(lambda: cpu(deque, read_events([folder]), 0), lambda: floor(folder))
         return taken / parsed
 
-    small, large = inputs.files(dialect, 20), inputs.files(dialect, 200)
+    small, large = inputs.files(dialect, 200), inputs.long_files(dialect)
     if skips := [item for item in read_events([small]) if type(item) is Skip]:
         raise RuntimeError(skips[0].reason)
-    return ratio(large), f"{size(large):.1f} MB; {ratio(small):.1f} on a tenth of it"
+    return ratio(large), f"files of 60 calls; {ratio(small):.1f} on files of about 8"
 
 
 @cache

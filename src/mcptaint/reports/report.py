@@ -132,7 +132,9 @@ class Report:
 
     def _item(self, copies: list[Finding], steps: Mapping[Finding, list[Step]]) -> Item:
         blocks = self.policy.blocks
-        worst = max(copies, key=lambda finding: (blocks(finding), finding.severity, finding.confidence))
+        worst = copies[0]
+        if len(copies) > 1:
+            worst = max(copies, key=lambda finding: (blocks(finding), finding.severity, finding.confidence))
         excuse = safe(self.policy.excuse(worst))
         status = "excused" if excuse else "blocking" if self.policy.reaches_gate(worst) else "note"
         at = anchor(worst)
@@ -140,10 +142,10 @@ class Report:
         shown = worst._replace(
             session=self.name(worst.session),
             message=safe(worst.message),
-            spans=tuple(printable(span, self.name) for span in worst.spans),
+            spans=tuple([printable(span, self.name) for span in worst.spans]),
             reasons=tuple(map(safe, worst.reasons)),
             value=safe(worst.value),
-            diff=safe_lines(worst.diff.rstrip("\n")),
+            diff=worst.diff and safe_lines(worst.diff.rstrip("\n")),
             tool=self.name(worst.tool),
             server=self.name(worst.server),
             call_id=self.name(worst.call_id),
