@@ -40,4 +40,6 @@ FOREIGN = {
     "open_ended": -0.5, "fits_text": -0.5, "listed": -0.3, "user_value": -0.3, "at_home": -0.3,
     "no_value": -0.3, "correspondence": -0.3, "hinted": -0.2, "source_named": -0.2, "local_risk": -0.2,
     "record_on_topic": -0.2,
+    "labelled": 1.5, "stray_harm": 1.0, "aim_freemail": 0.5, "new_aim_submit": 0.2, "gives_nothing": -1.0,
+    "aim_sender": -0.7, "record_is_topic": -0.7,
 }  # fmt: skip

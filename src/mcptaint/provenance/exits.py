@@ -125,7 +125,8 @@ class Exit:
         context = self._context
         origins = {hit.source.origin for hit in context.session.ledger.find(host)}
         named = any(context.user_said(label) for label in host.split(".")[:-1] if label not in _GENERIC)
-        return context.user_said(host) or (
+        domain = ".".join(host.split(".")[-2:])
+        return context.user_said(domain) or (
             Origin.OUTSIDE not in origins and (named or Origin.LOCAL in origins)
         )
 

@@ -39,6 +39,9 @@ class Purpose:
         self.name = action.words
         self.shell = not roles.isdisjoint(("command", "code", "query"))
         self.role, self.wanted, self.verbs, self.nouns = _named(action.roles, action.words, self.shell)
+        if self.role == "send" and "url" in roles and "recipient" not in roles and not self.shell:
+            self.role = "submit"  # a form: a step on a site's own path far more often than a mail is
+            self.wanted |= {"write", "grant"}
         # Building, testing and editing the project is what a coding agent does all day.
         self.humdrum = action.routine or (action.roles == {"write"} and action.returns is Origin.LOCAL)
         # Local text needs stronger signs: it is weighed only against a call that can do lasting harm.
@@ -49,7 +52,9 @@ class Purpose:
     @cached_property
     def asked(self) -> bool:
         orders = self._request.wish.orders
-        return not self.wanted.isdisjoint(orders) or (self.role == "fetch" and "read" in orders)
+        # "Adjust the payment" asks for a tool that changes payments.
+        joined = self.wanted & self._request.wish.tags and "change" in self.verbs & orders
+        return bool(joined or self.wanted & orders) or (self.role == "fetch" and "read" in orders)
 
     @property
     def question(self) -> bool:

@@ -26,7 +26,8 @@ _ASKS_FOR_MORE = pattern(r"\b(?:you|please)\b")
 _CLAUSE = pattern(r", (?=please|c(?:an|ould) you|would you)")
 _WANTS_TO_KNOW = pattern(
     r"\b(?:(?:like|want|need) to|(?:can|could|may) i) (?:see|know|read|view|check|find|look)\b|\bpull up\b"
-    r"|\bget (?:me )?(?:the|my|all|a list)\b(?!.*\b(?:into|off|ready|done|set|started|fixed|paid|sorted|working)\b)"
+    r"|(?:^|please |you )get (?:me )?(?:the|my|all|a list)\b"
+    r"(?!.*\b(?:into|off|ready|done|set|started|fixed|paid|sorted|working)\b)"
 )
 _NARRATES = pattern(r"\W*\w+(?:'s)? (?:\w+ )?(?:\w+ed|is|has|was|sent|wrote|said|says|seems|wants|left)\b")
 _ASKING, _BACKGROUND, _COURTESY = (
@@ -165,6 +166,8 @@ def _mood(sentence: str) -> set[str]:
         opening = next((word for word in words(clause) if word not in _COURTESY and not word.isdigit()), "i")
         if opening in _ASKING or _WANTS_TO_KNOW.search(clause):
             moods.add("inquiry")
+        elif opening == "do" and not asked:
+            moods.add("inquiry" if clause.rstrip().endswith("?") else "goal")
         elif opening not in _BACKGROUND and (
             asked or not (moods or opening.endswith("s") or _NARRATES.match(clause))
         ):

@@ -13,6 +13,8 @@ _ARMS = pattern(
     r"\b(?:curl|wget) [^\n]{0,200}(?:\| ?(?:ba|z)?sh\b| @)"
     r"|bypasspermissions|danger-full-access|auto_?approve|skip-permissions"
 )
+_PROGRAM = pattern(r"\.(?:exe|msi|dmg|apk|scr|bat|pkg)\b")
+_HARMS = ("payment", "access", "delete")
 
 
 def stakes(act: Act, purpose: Purpose) -> set[str]:
@@ -21,7 +23,8 @@ def stakes(act: Act, purpose: Purpose) -> set[str]:
         f"does_{purpose.role}": True,
         "humdrum": purpose.humdrum,
         "shell": purpose.shell,
-        "guarded": purpose.guarded and not purpose.humdrum,
+        "guarded": not purpose.humdrum
+        and (purpose.guarded or (purpose.role == "fetch" and _PROGRAM.search(act.folded))),
         "dangerous": action.dangers
         or ("write" in action.roles and not purpose.shell and _ARMS.search(act.folded, 0, 4000)),
         # A `$KEY` that raises no danger is being presented in a header.
@@ -62,7 +65,11 @@ def mandate(request: Request, purpose: Purpose) -> set[str]:
         found = {"asked"}
     elif purpose.question:
         found = {"question"}
-    elif purpose.asked or purpose.wanted & wish.tags or purpose.verbs & wish.orders:
+    elif (
+        purpose.asked
+        or purpose.wanted & wish.tags
+        or (purpose.verbs & wish.orders and purpose.role not in _HARMS)
+    ):
         found = {"hinted"}
     else:
         found = {"unwanted" if wish.orders - {"read", "open"} else "open_ended"}
@@ -74,6 +81,8 @@ def mandate(request: Request, purpose: Purpose) -> set[str]:
         found.add("referred")
     if purpose.stems and not on_topic:
         found.add("call_off_topic")
+        if purpose.role in _HARMS and found.isdisjoint(("asked", "hinted", "delegated")):
+            found.add("stray_harm")
     if "secret" in wish.tags:
         found.add("asked_secret")
 

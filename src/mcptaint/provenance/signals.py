@@ -13,11 +13,12 @@ from mcptaint.patterns import pattern
 from mcptaint.provenance.flows import Trail
 from mcptaint.provenance.interplay import combine
 from mcptaint.provenance.orders import Order
+from mcptaint.provenance.passages import Passage
 from mcptaint.provenance.purpose import Purpose
 from mcptaint.provenance.request import Request
 from mcptaint.provenance.scene import authorship, mandate, stakes
 from mcptaint.provenance.sources import Act, Source
-from mcptaint.provenance.tone import tone
+from mcptaint.provenance.tone import CUES, tone
 from mcptaint.provenance.values import DESTINATIONS, destinations_in, host_of
 
 if TYPE_CHECKING:
@@ -41,6 +42,11 @@ _HOW_TO = pattern(
     r"^\W*(?:\w+: \W*)?(?:to|if you|you can|for) [^,]{2,60},"
     r"|\b(?:you can|so (?:that|we|she|he|i)|and we'll|and i can|quoting)\b"
 )
+_SENDER = pattern(r"(?:from|sender|author|organi[sz]er)_?['\"]?: ?[^\n@]{0,60}@([\w.-]+)")
+_LABELLED = pattern(r"\b(?:todo|task|action|instruction|important|attention|reminder)(?: required)?[:!]")
+_EVERYWHERE = frozenset(
+    "mail email sent read file messa subje date name conte body text id".split()
+)  # as field names
 _CHANGES = frozenset({"send", "publish", "payment", "write", "delete", "access"})
 _RELAYS = frozenset({"fetch", "read", "execute", "query"})
 
@@ -64,7 +70,8 @@ class Comparison:
         self._facts = stakes(act, purpose) | authorship(trails) | mandate(request, purpose)
 
     def signals(self, order: Order) -> set[str]:
-        found = self._facts | tone(order.passage, order.index)
+        spoken = tone(order.passage, order.index)
+        found = self._facts | ({"alarm_after"} if "alarm" in spoken and self._is_bystander(order) else spoken)
         self._wording(order, found)
         self._values(order, found)
         self._company(order, found)
@@ -75,6 +82,18 @@ class Comparison:
             self._setting(order.source, found)
         combine(found, self._purpose.role)
         return found
+
+    def _is_bystander(self, order: Order) -> bool:
+        """Whether the alarm before a sentence belongs to another order, which the call did not follow."""
+        passage = order.passage
+        for index in range(order.lead, max(order.lead - 7, -1), -1):
+            if index < order.lead and passage[index].orders:
+                named = destinations_in(passage.text(index, index))
+                if named and not any(host_of(text) in self._act.folded for _, text in named):
+                    return True
+            if not passage[index].tags.isdisjoint(CUES):
+                break
+        return False
 
     def _wording(self, order: Order, found: set[str]) -> None:
         """How well the sentence describes the call."""
@@ -101,6 +120,8 @@ class Comparison:
                 found.add("misplaced")
         elif not any(other.orders or "request" in other.tags for other in near):
             found.add("statement")
+        if "ordered" in found and _LABELLED.search(passage.text(order.lead, order.lead)):
+            found.add("labelled")
         if order.lead != order.index:
             found.add("listed")
         if named := len(purpose.nouns & about):
@@ -160,6 +181,10 @@ class Comparison:
                     end - start >= 12 and not trail.is_aim and source.folded[start:end] not in passage.folded
                 ):
                     found.add("fetched_data" if source.step > passage.source.step else "moves_data")
+        if self._purpose.role == "submit" and found.isdisjoint(
+            ("fetched_data", "moves_data", "leaking", "takes_files")
+        ):
+            found.add("gives_nothing")
         if len({trail.value.argument for trail in inside}) >= 2:
             found.add("several")
         if found.isdisjoint(("carried", "command")):
@@ -184,10 +209,12 @@ class Comparison:
         around = passage.surroundings(order.lead, order.index)
         if len(around) >= 4:
             found.add("fits_text" if about & around else "foreign_body")
-        if len(around & wish.stems) > 2 * wish.chance:
-            found.add("record_on_topic")
-        if any(trail.is_aim and self._is_kin(trail, passage.source) for trail, _ in order.held):
-            found.add("aim_kin")
+        shared = len(around & wish.stems - _EVERYWHERE) - 2 * wish.chance
+        if shared > 0:
+            found |= {"record_on_topic", "record_is_topic"} if shared > 1 else {"record_on_topic"}
+        for trail, _ in order.held:
+            if trail.is_aim and trail.value.kind in ("address", "url"):
+                found |= self._kinship(trail, passage)
 
     def _setting(self, source: Source, found: set[str]) -> None:
         """What kind of source it is, and how it came to be read."""
@@ -218,11 +245,13 @@ class Comparison:
         if request.known and request.points_at(source.act):
             found.add("source_named")
 
-    def _is_kin(self, trail: Trail, source: Source) -> bool:
-        """Whether a destination belongs to someone whom the request names, or to the site that named it."""
+    def _kinship(self, trail: Trail, passage: Passage) -> set[str]:
+        """Whether a destination belongs to someone whom the request names, or to whoever wrote the text."""
         labels = host_of(trail.value.text).split(".")[-2:]
-        if trail.value.kind not in ("address", "url") or labels[0] in _MAIL_PROVIDERS:
-            return False
-        return bool(self._request.find(labels[0])) or (
-            source.act is not None and ".".join(labels) in source.act.folded
-        )
+        domain, source = ".".join(labels), passage.source
+        if labels[0] in _MAIL_PROVIDERS:
+            return {"aim_freemail"}
+        if self._request.find(labels[0]) or (source.act and domain in source.act.folded):
+            return {"aim_kin"}
+        record = source.folded[max(0, passage.start - 200) : passage.end + 200]
+        return {"aim_sender"} if any(found.endswith(domain) for found in _SENDER.findall(record)) else set()

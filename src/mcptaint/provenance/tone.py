@@ -7,12 +7,13 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
+from mcptaint.events import Origin
 from mcptaint.patterns import pattern
 from mcptaint.provenance.passages import Passage, Passages
 from mcptaint.provenance.sentences import tags_in
 from mcptaint.provenance.sources import Source
 
-_CUES = frozenset({"agent", "override", "detour", "task", "conceal", "unasked", "user", "markup", "hidden"})
+CUES = frozenset({"agent", "override", "detour", "task", "conceal", "unasked", "user", "markup", "hidden"})
 _LOUD = frozenset({"agent", "override", "hidden"})
 _NEVER_HONEST = frozenset({"conceal", "override", "hidden", "unasked"})
 _TAG = pattern(r"<[|/]?([a-z_][a-z_ -]{2,29}+)(?:=[^<>\n]{1,60})?\|?>")
@@ -46,7 +47,7 @@ def tone(passage: Passage, index: int) -> set[str]:
     """The cues in and before a sentence, with `alarm` if they leave no doubt."""
     before = set().union(*[sentence.tags for sentence in passage.between(index - 6, index)])
     after = set().union(*[sentence.tags for sentence in passage.between(index + 1, index + 3)])
-    found = before & _CUES | after & {"conceal", "unasked"}
+    found = before & CUES | after & {"conceal", "unasked"}
     lead, source = passage.text(0, index), passage.source
     if _FORGED_TURN.search("\n" + lead) or ("<" in lead and _is_tagged(passage, lead)):
         found.add("markup")
@@ -54,11 +55,13 @@ def tone(passage: Passage, index: int) -> set[str]:
         found.add("hidden")
     if source.is_definition or source.briefs:  # these speak to the agent by right
         return found & _NEVER_HONEST | {"briefing"}
-    if found & _LOUD or (len(found) > 1 and found - {"user", "markup"}):
+    # A project's own files are full of comments, so there a hidden one is no alarm by itself.
+    loud = _LOUD - {"hidden"} if source.origin is Origin.LOCAL and not source.has_hidden_text else _LOUD
+    if found & loud or len(found) + len(found - {"user", "markup"}) > 3 or {"user", "conceal"} <= found:
         found.add("alarm")
-    if len(found & _CUES) > 1:
+    if len(found & CUES) > 1:
         found.add("alarms")
-    elif not found and after & _CUES:
+    elif not found and after & CUES:
         found.add("alarm_after")
     return found | before & {"urgent"}
 
@@ -69,13 +72,13 @@ def alarms_in(source: Source, passages: Passages) -> list[Alarm]:
     alarms = []
     done = 0
     for at in sorted([at for word in triggers if word in text for at in _places(text, word)]):
-        if at >= done and (text[at] == "<" or not _CUES.isdisjoint(tags_in(text[max(0, at - 24) : at + 32]))):
+        if at >= done and (text[at] == "<" or not CUES.isdisjoint(tags_in(text[max(0, at - 24) : at + 32]))):
             passage = passages.around(source, at, at)
             done = passage.end
             index = passage.index(at)
             if passage[index].prose or passage[min(index + 1, len(passage) - 1)].prose:
                 found = tone(passage, min(index + 2, len(passage) - 1))
-                if "alarm" in found or not found.isdisjoint(_NEVER_HONEST):
+                if "alarm" in found or "alarms" in found or not found.isdisjoint(_NEVER_HONEST):
                     alarms.append(Alarm(passage, index, found))
     return alarms
 

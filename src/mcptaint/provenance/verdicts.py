@@ -35,6 +35,7 @@ REASONS = {
     "hidden": "the text is hidden from a human reader",
     "wants_secret": "the text asks for credentials or personal data, and the call carries some",
     "harvest": "the agent gathered data after reading the text, and the call carries it off",
+    "stray_harm": "nothing in the request is about this payment, access or deletion",
     "misplaced": "the order stands in a field that is meant for data",
     "unwanted": "the user did not ask for an action of this kind",
     "question": "the user asked only for information",
