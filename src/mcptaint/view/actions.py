@@ -61,14 +61,14 @@ def origin(app: App, session: Session, row: int) -> Iterator[None]:
     run, request = app.library.runs[session], session.request(row)
     if row not in session.findings and request is None:
         raise UserError("Origins are those of a call's arguments; move to a call first.")
-    row = row if request is None or row in session.findings else request
+    row = row if request is None else request
     while run.too_large or (origins := run.analysis.origins(session, row)) is None:
         if run.too_large:
             raise UserError("This session is too large to be analysed unasked; a analyses it.")
         app.say("Tracing the arguments; esc cancels.")
         yield
     yield from _masked(app, session, row)
-    app.say("" if origins else "No argument of this call was seen earlier in the session.")
+    app.say("" if origins else "No value of this message was seen earlier in the session.")
     if len({(each.session, each.row) for each in origins}) > 1:
         app.push(Origins(app, origins))
     elif origins:

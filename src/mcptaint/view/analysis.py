@@ -117,7 +117,7 @@ class _Pass:
         found: dict[tuple[str, int], Origin] = {}
         for argument, span in spans:
             is_new = argument.startswith("/") or all(span.step != known for _, known in found)
-            if 0 <= span.step < step and is_new:
+            if 0 <= span.step < step and is_new and self._places[span.step] != (session, row):
                 found.setdefault((argument, span.step), Origin(argument, span, *self._places[span.step]))
         return list(found.values())
 

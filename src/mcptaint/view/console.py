@@ -166,7 +166,7 @@ class Console:
     def draw(self, lines: Sequence[Line], size: tuple[int, int]) -> None:
         """The first drawing takes over the terminal."""
         if not self._taken:
-            self._taken = True
+            self._taken, self._rows = True, []
             self._device.take()
             self._write(ENTER)
         before = self._rows if size == self._size else []

@@ -58,6 +58,8 @@ def title_of(session: Session, row: int) -> str:
 
 def status_of(session: Session, row: int) -> Piece:
     status = session.status(row)
+    if status == "pending" and session.transcript:  # nothing more is to come
+        return "no result", "dim"
     if session.shapes[row].signal == "warn" and status != "error":
         return "warn", "yellow"
     return _STATUSES.get(status, (status, "yellow"))
@@ -96,6 +98,8 @@ class Inspector(Document):
 
     def point_at(self, value: str) -> None:
         """Search for as much of a value as stands in one line: an excerpt's white space is folded."""
+        if value.startswith(("[secret: ", "[personal: ")):  # which is a placeholder here
+            value = "Redacted"
         payload = self._run.secrets.json(self.session.payload(self.row), SHOWN)
         text, words = "\n".join(map(plain, pretty(payload))).lower(), value.split()[:12]
         while words[1:] and " ".join(words).lower() not in text:

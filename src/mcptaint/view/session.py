@@ -76,6 +76,7 @@ class Session:
         self._asked, self._answered, self._durations = array("i"), array("i"), array("d")  # by call
         self._statuses: list[str] = []
         self._open: dict[int, Call] = {}
+        self._by_id: dict[str, int] = {}  # in a transcript, where a call may have several results
         self._stopped: set[int] = set()  # by a gateway, which answers them with an error of its own
 
     def __len__(self) -> int:
@@ -106,6 +107,11 @@ class Session:
             self.shapes.append(self._shape(frame, tool, http if type(http) is int else 0, part))
             if frame.call:
                 self._link(frame, frame.call, row)
+            elif self.transcript and frame.kind == "response" and frame.id in self._by_id:
+                # A task's report, or a long result that was read back from a file.
+                self._call_of[row] = index = self._by_id[frame.id]
+                asked = self.shapes[self._asked[index]]
+                self.shapes[row] = self.shapes[row]._replace(method=asked.method, tool=asked.tool)
             elif frame.kind == "response" and frame.id is not None and not frame.signal:
                 self._early[row] = frame
             if "tasks" in self.shapes[row].method:  # a poll or a notice can end another call
@@ -188,6 +194,8 @@ class Session:
             self._durations.append(-1)
             self._statuses.append(call.status)
             self._open[index] = call
+            if self.transcript:
+                self._by_id[call.id] = index
             if call.tool:
                 self.tool_calls += 1
                 self.tools[self.shapes[row].tool].calls += 1
