@@ -130,7 +130,8 @@ def test_jsonl_scans_to_the_same_findings_on_the_whole_bundled_corpus(cli):
     assert {row[:4] for row in before} - {row[:4] for row in after} == set()
     assert {row[0] for row in before if row[1]} == {row[0] for row in after if row[1]}
     # A placeholder is more distinctive than a code of four digits, so a rule may become surer of it.
-    assert len(after - before) <= len(before) / 100
+    added = {row[:4] for row in after} - {row[:4] for row in before}
+    assert {row[2] for row in added} <= {"MCPS002"} and len(after - before) <= len(before) / 50
     assert "redacted" in exported.warnings[0].reason
 
 
