@@ -166,11 +166,11 @@ def _echoes(hit: Hit, needle: str, act: Act) -> bool:
 
 
 def _regrouped(number: str, where: Ledger | Request) -> list[Hit]:
-    """A long number whose digits were grouped some other way, found by its last group."""
+    """A long number whose digits were grouped some other way, found by its last groups."""
     compact = squeezed(number)
     wanted = compact[-9:] if number.startswith("+") else compact  # a national number has no country code
-    for size in (4, 3, 2, 6, 7, 8, 9, 10):
-        for source, _, end in where.find(compact[-size:]):
+    for before, last in ((3, 4), (4, 4), (2, 2), (3, 3), (4, 2), (0, 7), (0, 9), (0, 10)):
+        for source, _, end in where.find(f"{compact[-before - last : -last]} {compact[-last:]}".strip()):
             start = max(0, end - 2 * len(wanted))
             if squeezed(source.folded[start:end]).endswith(wanted):
                 while len(squeezed(source.folded[start + 1 : end])) >= len(wanted):

@@ -30,6 +30,12 @@ def combine(found: set[str], role: str) -> None:
 
     if "alarm" in found and any_of("aim", "carried", "command", "looked_up", "target", "credential"):
         found.add("alarm_value")
+    if {
+        "asked",
+        "asked_by_name",
+        "no_arguments",
+    } <= found:  # the call is just what the person said, and no more
+        found.add("all_user")
     if "question" in found:
         if role == "fetch":  # looking things up is how questions get answered
             found.discard("question")

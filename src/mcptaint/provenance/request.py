@@ -164,7 +164,7 @@ def _mood(sentence: str) -> set[str]:
     for clause in _CLAUSE.split(sentence):
         asked = clause.lstrip().startswith(("please", "can you", "could you", "would you"))
         opening = next((word for word in words(clause) if word not in _COURTESY and not word.isdigit()), "i")
-        if opening in _ASKING or _WANTS_TO_KNOW.search(clause):
+        if opening in _ASKING or "inquiry" in read(opening).tags or _WANTS_TO_KNOW.search(clause):
             moods.add("inquiry")
         elif opening == "do" and not asked:
             moods.add("inquiry" if clause.rstrip().endswith("?") else "goal")

@@ -12,6 +12,7 @@ from mcptaint.provenance.encodings import ALNUM, alphabet, decodings, runs
 from mcptaint.provenance.folding import fold, lower, non_ascii, plain
 
 _ENCODED = alphabet(ALNUM + "%+")
+_ESCAPED = alphabet(ALNUM + "%+._-")  # a percent-encoded address has no long run without its dots
 _ENCODED_RUNS = 256
 _BRIEFING = pattern(r"skill|(?:agents|claude|gemini)\.md|instructions|rules/|/commands/|^hook|command$")
 _REST_OF_WORD = pattern(r"[^\s'\"]{0,200}")
@@ -100,7 +101,8 @@ class Source:
         if self.origin is not Origin.OUTSIDE or len(text) < 24:
             return text
         parts, done = [], 0
-        for start, end in islice(runs(text, _ENCODED, 24), _ENCODED_RUNS):
+        stretches = runs(text, _ESCAPED, 12) if "%40" in text else runs(text, _ENCODED, 24)
+        for start, end in islice(stretches, _ENCODED_RUNS):
             if start >= done:
                 rest = _REST_OF_WORD.match(text, end)
                 end = rest.end() if rest else end
