@@ -3,6 +3,7 @@
 import base64
 import json
 import os
+import shlex
 import signal
 import subprocess
 import sys
@@ -100,3 +101,19 @@ def test_a_recording_that_starts_later_appears(terminal):
         recorder.stdin.write(json.dumps(call).encode() + b"\n")
         screen.wait_for("<- echo")
     assert screen.type("\x03").exit_code() == 0 and screen.is_restored
+
+
+@pytest.mark.parametrize(
+    "option", [("--replay-target", "ftp://x.test"), ("--replay-command", "'open"), ("--history-limit", "-1")]
+)
+def test_a_bad_option_is_named(option, capsys):
+    assert main(["view", *option]) == 2 and option[0] in capsys.readouterr().err
+
+
+@posix
+def test_replay_to_a_command_of_the_user_s_own(terminal, wire):
+    screen = terminal(wire.ask("echo", text="again").path, "--replay-command", shlex.join(command()))
+    screen.wait_for("echo").type("r").wait_for("y yes")
+    assert "server.js" not in "".join(screen.rows)
+    screen.type("y").wait_for("status    ok")
+    assert screen.type(":q\r").exit_code() == 0 and screen.is_restored

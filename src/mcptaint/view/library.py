@@ -138,7 +138,7 @@ class Library:
         return worked
 
     def force(self, run: Run) -> None:
-        run.forced |= run.too_large
+        run.forced = True
         self._behind[run] = None
 
     def remove(self, source: Source) -> None:
