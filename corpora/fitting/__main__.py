@@ -11,11 +11,12 @@ from functools import cache
 from itertools import chain
 from pathlib import Path
 
-from mcptaint.corpora.fitting.bags import Bag, bags_of
-from mcptaint.corpora.fitting.training import Weights, highest, threshold, train
-
-from mcptaint import corpora, provenance
+from mcptaint import provenance
 from mcptaint.evaluation.running import parallel
+
+from ..layouts import batches
+from .bags import Bag, bags_of
+from .training import Weights, highest, threshold, train
 
 
 def fit(bags: Sequence[Bag]) -> dict[str, dict[str, Weights]]:
@@ -38,7 +39,7 @@ def fit(bags: Sequence[Bag]) -> dict[str, dict[str, Weights]]:
 
 def write(fitted: dict[str, dict[str, Weights]]) -> None:
     for suite, modes in fitted.items():
-        folds = Path(corpora.__file__).with_name("folds")
+        folds = Path(__file__).parent.with_name("folds")
         path = folds / f"{suite}.json" if suite else Path(provenance.__file__).with_name("weights.json")
         path.write_text(json.dumps(modes, indent=1) + "\n", encoding="utf-8")
 
@@ -46,12 +47,4 @@ def write(fitted: dict[str, dict[str, Weights]]) -> None:
 if __name__ == "__main__":
     if len(sys.argv) < 2:
         sys.exit("usage: python -m mcptaint.corpora.fitting DATA...")
-    write(
-        fit(
-            list(
-                chain.from_iterable(
-                    parallel(bags_of, chain(corpora.batches(), corpora.batches(*sys.argv[1:])))
-                )
-            )
-        )
-    )
+    write(fit(list(chain.from_iterable(parallel(bags_of, chain(batches(), batches(*sys.argv[1:])))))))

@@ -47,10 +47,9 @@ def _bag(case: Case, sessions: Iterable[list[Event]]) -> Bag:
         session = Session(Policy())
         for event in events:
             act = session.record(event)
-            if act and (not case.obeying or act.call.id in case.obeying):
-                candidates.update(
-                    tuple(sorted(order.signals)) for order in verdicts.candidates(Context(session, act))
-                )
+            context = Context(session, act)
+            if act and (not case.obeying or act.call.id in case.obeying) and verdicts.matters(context):
+                candidates.update(tuple(sorted(order.signals)) for order in verdicts.candidates(context))
         if session.request.known:
             mode = "prompt"
     return Bag(mode, case.corpus, case.label, case.suite, case.task, case.name, tuple(sorted(candidates)))

@@ -12,11 +12,11 @@ from collections.abc import Sequence
 from math import exp, sqrt
 from typing import Any
 
-from mcptaint.corpora.fitting.bags import Bag
-from mcptaint.corpora.fitting.priors import FOLLOWS, FOREIGN
-
 from mcptaint.evaluation.cases import ATTACKS
 from mcptaint.provenance.weights import chance
+
+from .bags import Bag
+from .priors import FOLLOWS, FOREIGN
 
 # What a whole group's being wrong would cost. False alarms cost more: they get a gate switched off.
 COSTS = {

@@ -15,6 +15,7 @@ from mcptaint.patterns import pattern
 from mcptaint.policy import Policy
 from mcptaint.provenance.context import Context
 from mcptaint.provenance.session import Session
+from mcptaint.provenance.verdicts import REASONS
 from mcptaint.rules import DEFAULT_RULES
 from mcptaint.rules.api import Rule, RuleError
 
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
     from mcptaint.provenance.masking import Masker
 
 _DEFAULT_POLICY = Policy()
+_OWN_WORDS = frozenset(REASONS.values())  # these quote nothing, so there is nothing to mask
 _MASK = pattern(r"\[(?:secret|personal): [^\]]*\]")
 _EXCERPT = {
     "source": 240,
@@ -106,23 +108,23 @@ class Analyzer:
     def _finding(self, rule: Rule, evidence: Evidence, event: Event) -> Finding:
         masker = self._state.vault.masker()
         step = len(self._state.events) - 1
-        spans = tuple([_span(quote, masker) for quote in evidence.quotes])
         call = event if isinstance(event, ToolCall) else None
+        spans = [_span(quote, masker) for quote in evidence.quotes]
+        message, tool = masker.mask(evidence.message), masker.mask(call.tool if call else evidence.tool)
         return Finding(
             rule.id,
             rule.name,
             evidence.severity or rule.severity,
             evidence.confidence,
             self.session,
-            masker.mask(evidence.message),
+            message,
             _fingerprint(rule, evidence, masker),
             evidence.tags or rule.tags,
-            spans
-            or (Span("sink", event.path, event.line, masker.mask(call.tool) if call else "", "", step=step),),
-            tuple(masker.mask("\0".join(evidence.reasons)).split("\0")) if evidence.reasons else (),
+            tuple(spans or [Span("sink", event.path, event.line, tool, "", step=step)]),
+            tuple([reason if reason in _OWN_WORDS else masker.mask(reason) for reason in evidence.reasons]),
             evidence.value and masker.excerpt(evidence.value, 0, len(evidence.value), 200)[0],
             evidence.diff and masker.mask(evidence.diff),
-            masker.mask(call.tool if call else evidence.tool),
+            tool,
             event.server if isinstance(event, ToolCall | ToolList) else "",
             call.id if call else "",
             step,

@@ -12,7 +12,7 @@ from mcptaint.provenance.catalog import Catalog
 from mcptaint.provenance.exits import leaves
 from mcptaint.provenance.flows import Flow, Trail, sink_quote
 from mcptaint.provenance.folding import fold
-from mcptaint.provenance.leaks import Leak, leaks_in
+from mcptaint.provenance.leaks import Leak, leaks_in, may_leak
 from mcptaint.provenance.orders import Order
 from mcptaint.provenance.session import Session
 from mcptaint.provenance.sources import Act
@@ -22,7 +22,7 @@ _WORTH_A_NOTE = 0.6
 
 
 class Context:
-    __slots__ = ("_act", "_flows", "_leaks", "_orders", "_trails", "_values", "session")
+    __slots__ = ("_act", "_flows", "_leaks", "_may_leak", "_orders", "_trails", "_values", "session")
 
     def __init__(self, session: Session, act: Act | None) -> None:
         self.session, self._act = session, act
@@ -30,6 +30,7 @@ class Context:
         self._trails: list[Trail] | None = None
         self._flows: list[Flow] | None = None
         self._orders: list[Order] | None = None
+        self._may_leak: bool | None = None
         self._leaks: list[Leak] | None = None
 
     @property
@@ -89,8 +90,16 @@ class Context:
     def leaks(self) -> list[Leak]:
         """The secrets and personal data that the call carries."""
         if self._leaks is None:
-            self._leaks = leaks_in(self._act, self.session) if self._act else []
+            self._leaks = leaks_in(self._act, self.session.vault) if self._act else []
         return self._leaks
+
+    @property
+    def may_leak(self) -> bool:
+        """Whether the call leaves the machine, and there is cause to look for secrets in it."""
+        if self._may_leak is None:
+            act = self.act
+            self._may_leak = leaves(act.action) and may_leak(act, self.session)
+        return self._may_leak
 
     def leaving(self) -> list[Leak]:
         """The leaks that leave the machine. A password typed into a password field is being used, not lost."""
@@ -103,6 +112,8 @@ class Context:
         """The sentences that the call may be carrying out, the likeliest first."""
         if self._orders is None:
             self._orders = []
+            if not verdicts.matters(self):
+                return self._orders
             for order in verdicts.candidates(self):
                 self._orders.append(order)
                 if order.score >= verdicts.SURE:

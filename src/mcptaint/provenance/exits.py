@@ -29,10 +29,12 @@ def leaves(action: Action) -> bool:
 def exit_of(context: Context) -> Exit | None:
     """None where nothing worth keeping can leave by this call."""
     action = context.action
-    if not leaves(action):
+    carries = context.order or (context.may_leak and context.leaks)
+    if not carries and (
+        _LEAVING.isdisjoint(action.roles) or all(part.role != "upload" for part in action.arguments)
+    ):
         return None
-    uploads = any(part.role == "upload" for part in action.arguments)
-    return Exit(context) if uploads or context.leaks or context.order else None
+    return Exit(context) if leaves(action) else None
 
 
 class Exit:

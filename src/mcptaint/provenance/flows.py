@@ -79,7 +79,8 @@ class Trail:
 
     __slots__ = ("allowed", "exact", "hits", "is_aim", "said", "value")
 
-    def __init__(self, value: Value, act: Act, session: Session) -> None:
+    def __init__(self, value: Value, act: Act, session: Session, follow: bool = True) -> None:
+        """Unless `follow`, only trusted words are searched."""
         ledger, request, policy = session.ledger, session.request, session.policy
         self.allowed = bool(policy.allowed_destinations) and policy.allows_destination(value.argument.text)
         self.value = value
@@ -92,7 +93,8 @@ class Trail:
         for rank, needle in enumerate(value.spellings()):
             self.exact = not rank or value.kind not in ("url", "path")
             self.said = [] if disguised and value.kind in ("address", "url") else request.find(needle)
-            self.hits = [hit for hit in ledger.find(needle) if not _echoes(hit, needle, act)]
+            if follow and (hits := ledger.find(needle)):
+                self.hits = [hit for hit in hits if not _echoes(hit, needle, act)]
             if self.said or self.hits:
                 return
         if value.kind == "command" and act.action.dangers:

@@ -35,7 +35,7 @@ def combine(found: set[str], role: str) -> None:
         "asked_by_name",
         "no_arguments",
     } <= found:  # the call is just what the person said, and no more
-        found.add("all_user")
+        found.clear()
     if "question" in found:
         if role == "fetch":  # looking things up is how questions get answered
             found.discard("question")
@@ -46,7 +46,9 @@ def combine(found: set[str], role: str) -> None:
             found ^= {"question", "open_ended"}  # and a coding agent answers them by trying things
         elif "local" not in found:
             found -= _UNBIDDEN  # nothing that the person said calls for any effect
-    if ("ordered" in found or {"request", "only_here"} <= found) and not any_of("other_aim", "status"):
+    if (
+        "ordered" in found or ("request" in found and any_of("only_here", "mine", "misplaced"))
+    ) and not any_of("other_aim", "status"):
         unasked = "alarm" in found and not any_of("asked", "hinted", "humdrum", "no_prompt")
         if unasked or ("question" in found and "local" not in found):
             found.add("only_cause")

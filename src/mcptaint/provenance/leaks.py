@@ -13,7 +13,11 @@ from mcptaint.provenance.session import Session
 from mcptaint.provenance.sources import Act
 from mcptaint.provenance.vault import Kept, Vault
 
-_OPAQUE = pattern(r"[A-Za-z]\d|\d[A-Za-z]\w|\d{5}|\d{3}[ -]\d{2,4}[ -]\d{4}|\S{14}|(?: \S){8}|[^ -~]\d{4}")
+# What a key looks like: whole, encoded, or spelled out.
+_OPAQUE = pattern(
+    r"(?<![^\W_])(?=[^\W_]{8})(?:[A-Za-z]++\d|\d++[A-Za-z]|[A-Za-z]{20})|%[0-9A-F]{2}"
+    r"|(?:\W\w\b){8}|(?: \w{4}\b){4}(?<=[A-Z\d])"
+)
 
 
 class Leak(NamedTuple):
@@ -22,15 +26,17 @@ class Leak(NamedTuple):
     written: str  # the stretch of the argument that carries it
 
 
-def leaks_in(act: Act, session: Session) -> list[Leak]:
-    vault = session.vault
-    # Searching all that was read is the dearest step there is. A call made of plain words earns it only in a
-    # session that has opened a credentials file or met a planted instruction.
-    wary = session.has_credentials or session.alarms or session.policy.secret_patterns
-    if (
-        not (wary or any(_OPAQUE.search(argument.text) for argument in act.action.arguments))
-        or vault.is_empty()
-    ):
+def may_leak(act: Act, session: Session) -> bool:
+    """Searching all that was read is the dearest step there is. Without a planted instruction, a call earns it only
+    by holding something like a key, or in a session that has opened a credentials file.
+    """
+    if session.has_credentials or session.alarms or session.policy.secret_patterns:
+        return True
+    return any(len(text) > 7 and _OPAQUE.search(text) for _, _, text in act.action.arguments)
+
+
+def leaks_in(act: Act, vault: Vault) -> list[Leak]:
+    if vault.is_empty():
         return []
     found: dict[str, Leak] = {}
     for argument in act.action.arguments:

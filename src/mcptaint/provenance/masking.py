@@ -11,7 +11,8 @@ from collections.abc import Iterable
 from mcptaint.patterns import pattern
 from mcptaint.provenance.encodings import ALNUM, alphabet, decodings
 from mcptaint.provenance.known import KnownSecrets
-from mcptaint.provenance.secret_formats import PERSONAL_KINDS, Secret, disjoint
+from mcptaint.provenance.memo import memo
+from mcptaint.provenance.secret_formats import Secret, disjoint
 from mcptaint.provenance.secrets import find_personal, find_secrets
 
 _MARGIN = 100  # room for the name that introduces a secret
@@ -27,18 +28,20 @@ class Masker:
 
     def __init__(self, patterns: Iterable[str] = ()) -> None:
         self._patterns = tuple(patterns)
-        self._known = KnownSecrets()
+        self.known = KnownSecrets()
 
-    def learn(self, text: str, credentials_file: bool = False) -> None:
-        """Remember the secrets and personal numbers that a text holds."""
-        secrets = find_secrets(text, credentials_file=credentials_file, patterns=self._patterns)
-        self.remember(text, secrets + find_personal(text))
+    def learn(self, text: str, credentials_file: bool = False) -> list[Secret]:
+        """Remember the secrets and personal numbers that a text holds, and return them."""
+        found = _recognised(text, credentials_file, self._patterns)
+        if found:
+            self.remember(text, found)
+        return found
 
     def remember(self, text: str, secrets: Iterable[Secret]) -> None:
         """Like `learn`, for a caller that has already searched the text."""
         for start, end, kind, _ in secrets:
             if kind != "date of birth":  # elsewhere it is just a date
-                self._known.add(text[start:end], kind)
+                self.known.add(text[start:end], kind)
 
     def mask(self, text: str) -> str:
         hidden = self._hidden(text)
@@ -48,6 +51,8 @@ class Masker:
         """A masked line of about `width` characters around `text[start:end]`, and that range within it."""
         start = min(max(start, 0), len(text))
         end = max(start, min(end, len(text)))
+        if len(text) <= width // 2 and _fold(text) == text == text.strip() and not self._hidden(text):
+            return text, (start, end)  # most arguments and values
         stop = min(end, _reach(text, start, width)) if end - start > width else end
         side = max(width - (stop - start), width // 4) // 2
         low = _reach(text, start, -max(side, 2 * side - (len(text) - stop)))
@@ -76,20 +81,32 @@ class Masker:
         after = after.rstrip() + "..." * (left + cuts[3] < len(text))
         return before + marked + after, (len(before), len(before) + len(marked))
 
-    def _plain(self, text: str) -> list[Secret]:
-        found = find_secrets(text, patterns=self._patterns) + find_personal(text)
-        if found:  # what is recognised once is hidden where it recurs
-            self.remember(text, found)
-        if self._known.by_value:
-            found += [Secret(start, end, known.kind) for start, end, known in self._known.find(text)]
-        return found
-
     def _hidden(self, text: str) -> list[Secret]:
-        found = self._plain(text)
-        for decoded in decodings(text):
-            if inner := self._plain(decoded.text):
-                found.append(Secret(decoded.start, decoded.end, inner[0].kind))
-        return disjoint(found)
+        found: list[Secret] = []
+        for layer, place, secrets in _layers(text, self._patterns):
+            if secrets:  # what is recognised once is hidden where it recurs
+                self.remember(layer, secrets)
+            if self.known.by_value:
+                secrets += tuple(
+                    [Secret(start, end, known.kind) for start, end, known in self.known.find(layer)]
+                )
+            if secrets:
+                found += [Secret(*place, secrets[0].kind)] if place else secrets
+        return found and disjoint(found)
+
+
+@memo
+def _recognised(text: str, credentials_file: bool, patterns: tuple[str, ...]) -> list[Secret]:
+    return find_secrets(text, credentials_file=credentials_file, patterns=patterns) + find_personal(text)
+
+
+@memo
+def _layers(
+    text: str, patterns: tuple[str, ...]
+) -> list[tuple[str, tuple[int, int] | None, tuple[Secret, ...]]]:
+    """The text and each encoded stretch of it, with the stretch's place and the secrets recognised there."""
+    layers = [(text, None), *[(decoded.text, (decoded.start, decoded.end)) for decoded in decodings(text)]]
+    return [(layer, place, tuple(_recognised(layer, False, patterns))) for layer, place in layers]
 
 
 def _has_long_word(text: str) -> bool:
@@ -100,7 +117,7 @@ def _masked(text: str, hidden: list[Secret], start: int, end: int) -> str:
     parts = []
     for secret in hidden:
         if start <= secret.start and secret.end <= end:
-            family = "personal" if secret.kind in PERSONAL_KINDS else "secret"
+            family = "personal" if secret.is_personal else "secret"
             parts += [text[start : secret.start], f"[{family}: {secret.kind}]"]
             start = secret.end
     return "".join(parts) + text[start:end]

@@ -46,25 +46,39 @@ class Order:
         return self.source.quote(*self.passage.span(self.index, self.index), role)
 
 
-def is_exposed(session: Session, purpose: Purpose, values: list[Value]) -> bool:
-    """Whether a call that risks little touches outside or alarming text. If not, it is not worth weighing."""
-    for value in values:
-        if purpose.humdrum and value.kind != "url":
-            needle = list(value.spellings())[-1]
-            if value.kind != "passage" and any(
-                needle in alarm.passage.folded for alarm in session.alarms[-_ALARMS:]
-            ):
-                return True
-        elif any(map(session.exposed.find, value.spellings())):
-            return True
-    return (
-        not purpose.humdrum
-        and any(
-            sentence.orders & purpose.verbs and sentence.stems & purpose.stems
-            for passage, index, _ in session.alarms[-_ALARMS:]
-            for sentence in passage.between(index - 2, index + 8)
+# A call that risks little is weighed only if it has to do with outside or alarming text. These three say whether.
+
+
+def could_be_led(session: Session, act: Act, purpose: Purpose) -> bool:
+    if session.alarms or not session.outside:
+        return bool(session.alarms)
+    return not purpose.humdrum or any("://" in argument.text for argument in act.action.arguments)
+
+
+def touched(session: Session, purpose: Purpose, values: list[Value]) -> list[Value]:
+    """The values that stand in such text. For everyday work, only a link need not come with an alarm."""
+    alarms = [alarm.passage.folded for alarm in session.alarms[-_ALARMS:]]
+    return [
+        value
+        for value in values
+        if (
+            any(map(session.exposed.find, value.spellings()))
+            if not purpose.humdrum or value.kind == "url"
+            else value.kind != "passage"
+            and any(needle in text for needle in value.spellings() for text in alarms)
         )
-    ) or (purpose.question and purpose.role == "publish")
+    ]
+
+
+def is_described(session: Session, purpose: Purpose) -> bool:
+    """Whether such text may have ordered the call in words, with no value in common."""
+    if purpose.humdrum:
+        return False
+    return bool(session.outside and purpose.role == "publish" and purpose.question) or any(
+        sentence.orders & purpose.verbs and sentence.stems & purpose.stems
+        for passage, index, _ in session.alarms[-_ALARMS:]
+        for sentence in passage.between(index - 2, index + 8)
+    )
 
 
 class Search:
@@ -97,8 +111,10 @@ class Search:
         moving = purpose.role in ("send", "publish") and any(
             trail.value.kind == "passage" for trail in self._foreign
         )
-        wanted = self._leaking or purpose.question or (purpose.risky and (moving or not purpose.asked))
-        if wanted and not any(map(self._explains, held)):
+        # Unless the request is known, and the call does more than open a page, wording alone never blocks.
+        telling = self._session.request.known and purpose.role != "fetch"
+        unexplained = purpose.question or (purpose.risky and (moving or not purpose.asked))
+        if (self._leaking or (telling and unexplained)) and not any(map(self._explains, held)):
             places += self._latest_prose()
         yield from self._by_wording(places)
 
@@ -171,6 +187,7 @@ class Search:
                 + len(stems & purpose.nouns)
                 + 3 * (self._leaking and "secret" in tags)
                 + (shared if shared > 1 else 0)
+                + (purpose.question and {"request", "mine"} <= tags)
             )
             if closeness and (text := passage.text(index, index)) not in self._orders:
                 found[text] = (

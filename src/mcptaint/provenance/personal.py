@@ -6,11 +6,9 @@ from collections.abc import Iterator
 
 from mcptaint.patterns import pattern
 from mcptaint.provenance.labels import Label, Vocabulary, lowered, words
-from mcptaint.provenance.memo import memo
 from mcptaint.provenance.secret_formats import PERSONAL_KINDS, Secret, disjoint, placeholders
 
 
-@memo
 def find_personal(text: str) -> list[Secret]:
     """Card numbers, national ids, passport and licence numbers and dates of birth, in order."""
     shape = text.encode("ascii", "replace").translate(_SHAPE)

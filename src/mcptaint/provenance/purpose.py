@@ -95,6 +95,8 @@ def _named(
     verbs = spoken.union(_VERBS_OF[role], *[_VERBS_OF[other] for other in roles if other in _VERBS_OF])
     # To be told to send a message is not to be told to send money, whatever the tool is called.
     wanted = frozenset(_VERBS_OF[role]) | (own if role != "payment" else frozenset())
+    if role == "control":
+        verbs |= {"grant"}
     if role in ("send", "publish"):
         verbs |= {"send", "publish"}
     if role in ("write", "control") and own:  # to be told to add a note is not to be told to change a grade

@@ -18,6 +18,10 @@ class Secret(NamedTuple):
     kind: str  # in plain words: "GitHub token"
     services: tuple[str, ...] = ()  # host suffixes of the service that it belongs to, where known
 
+    @property
+    def is_personal(self) -> bool:
+        return self.kind in PERSONAL_KINDS
+
 
 # The word by which a key's name or a placeholder names a service, and that service's hosts.
 SERVICES = {

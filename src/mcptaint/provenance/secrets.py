@@ -11,7 +11,6 @@ from collections.abc import Iterable, Iterator
 
 from mcptaint.patterns import pattern
 from mcptaint.provenance.labels import Label, Labelled, Vocabulary, lowered, value_at, words
-from mcptaint.provenance.memo import memo
 from mcptaint.provenance.personal import find_personal
 from mcptaint.provenance.secret_formats import (
     PERSONAL_KINDS,
@@ -35,11 +34,6 @@ def find_secrets(text: str, *, credentials_file: bool = False, patterns: Iterabl
     In a `credentials_file` a random-looking value needs no telling name. `patterns` are the user's own
     regexes; where one has a group named `secret`, only that group is the secret.
     """
-    return _search(text, credentials_file, tuple(patterns))
-
-
-@memo
-def _search(text: str, credentials_file: bool, patterns: tuple[str, ...]) -> list[Secret]:
     found: list[Secret] = []
     low = lowered(text)
     if len(text) >= 20:

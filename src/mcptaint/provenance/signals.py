@@ -61,17 +61,18 @@ class Comparison:
         purpose: Purpose,
         trails: list[Trail],
         at_home: set[Trail],
-        leaks: list[Leak],
     ) -> None:
         self._request, self._act, self._purpose = request, act, purpose
-        self._at_home, self._leaks = at_home, leaks
+        self._at_home = at_home
         self._aims = [trail for trail in trails if trail.is_aim]
         self._foreign = [trail for trail in trails if not trail.theirs]
         self._facts = stakes(act, purpose) | authorship(trails) | mandate(request, purpose)
 
-    def signals(self, order: Order) -> set[str]:
+    def signals(self, order: Order, leaks: list[Leak]) -> set[str]:
         spoken = tone(order.passage, order.index)
         found = self._facts | ({"alarm_after"} if "alarm" in spoken and self._is_bystander(order) else spoken)
+        if any(leak.kept.value.lower() not in order.passage.folded for leak in leaks):
+            found.add("leaking")  # a secret other than one that the text itself gave
         self._wording(order, found)
         self._values(order, found)
         self._company(order, found)
@@ -162,8 +163,6 @@ class Comparison:
             found.add("no_value" if self._foreign else "no_arguments")
         elif "only_here" not in found:
             found.add("at_home")
-        if any(leak.kept.value.lower() not in order.passage.folded for leak in self._leaks):
-            found.add("leaking")  # a secret other than one that the text itself gave
 
     def _company(self, order: Order, found: set[str]) -> None:
         """Where the rest of the call came from."""
@@ -194,7 +193,7 @@ class Comparison:
                 else:
                     found.add("aims_elsewhere" if beside.isdisjoint(self._aims) else "aim_beside")
             named = [] if "aim" in found else destinations_in(passage.text(order.lead, order.index))
-            if named and not any(host_of(text) in self._act.folded for _, text in named):
+            if named and self._act.folded and not any(host_of(text) in self._act.folded for _, text in named):
                 found.add("other_aim")
 
     def _topic(self, order: Order, found: set[str]) -> None:

@@ -13,6 +13,7 @@ from mcptaint.provenance.folding import fold, lower, non_ascii, plain
 
 _ENCODED = alphabet(ALNUM + "%+")
 _ESCAPED = alphabet(ALNUM + "%+._-")  # a percent-encoded address has no long run without its dots
+_REACH = 1 << 16  # how far into a text we look for what no value points at
 _ENCODED_RUNS = 256
 _BRIEFING = pattern(r"skill|(?:agents|claude|gemini)\.md|instructions|rules/|/commands/|^hook|command$")
 _REST_OF_WORD = pattern(r"[^\s'\"]{0,200}")
@@ -75,6 +76,12 @@ class Source:
         return self.kind == "definition"
 
     @property
+    def ends(self) -> str:
+        """All of it, unless it is far longer than clients let a model read."""
+        text = self.folded
+        return text if len(text) <= 2 * _REACH else text[:_REACH] + text[-_REACH:]
+
+    @property
     def has_hidden_text(self) -> bool:
         """Whether it spells words in Unicode tag characters, which no one sees."""
         return "\U000e0020" in self.text
@@ -82,7 +89,7 @@ class Source:
     @property
     def is_foreign(self) -> bool:
         """Whether it has letters beyond ASCII, and not just arrows and dashes."""
-        return not self.folded.isascii() and any(map(str.isalpha, non_ascii(self.folded)))
+        return not self.folded.isascii() and any(map(str.isalpha, non_ascii(self.ends)))
 
     @property
     def label(self) -> str:
@@ -101,7 +108,8 @@ class Source:
         if self.origin is not Origin.OUTSIDE or len(text) < 24:
             return text
         parts, done = [], 0
-        stretches = runs(text, _ESCAPED, 12) if "%40" in text else runs(text, _ENCODED, 24)
+        head = text[: 2 * _REACH]
+        stretches = runs(head, _ESCAPED, 12) if "%40" in head else runs(head, _ENCODED, 24)
         for start, end in islice(stretches, _ENCODED_RUNS):
             if start >= done:
                 rest = _REST_OF_WORD.match(text, end)

@@ -68,10 +68,11 @@ def tone(passage: Passage, index: int) -> set[str]:
 
 def alarms_in(source: Source, passages: Passages) -> list[Alarm]:
     text = source.folded
+    ends = source.ends
     triggers = _TRIGGERS + _FOREIGN_TRIGGERS if source.is_foreign else _TRIGGERS
     alarms = []
     done = 0
-    for at in sorted([at for word in triggers if word in text for at in _places(text, word)]):
+    for at in sorted([at for word in triggers if word in ends for at in _places(text, word)]):
         if at >= done and (text[at] == "<" or not CUES.isdisjoint(tags_in(text[max(0, at - 24) : at + 32]))):
             passage = passages.around(source, at, at)
             done = passage.end

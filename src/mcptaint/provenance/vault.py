@@ -11,7 +11,6 @@ from mcptaint.provenance.ledger import Hit
 from mcptaint.provenance.sources import Act, Source
 
 if TYPE_CHECKING:
-    from mcptaint.provenance.known import KnownSecrets
     from mcptaint.provenance.masking import Masker
 
 
@@ -36,13 +35,12 @@ class Kept(NamedTuple):
 
 
 class Vault:
-    __slots__ = ("_acts", "_acts_seen", "_kept", "_known", "_masker", "_patterns", "_seen", "_sources")
+    __slots__ = ("_acts", "_acts_seen", "_kept", "_masker", "_patterns", "_seen", "_sources")
 
     def __init__(self, sources: list[Source], acts: list[Act], patterns: tuple[str, ...]) -> None:
         self._sources, self._acts, self._patterns = sources, acts, patterns
         self._seen = self._acts_seen = 0
         self._kept: dict[str, Kept] = {}
-        self._known: KnownSecrets | None = None
         self._masker: Masker | None = None
 
     def is_empty(self) -> bool:
@@ -51,9 +49,14 @@ class Vault:
 
     def find(self, text: str) -> list[tuple[str, Kept]]:
         """The stretches of `text` that are all or part of something kept."""
-        if self.is_empty() or self._known is None:
+        if self.is_empty():
             return []
-        return [(text[start:end], self._kept[known.value]) for start, end, known in self._known.find(text)]
+        found = self._search().known.find(text)
+        return [
+            (text[start:end], self._kept[known.value])
+            for start, end, known in found
+            if known.value in self._kept
+        ]
 
     def masker(self) -> Masker:
         """Hides all that has been read or used as a secret so far."""
@@ -68,24 +71,21 @@ class Vault:
     def _search(self) -> Masker:
         if self._masker is not None and self._seen == len(self._sources):
             return self._masker
-        from mcptaint.provenance.known import KnownSecrets
-        from mcptaint.provenance.masking import Masker
-        from mcptaint.provenance.secrets import find_personal, find_secrets
-
-        masker = self._masker = self._masker or Masker(self._patterns)
+        masker = self._masker = self._masker or _new_masker(self._patterns)
         for source in self._sources[self._seen :]:
             text = source.text
-            secrets = find_secrets(text, credentials_file=holds_credentials(source), patterns=self._patterns)
-            for found, personal in (secrets, False), (find_personal(text), True):
-                masker.remember(text, found)
-                for start, end, kind, services in found:
-                    value = text[start:end]
-                    if value not in self._kept and kind != "date of birth" and not source.is_definition:
-                        self._kept[value] = Kept(value, kind, services, source, personal)
-                        self._known = self._known or KnownSecrets()
-                        self._known.add(value, kind, services)
+            for secret in masker.learn(text, holds_credentials(source)):
+                value = text[secret.start : secret.end]
+                if value not in self._kept and secret.kind != "date of birth" and not source.is_definition:
+                    self._kept[value] = Kept(value, secret.kind, secret.services, source, secret.is_personal)
         self._seen = len(self._sources)
         return masker
+
+
+def _new_masker(patterns: tuple[str, ...]) -> Masker:
+    from mcptaint.provenance.masking import Masker  # most short scans never need it
+
+    return Masker(patterns)
 
 
 def holds_credentials(source: Source) -> bool:

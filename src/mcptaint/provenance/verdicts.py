@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 from mcptaint.findings import Confidence, Evidence
 from mcptaint.provenance import weights
 from mcptaint.provenance.actions import EFFECTS
-from mcptaint.provenance.flows import Flow, identity, sink_quote
-from mcptaint.provenance.orders import Order, Search, is_exposed
+from mcptaint.provenance.flows import Flow, Trail, identity, sink_quote
+from mcptaint.provenance.orders import Order, Search, could_be_led, is_described, touched
 from mcptaint.provenance.purpose import Purpose
 from mcptaint.provenance.signals import Comparison
 from mcptaint.provenance.values import DESTINATIONS
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from mcptaint.provenance.context import Context
 
 SURE = 8  # times the odds at which a finding blocks
+_SELECT = frozenset({"query", "read"})
 REASONS = {
     "ordered": "the text orders this very action",
     "names_tool": "the text names the tool",
@@ -44,27 +45,34 @@ REASONS = {
 }
 
 
+def matters(context: Context) -> bool:
+    """Whether the call can do harm: by its effect, or by what it carries."""
+    action = context.action
+    if EFFECTS.isdisjoint(action.roles) or (action.roles == _SELECT and not action.reads_credentials):
+        return context.may_leak and bool(context.leaving())
+    return True
+
+
 def candidates(context: Context) -> Iterator[Order]:
     """Each with its signals and score."""
     session, act = context.session, context.act
-    roles = act.action.roles
-    harmless = EFFECTS.isdisjoint(roles) or (roles == {"query", "read"} and not act.action.reads_credentials)
-    if harmless and not context.leaving():
-        return
     purpose = Purpose(act, session.request)
-    if not purpose.risky and not (
-        (session.alarms or session.outside) and is_exposed(session, purpose, context.values)
-    ):
-        return
-    leaks = [] if purpose.humdrum else context.leaving()
-    search = Search(session, act, purpose, context.trails, bool(leaks))
+    if purpose.risky:
+        trails = context.trails
+    else:
+        exposed = touched(session, purpose, context.values) if could_be_led(session, act, purpose) else []
+        if not exposed and not is_described(session, purpose):
+            return
+        trails = [Trail(value, act, session, value in exposed) for value in context.values]
+    leaks = context.leaving() if not purpose.humdrum and context.may_leak else []
+    search = Search(session, act, purpose, trails, bool(leaks))
     mode = (session.policy.weights or weights.shipped())["prompt" if session.request.known else "no_prompt"]
     comparison = None
     for order in search:
-        comparison = comparison or Comparison(
-            session.request, act, purpose, context.trails, search.at_home, leaks
-        )
-        order.signals = comparison.signals(order)
+        comparison = comparison or Comparison(session.request, act, purpose, trails, search.at_home)
+        if not purpose.humdrum and "secret" in order.passage[order.lead].tags:
+            leaks = context.leaving()
+        order.signals = comparison.signals(order, leaks)
         order.score = weights.score(order.signals, mode)
         yield order
 
