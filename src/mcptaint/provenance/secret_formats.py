@@ -186,7 +186,7 @@ def placeholder(kind: str, services: tuple[str, ...], digest: str) -> str:
 
     It has only letters and digits, so that it stays one value in a host name, a URL, a command or JSON.
     """
-    service = next((name for name, hosts in SERVICES.items() if hosts == services), "")
+    service = next((name for name, hosts in SERVICES.items() if services and hosts == services), "")
     owner = f"For{service.title()}" if service and not _own_services(kind) else ""
     return f"Redacted{_camel(kind)}{owner}0{digest[:16]}"
 

@@ -60,6 +60,8 @@ def _leaked(call: ToolCall, context: Context, way_out: Exit, leak: Leak) -> Evid
     kept, flow, written = leak
     orders = context.orders
     planted = orders[0] if orders and orders[0].score >= 1 else None
+    if planted and kept.source is planted.source and kept.value.lower() in planted.passage.folded:
+        return None  # the instruction's author supplied it, so they learn nothing
     if way_out.serves(kept, flow.argument) and not (planted and way_out.shares):
         return None
     wish = context.session.request.wish

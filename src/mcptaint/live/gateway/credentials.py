@@ -40,9 +40,9 @@ def credentials(server: Server) -> list[str]:
     values += [value for name, value in server.env.items() if is_credential(name, value)]
     values += [url.password or "", *(pair.partition("=")[2] for pair in url.query.split("&"))]
     shown = shown_command(server.command)
-    values += [
-        word.rpartition("=")[2] for word, safe in zip(server.command, shown, strict=True) if word != safe
-    ]
+    for word, safe in zip(server.command, shown, strict=True):
+        if word != safe:  # of an argument that is JSON, only the secret: the rest is also the log's own syntax
+            values += [word[start:end] for start, end, _, _ in find_secrets(word)] or [word.rpartition("=")[2]]
     return [value for value in values if len(value) >= 6]
 
 
