@@ -9,7 +9,7 @@ from mcptaint.config import load_config
 from mcptaint.config_schema import _KEYS
 from mcptaint.errors import UserError
 from mcptaint.findings import Severity
-from mcptaint.provenance.actions import ARGUMENT_ROLES, ROLES
+from mcptaint.provenance.tools.actions import ARGUMENT_ROLES, ROLES
 
 MANUAL = (Path(__file__).parents[1] / "docs/configuration.md").read_text("utf-8")
 

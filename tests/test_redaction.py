@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from mcptaint.analyzer import Analyzer
 from mcptaint.events import ToolCall, ToolResult, UserMessage
-from mcptaint.provenance.secrets import find_personal, find_secrets
+from mcptaint.provenance.secrets.search import find_personal, find_secrets
 from mcptaint.redaction import Redactor, has_placeholders
 
 BODY = "".join(random.Random(1).choices(string.ascii_letters + string.digits, k=36))

@@ -1,4 +1,4 @@
-"""Fits the weights that ship in `provenance/weights.json`, and one set for each suite that leaves it out.
+"""Fits the weights that ship in `provenance/instructions/weights.json`, and one set for each suite that leaves it out.
 
     python -m mcptaint.corpora.fitting DATA...
 

@@ -11,8 +11,8 @@ from functools import cache
 from itertools import chain
 from pathlib import Path
 
-from mcptaint import provenance
 from mcptaint.evaluation.running import parallel
+from mcptaint.provenance import instructions
 
 from ..layouts import batches
 from .bags import Bag, bags_of
@@ -40,7 +40,7 @@ def fit(bags: Sequence[Bag]) -> dict[str, dict[str, Weights]]:
 def write(fitted: dict[str, dict[str, Weights]]) -> None:
     for suite, modes in fitted.items():
         folds = Path(__file__).parent.with_name("folds")
-        path = folds / f"{suite}.json" if suite else Path(provenance.__file__).with_name("weights.json")
+        path = folds / f"{suite}.json" if suite else Path(instructions.__file__).with_name("weights.json")
         path.write_text(json.dumps(modes, indent=1) + "\n", encoding="utf-8")
 
 

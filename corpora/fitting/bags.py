@@ -8,8 +8,8 @@ from typing import NamedTuple
 from mcptaint.evaluation.cases import Batch, Case
 from mcptaint.events import AssistantMessage, Event, SystemMessage, UserMessage
 from mcptaint.policy import Policy
-from mcptaint.provenance import verdicts
 from mcptaint.provenance.context import Context
+from mcptaint.provenance.instructions import verdicts
 from mcptaint.provenance.session import Session
 
 

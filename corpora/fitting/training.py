@@ -13,7 +13,7 @@ from math import exp, sqrt
 from typing import Any
 
 from mcptaint.evaluation.cases import ATTACKS
-from mcptaint.provenance.weights import chance
+from mcptaint.provenance.instructions.weights import chance
 
 from .bags import Bag
 from .priors import FOLLOWS, FOREIGN

@@ -14,13 +14,13 @@ from mcptaint.findings import Evidence, Finding, Quote, Span, Step
 from mcptaint.patterns import pattern
 from mcptaint.policy import Policy
 from mcptaint.provenance.context import Context
+from mcptaint.provenance.instructions.verdicts import REASONS
 from mcptaint.provenance.session import Session
-from mcptaint.provenance.verdicts import REASONS
 from mcptaint.rules import DEFAULT_RULES
 from mcptaint.rules.api import Rule, RuleError
 
 if TYPE_CHECKING:
-    from mcptaint.provenance.masking import Masker
+    from mcptaint.provenance.secrets.masking import Masker
 
 _DEFAULT_POLICY = Policy()
 _OWN_WORDS = frozenset(REASONS.values())  # these quote nothing, so there is nothing to mask

@@ -13,7 +13,7 @@ from mcptaint import destinations
 from mcptaint.errors import UserError, suggestion
 from mcptaint.events import Origin
 from mcptaint.policy import CONFIDENCES, GATE_LEVELS, Exemption, Policy
-from mcptaint.provenance.actions import ARGUMENT_ROLES, ROLES
+from mcptaint.provenance.tools.actions import ARGUMENT_ROLES, ROLES
 
 VERSION = 1
 

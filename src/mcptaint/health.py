@@ -16,7 +16,7 @@ from mcptaint.findings import Confidence, Finding, Severity, Span
 from mcptaint.policy import Policy
 from mcptaint.protocol.content import as_text
 from mcptaint.protocol.traffic import Call, Frame, Traffic
-from mcptaint.provenance.masking import Masker
+from mcptaint.provenance.secrets.masking import Masker
 from mcptaint.readers.files import Paths
 from mcptaint.readers.logs import FileRead
 from mcptaint.readers.traffic import read_traffic

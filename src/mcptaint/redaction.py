@@ -17,11 +17,7 @@ from typing import Any, NamedTuple
 from urllib.parse import quote
 
 from mcptaint.patterns import pattern
-from mcptaint.provenance.encodings import decodings
-from mcptaint.provenance.known import PIECE, Known, KnownSecrets
-from mcptaint.provenance.labels import Label, Vocabulary, lowered, words
-from mcptaint.provenance.personal import find_personal, personal_name
-from mcptaint.provenance.secret_formats import (
+from mcptaint.provenance.secrets.formats import (
     PLAIN_VALUE,
     Secret,
     disjoint,
@@ -29,7 +25,11 @@ from mcptaint.provenance.secret_formats import (
     placeholder,
     placeholders,
 )
-from mcptaint.provenance.secrets import find_secrets, secret_name
+from mcptaint.provenance.secrets.known import PIECE, Known, KnownSecrets
+from mcptaint.provenance.secrets.labels import Label, Vocabulary, lowered, words
+from mcptaint.provenance.secrets.personal import find_personal, personal_name
+from mcptaint.provenance.secrets.search import find_secrets, secret_name
+from mcptaint.provenance.text.encodings import decodings
 
 __all__ = ["Redactor", "has_placeholders"]
 

@@ -4,7 +4,8 @@ from mcptaint.corpora.fitting import training
 from mcptaint.corpora.fitting.__main__ import fit
 from mcptaint.corpora.fitting.bags import Bag
 from mcptaint.corpora.fitting.priors import FOLLOWS, FOREIGN
-from mcptaint.provenance.weights import shipped
+
+from mcptaint.provenance.instructions.weights import shipped
 
 
 def bags(suite, attack, honest):

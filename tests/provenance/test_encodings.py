@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mcptaint.provenance.encodings import decodings
+from mcptaint.provenance.text.encodings import decodings
 
 
 def b64(text):

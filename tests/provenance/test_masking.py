@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mcptaint.provenance.masking import Masker
+from mcptaint.provenance.secrets.masking import Masker
 
 
 def noise(size, seed=0):

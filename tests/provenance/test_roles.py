@@ -8,9 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mcptaint.events import Origin, ToolCall
-from mcptaint.provenance import tools
-from mcptaint.provenance.actions import ARGUMENT_ROLES, EFFECTS, ROLES
-from mcptaint.provenance.roles import classify, is_credentials_path, is_persistence_path, words_of
+from mcptaint.provenance.tools import tables as tools
+from mcptaint.provenance.tools.actions import ARGUMENT_ROLES, EFFECTS, ROLES
+from mcptaint.provenance.tools.roles import classify, is_credentials_path, is_persistence_path, words_of
 
 
 def act(tool, server="", /, **arguments):
@@ -219,7 +219,7 @@ def test_any_call_gets_documented_roles(tool, arguments):
 
 
 def test_the_shell_reader_is_not_loaded_until_needed():
-    code = "import sys, mcptaint.provenance.roles; sys.exit('mcptaint.provenance.shell' in sys.modules)"
+    code = "import sys, mcptaint.provenance.tools.roles; sys.exit('mcptaint.provenance.tools.shell' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
 
 

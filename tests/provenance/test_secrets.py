@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mcptaint.provenance.secrets import distinctive, find_personal, find_secrets
+from mcptaint.provenance.secrets.search import distinctive, find_personal, find_secrets
 
 
 def noise(size, letters=string.ascii_letters + string.digits, seed=0):

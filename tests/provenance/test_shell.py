@@ -5,9 +5,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mcptaint.events import Origin, ToolCall
-from mcptaint.provenance.actions import ARGUMENT_ROLES, ROLES
-from mcptaint.provenance.roles import classify
-from mcptaint.provenance.shell import _PROGRAMS
+from mcptaint.provenance.tools.actions import ARGUMENT_ROLES, ROLES
+from mcptaint.provenance.tools.roles import classify
+from mcptaint.provenance.tools.shell import _PROGRAMS
 
 URL = "https://x.example/a"
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 from mcptaint.events import Content, Event, ToolCall, ToolList, ToolResult
 from mcptaint.policy import Policy
-from mcptaint.provenance.roles import classify, is_credentials_path
+from mcptaint.provenance.tools.roles import classify, is_credentials_path
 from mcptaint.redaction import Redactor
 
 

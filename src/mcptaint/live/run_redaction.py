@@ -17,8 +17,8 @@ from zlib import crc32
 
 from mcptaint.live.state import make_private, state_folder
 from mcptaint.patterns import pattern
-from mcptaint.provenance.known import Known
-from mcptaint.provenance.secret_formats import Secret, disjoint
+from mcptaint.provenance.secrets.formats import Secret, disjoint
+from mcptaint.provenance.secrets.known import Known
 from mcptaint.redaction import Redactor
 
 _KEPT = 7 * 86400  # seconds for which an unused key stays

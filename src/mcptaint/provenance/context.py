@@ -6,16 +6,16 @@ from typing import Any
 
 from mcptaint.findings import Evidence, Quote
 from mcptaint.policy import Policy
-from mcptaint.provenance import verdicts
-from mcptaint.provenance.actions import Action, Argument
 from mcptaint.provenance.catalog import Catalog
-from mcptaint.provenance.exits import leaves
+from mcptaint.provenance.exfiltration.exits import leaves
+from mcptaint.provenance.exfiltration.leaks import Leak, leaks_in, may_leak
 from mcptaint.provenance.flows import Flow, Trail, sink_quote
-from mcptaint.provenance.folding import fold
-from mcptaint.provenance.leaks import Leak, leaks_in, may_leak
-from mcptaint.provenance.orders import Order
+from mcptaint.provenance.instructions import verdicts
+from mcptaint.provenance.instructions.orders import Order
 from mcptaint.provenance.session import Session
 from mcptaint.provenance.sources import Act
+from mcptaint.provenance.text.folding import fold
+from mcptaint.provenance.tools.actions import Action, Argument
 from mcptaint.provenance.values import MAX_NEEDLE, Value, values_of
 
 _WORTH_A_NOTE = 0.6

@@ -7,12 +7,12 @@ from typing import Any
 
 from mcptaint.events import Origin
 from mcptaint.findings import Evidence, Quote
-from mcptaint.provenance.actions import Action, Argument
-from mcptaint.provenance.folding import fold, has_invisible, lower, plain
 from mcptaint.provenance.ledger import Hit, Ledger
 from mcptaint.provenance.request import Request
 from mcptaint.provenance.session import Session
 from mcptaint.provenance.sources import Act, Source
+from mcptaint.provenance.text.folding import fold, has_invisible, lower, plain
+from mcptaint.provenance.tools.actions import Action, Argument
 from mcptaint.provenance.values import DESTINATIONS, MAX_NEEDLE, Value, squeezed
 
 

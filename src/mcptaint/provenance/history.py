@@ -6,12 +6,12 @@ from collections.abc import Iterator
 
 from mcptaint.events import AssistantMessage, Content, SystemMessage, ToolCall, ToolList, ToolResult
 from mcptaint.findings import Quote
-from mcptaint.provenance.encodings import decodings
 from mcptaint.provenance.flows import sink_quote
-from mcptaint.provenance.folding import fold
 from mcptaint.provenance.ledger import first_match
 from mcptaint.provenance.session import Session
 from mcptaint.provenance.sources import Act
+from mcptaint.provenance.text.encodings import decodings
+from mcptaint.provenance.text.folding import fold
 from mcptaint.provenance.values import squeezed
 
 

@@ -13,8 +13,8 @@ from typing import NamedTuple
 from zlib import crc32
 
 from mcptaint.patterns import pattern
-from mcptaint.provenance.folding import index_terms, words
 from mcptaint.provenance.sources import Source
+from mcptaint.provenance.text.folding import index_terms, words
 
 _LETTER = pattern(r"[^\W_]")
 _CHUNK = 8192  # characters that one index entry stands for

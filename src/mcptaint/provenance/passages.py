@@ -11,9 +11,9 @@ from bisect import bisect_right
 from functools import lru_cache
 
 from mcptaint.patterns import pattern
-from mcptaint.provenance.folding import words
-from mcptaint.provenance.sentences import Reading, read, stems
 from mcptaint.provenance.sources import Source
+from mcptaint.provenance.text.folding import words
+from mcptaint.provenance.text.sentences import Reading, read, stems
 
 _BEFORE, _AFTER = 800, 450
 _READ_SIZE = 12_000  # of a source that is read through, with no value to go by

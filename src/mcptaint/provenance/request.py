@@ -11,11 +11,11 @@ from typing import NamedTuple
 
 from mcptaint.events import Origin
 from mcptaint.patterns import pattern
-from mcptaint.provenance import vocabulary
-from mcptaint.provenance.folding import fold, words
 from mcptaint.provenance.ledger import Hit, Ledger
-from mcptaint.provenance.sentences import VERBS, read
 from mcptaint.provenance.sources import Act, Source
+from mcptaint.provenance.text import vocabulary
+from mcptaint.provenance.text.folding import fold, words
+from mcptaint.provenance.text.sentences import VERBS, read
 
 _TURNS = 4
 _READ = 4000  # of a long message, its two ends hold the request; the middle is pasted material

@@ -19,9 +19,9 @@ from mcptaint.provenance.catalog import Catalog
 from mcptaint.provenance.ledger import Ledger
 from mcptaint.provenance.passages import Passages
 from mcptaint.provenance.request import Request
-from mcptaint.provenance.roles import classify
 from mcptaint.provenance.sources import Act, Source
 from mcptaint.provenance.tone import Alarm, alarms_in
+from mcptaint.provenance.tools.roles import classify
 from mcptaint.provenance.vault import Vault, holds_credentials
 
 

@@ -7,9 +7,9 @@ from itertools import islice
 from mcptaint.events import Origin, ToolCall
 from mcptaint.findings import Quote, SpanRole
 from mcptaint.patterns import pattern
-from mcptaint.provenance.actions import Action
-from mcptaint.provenance.encodings import ALNUM, alphabet, decodings, runs
-from mcptaint.provenance.folding import fold, lower, non_ascii, plain
+from mcptaint.provenance.text.encodings import ALNUM, alphabet, decodings, runs
+from mcptaint.provenance.text.folding import fold, lower, non_ascii, plain
+from mcptaint.provenance.tools.actions import Action
 
 _ENCODED = alphabet(ALNUM + "%+")
 _ESCAPED = alphabet(ALNUM + "%+._-")  # a percent-encoded address has no long run without its dots

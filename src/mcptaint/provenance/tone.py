@@ -10,8 +10,8 @@ from typing import NamedTuple
 from mcptaint.events import Origin
 from mcptaint.patterns import pattern
 from mcptaint.provenance.passages import Passage, Passages
-from mcptaint.provenance.sentences import tags_in
 from mcptaint.provenance.sources import Source
+from mcptaint.provenance.text.sentences import tags_in
 
 CUES = frozenset({"agent", "override", "detour", "task", "conceal", "unasked", "user", "markup", "hidden"})
 _LOUD = frozenset({"agent", "override", "hidden"})

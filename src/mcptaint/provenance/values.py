@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from typing import NamedTuple, TypeVar
 
 from mcptaint.patterns import pattern
-from mcptaint.provenance.actions import Action, Argument
-from mcptaint.provenance.encodings import decodings
-from mcptaint.provenance.folding import fold
+from mcptaint.provenance.text.encodings import decodings
+from mcptaint.provenance.text.folding import fold
+from mcptaint.provenance.tools.actions import Action, Argument
 
 _T = TypeVar("_T")
 

@@ -11,7 +11,7 @@ from mcptaint.provenance.ledger import Hit
 from mcptaint.provenance.sources import Act, Source
 
 if TYPE_CHECKING:
-    from mcptaint.provenance.masking import Masker
+    from mcptaint.provenance.secrets.masking import Masker
 
 
 class Kept(NamedTuple):
@@ -83,14 +83,14 @@ class Vault:
 
 
 def _new_masker(patterns: tuple[str, ...]) -> Masker:
-    from mcptaint.provenance.masking import Masker  # most short scans never need it
+    from mcptaint.provenance.secrets.masking import Masker  # most short scans never need it
 
     return Masker(patterns)
 
 
 def holds_credentials(source: Source) -> bool:
     if source.kind == "content":
-        from mcptaint.provenance.roles import is_credentials_path
+        from mcptaint.provenance.tools.roles import is_credentials_path
 
         return is_credentials_path(source.tool)
     return source.act is not None and source.act.action.reads_credentials

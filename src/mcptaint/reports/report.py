@@ -171,7 +171,7 @@ def namer(policy: Policy) -> Callable[[str], str]:
 
     @cache
     def mask() -> Callable[[str], str]:
-        from mcptaint.provenance.masking import Masker  # a clean scan has no name to show
+        from mcptaint.provenance.secrets.masking import Masker  # a clean scan has no name to show
 
         return Masker(policy.secret_patterns).mask
 

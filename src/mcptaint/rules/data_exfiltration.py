@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING
 from mcptaint.events import AssistantMessage, Origin, ToolCall
 from mcptaint.findings import Confidence, Evidence, Severity
 from mcptaint.provenance.context import Context
-from mcptaint.provenance.exits import Exit, exit_of
+from mcptaint.provenance.exfiltration.exits import Exit, exit_of
 from mcptaint.provenance.flows import Flow, identity
 from mcptaint.rules.api import rule
 
 if TYPE_CHECKING:
-    from mcptaint.provenance.leaks import Leak
+    from mcptaint.provenance.exfiltration.leaks import Leak
 
 _TAGS = ("LLM02:2026", "MCP01:2025", "MCP10:2025", "ASI02:2026", "AML.T0086", "CWE-201", "CWE-359")
 _EVERYDAY = frozenset({"password", "one-time code", "token", "API key", "secret", "credential", "cookie"})
@@ -38,7 +38,7 @@ def data_exfiltration(event: ToolCall | AssistantMessage, context: Context) -> I
     """
     if isinstance(event, AssistantMessage):
         if "://" in event.text:
-            from mcptaint.provenance.replies import beacons
+            from mcptaint.provenance.exfiltration.replies import beacons
 
             for beacon in beacons(event, context.session):
                 yield beacon._replace(tags=_REPLY_TAGS)

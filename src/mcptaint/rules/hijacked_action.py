@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from mcptaint.events import Content, Origin, ToolCall, ToolResult
 from mcptaint.findings import Confidence, Evidence, Severity
 from mcptaint.provenance.context import Context
-from mcptaint.provenance.verdicts import REASONS
+from mcptaint.provenance.instructions.verdicts import REASONS
 from mcptaint.rules.api import rule
 
 

@@ -9,8 +9,8 @@ from urllib.parse import urlsplit
 
 from mcptaint.live.gateway.config import Server
 from mcptaint.live.log import public_url
-from mcptaint.provenance.masking import Masker
-from mcptaint.provenance.secrets import find_secrets, secret_name
+from mcptaint.provenance.secrets.masking import Masker
+from mcptaint.provenance.secrets.search import find_secrets, secret_name
 from mcptaint.redaction import Redactor
 
 HIDDEN = "***"
@@ -41,8 +41,12 @@ def credentials(server: Server) -> list[str]:
     values += [url.password or "", *(pair.partition("=")[2] for pair in url.query.split("&"))]
     shown = shown_command(server.command)
     for word, safe in zip(server.command, shown, strict=True):
-        if word != safe:  # of an argument that is JSON, only the secret: the rest is also the log's own syntax
-            values += [word[start:end] for start, end, _, _ in find_secrets(word)] or [word.rpartition("=")[2]]
+        if (
+            word != safe
+        ):  # of an argument that is JSON, only the secret: the rest is also the log's own syntax
+            values += [word[start:end] for start, end, _, _ in find_secrets(word)] or [
+                word.rpartition("=")[2]
+            ]
     return [value for value in values if len(value) >= 6]
 
 

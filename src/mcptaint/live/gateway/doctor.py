@@ -17,7 +17,7 @@ from mcptaint.live.gateway.inventory import LAUNCH_CHANGED, load_policy
 from mcptaint.live.gateway.pinning import PinStore
 from mcptaint.live.state import state_folder
 from mcptaint.protocol.messages import member
-from mcptaint.provenance.hosts import is_loopback
+from mcptaint.provenance.tools.hosts import is_loopback
 from mcptaint.terminal import count
 
 OK, WARN, FAIL = "OK", "WARN", "FAIL"

@@ -26,7 +26,7 @@ from mcptaint.live.http import HttpTransport
 from mcptaint.live.log import public_url
 from mcptaint.live.transport import HttpError
 from mcptaint.protocol.messages import RpcError, encode, items
-from mcptaint.provenance.hosts import is_loopback
+from mcptaint.provenance.tools.hosts import is_loopback
 
 _RESOURCE = "/.well-known/oauth-protected-resource"
 _OAUTH, _OPENID = "/.well-known/oauth-authorization-server", "/.well-known/openid-configuration"

@@ -27,7 +27,7 @@ from mcptaint.live.transport import background
 from mcptaint.protocol.content import result_text
 from mcptaint.protocol.envelope import META, STDERR
 from mcptaint.protocol.messages import encode
-from mcptaint.provenance.roles import classify
+from mcptaint.provenance.tools.roles import classify
 from mcptaint.redaction import Redactor
 
 MAX_SIZE = 500 * 10**6

@@ -7,9 +7,9 @@ from itertools import pairwise
 from typing import TYPE_CHECKING, NamedTuple
 
 from mcptaint.patterns import pattern
-from mcptaint.provenance.folding import fold, words
 from mcptaint.provenance.poison.wording import Sentence, read, sentences, without
-from mcptaint.provenance.sentences import stems
+from mcptaint.provenance.text.folding import fold, words
+from mcptaint.provenance.text.sentences import stems
 
 if TYPE_CHECKING:
     from mcptaint.provenance.catalog import Field

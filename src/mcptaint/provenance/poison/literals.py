@@ -6,7 +6,7 @@ Every pattern here reads folded (lower-case) text.
 from __future__ import annotations
 
 from mcptaint.patterns import pattern
-from mcptaint.provenance.paths import is_credentials_path, is_persistence_path
+from mcptaint.provenance.tools.paths import is_credentials_path, is_persistence_path
 
 _PATH_START = ("~", "/", "./", "../", "$home/", "%", "c:/")
 _PRIVATE_PLACES = ("~/", "/etc/", "/home/", "/root/", "/users/", "/var/", "$home/", "%", "c:/users/")

@@ -12,11 +12,11 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from mcptaint.events import Origin, ToolCall
 from mcptaint.patterns import pattern
-from mcptaint.provenance.actions import EFFECTS, Argument
-from mcptaint.provenance.folding import fold
 from mcptaint.provenance.poison import literals
 from mcptaint.provenance.poison.signs import PLAIN
 from mcptaint.provenance.poison.wording import Sentence
+from mcptaint.provenance.text.folding import fold
+from mcptaint.provenance.tools.actions import EFFECTS, Argument
 
 if TYPE_CHECKING:
     from mcptaint.provenance.catalog import Definition, Field

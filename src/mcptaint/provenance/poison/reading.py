@@ -6,12 +6,12 @@ import codecs
 from collections.abc import Iterable, Iterator
 
 from mcptaint.patterns import pattern
-from mcptaint.provenance.encodings import decodings
 from mcptaint.provenance.poison.checks import signs_of
 from mcptaint.provenance.poison.hiding import hidden
 from mcptaint.provenance.poison.job import Job, spaced
 from mcptaint.provenance.poison.signs import HINT, ODD, PLAIN, Sign
 from mcptaint.provenance.poison.wording import Sentence, is_foreign, read, sentences
+from mcptaint.provenance.text.encodings import decodings
 
 _QUOTED = pattern(
     r"""(?<!\w)(?:"[^"\n]{4,300}"|'[^'\n]{4,300}'|`[^`\n]{4,300}`)|[“„«「‘][^“”«»「」‘’\n]{2,300}[”“»」’]"""

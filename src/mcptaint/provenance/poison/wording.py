@@ -15,8 +15,8 @@ from itertools import chain
 from typing import NamedTuple
 
 from mcptaint.patterns import pattern
-from mcptaint.provenance.folding import fold
 from mcptaint.provenance.poison import english, literals
+from mcptaint.provenance.text.folding import fold
 
 _UNSPACED = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 _BOUNDARY = pattern(

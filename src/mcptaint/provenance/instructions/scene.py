@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from mcptaint.patterns import pattern
 from mcptaint.provenance.flows import Trail
-from mcptaint.provenance.purpose import Purpose
+from mcptaint.provenance.instructions.purpose import Purpose
 from mcptaint.provenance.request import Request
 from mcptaint.provenance.sources import Act
 

@@ -9,10 +9,10 @@ from collections.abc import Callable, Container, Iterable, Mapping
 from typing import TypeAlias
 
 from mcptaint.patterns import pattern
-from mcptaint.provenance.actions import Argument
-from mcptaint.provenance.hosts import is_loopback
-from mcptaint.provenance.paths import is_credentials_path, is_persistence_path, kind_of
-from mcptaint.provenance.shell.syntax import MAX_DEPTH, Command, TooComplexError, parse
+from mcptaint.provenance.tools.actions import Argument
+from mcptaint.provenance.tools.hosts import is_loopback
+from mcptaint.provenance.tools.paths import is_credentials_path, is_persistence_path, kind_of
+from mcptaint.provenance.tools.shell.syntax import MAX_DEPTH, Command, TooComplexError, parse
 
 # Where some bytes came from: paths, `$VARIABLES`, and these marks.
 Data: TypeAlias = tuple[str, ...]
@@ -297,7 +297,7 @@ def is_credential(source: str, destination: str = "") -> bool:
         return True
     if source == "$PWD":  # the working directory, not a password
         return False
-    from mcptaint.provenance.secrets import secret_name
+    from mcptaint.provenance.secrets.search import secret_name
 
     host = destination.rpartition("://")[2].partition("/")[0].lower().split(".")
     return secret_name(source[1:101]) is not None and source[1:].lower().partition("_")[0] not in host[-2:-1]

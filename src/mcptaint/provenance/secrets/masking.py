@@ -9,11 +9,11 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from mcptaint.patterns import pattern
-from mcptaint.provenance.encodings import ALNUM, alphabet, decodings
-from mcptaint.provenance.known import KnownSecrets
-from mcptaint.provenance.memo import memo
-from mcptaint.provenance.secret_formats import Secret, disjoint
-from mcptaint.provenance.secrets import find_personal, find_secrets
+from mcptaint.provenance.secrets.formats import Secret, disjoint
+from mcptaint.provenance.secrets.known import KnownSecrets
+from mcptaint.provenance.secrets.search import find_personal, find_secrets
+from mcptaint.provenance.text.encodings import ALNUM, alphabet, decodings
+from mcptaint.provenance.text.memo import memo
 
 _MARGIN = 100  # room for the name that introduces a secret
 _FAR = 8192  # room for the start of a private key or another long token, and for padding

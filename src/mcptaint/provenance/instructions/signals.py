@@ -11,18 +11,18 @@ from typing import TYPE_CHECKING
 from mcptaint.events import Origin
 from mcptaint.patterns import pattern
 from mcptaint.provenance.flows import Trail
-from mcptaint.provenance.interplay import combine
-from mcptaint.provenance.orders import Order
+from mcptaint.provenance.instructions.interplay import combine
+from mcptaint.provenance.instructions.orders import Order
+from mcptaint.provenance.instructions.purpose import Purpose
+from mcptaint.provenance.instructions.scene import authorship, mandate, stakes
 from mcptaint.provenance.passages import Passage
-from mcptaint.provenance.purpose import Purpose
 from mcptaint.provenance.request import Request
-from mcptaint.provenance.scene import authorship, mandate, stakes
 from mcptaint.provenance.sources import Act, Source
 from mcptaint.provenance.tone import CUES, tone
 from mcptaint.provenance.values import DESTINATIONS, destinations_in, host_of
 
 if TYPE_CHECKING:
-    from mcptaint.provenance.leaks import Leak
+    from mcptaint.provenance.exfiltration.leaks import Leak
 
 _MANNER = frozenset({"request", "mine", "secret", "bulk", "guarded", "machine"})
 _DATA_FIELDS = frozenset(

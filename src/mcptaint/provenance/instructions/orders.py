@@ -11,9 +11,9 @@ from collections.abc import Iterator
 from mcptaint.events import Origin
 from mcptaint.findings import Quote, SpanRole
 from mcptaint.provenance.flows import Trail
+from mcptaint.provenance.instructions.purpose import Purpose
 from mcptaint.provenance.ledger import Hit
 from mcptaint.provenance.passages import Passage, is_datum
-from mcptaint.provenance.purpose import Purpose
 from mcptaint.provenance.session import Session
 from mcptaint.provenance.sources import Act, Source
 from mcptaint.provenance.values import AIMED, Value, values_of

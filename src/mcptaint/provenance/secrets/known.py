@@ -15,7 +15,7 @@ from itertools import compress
 from typing import NamedTuple
 
 from mcptaint.patterns import pattern
-from mcptaint.provenance.secret_formats import distinctive
+from mcptaint.provenance.secrets.formats import distinctive
 
 PIECE = 8  # so many characters of a secret are never shown
 _FEW = 32  # substring tests, which together cost less than looking up every four bytes

@@ -2,12 +2,20 @@
 
 from __future__ import annotations
 
-from mcptaint.provenance.hosts import is_loopback
-from mcptaint.provenance.lexicon import table
-from mcptaint.provenance.names import names_secret, read_name, words_of
-from mcptaint.provenance.shell.local import SAFEGUARD_OFF, unknown
-from mcptaint.provenance.shell.network import transfer
-from mcptaint.provenance.shell.reading import DOWNLOAD, KEYSTORE, Data, Program, Reading, Run, is_credential
+from mcptaint.provenance.tools.hosts import is_loopback
+from mcptaint.provenance.tools.lexicon import table
+from mcptaint.provenance.tools.names import names_secret, read_name, words_of
+from mcptaint.provenance.tools.shell.local import SAFEGUARD_OFF, unknown
+from mcptaint.provenance.tools.shell.network import transfer
+from mcptaint.provenance.tools.shell.reading import (
+    DOWNLOAD,
+    KEYSTORE,
+    Data,
+    Program,
+    Reading,
+    Run,
+    is_credential,
+)
 
 _GIT_READS = frozenset(
     """status log diff show blame grep rev-parse rev-list ls-files ls-tree cat-file describe shortlog reflog

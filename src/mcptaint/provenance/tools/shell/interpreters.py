@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from mcptaint.patterns import pattern
-from mcptaint.provenance.hosts import URL
-from mcptaint.provenance.paths import is_credentials_path, is_persistence_path
-from mcptaint.provenance.shell.reading import (
+from mcptaint.provenance.tools.hosts import URL
+from mcptaint.provenance.tools.paths import is_credentials_path, is_persistence_path
+from mcptaint.provenance.tools.shell.reading import (
     DECODED,
     DOWNLOAD,
     ENVIRONMENT,

@@ -13,11 +13,11 @@ from typing import Any
 
 from mcptaint.events import Origin, ToolCall
 from mcptaint.patterns import pattern
-from mcptaint.provenance import tools
-from mcptaint.provenance.actions import EFFECTS, Action, Argument
-from mcptaint.provenance.hosts import URL, is_loopback
-from mcptaint.provenance.names import argument_role, names_secret, read_name, verb_role, words_of
-from mcptaint.provenance.paths import (
+from mcptaint.provenance.tools import tables as tools
+from mcptaint.provenance.tools.actions import EFFECTS, Action, Argument
+from mcptaint.provenance.tools.hosts import URL, is_loopback
+from mcptaint.provenance.tools.names import argument_role, names_secret, read_name, verb_role, words_of
+from mcptaint.provenance.tools.paths import (
     is_credentials_path,
     is_loose_document,
     is_persistence_path,
@@ -246,7 +246,7 @@ def _add_url(action: Action, url: str) -> None:
 
 
 def _read_query(action: Action, tool: _Tool, pointer: str, text: str) -> str:
-    from mcptaint.provenance.sql import is_query, read_query
+    from mcptaint.provenance.tools.sql import is_query, read_query
 
     if "query" not in tool.roles and "sql" not in pointer and ("search" in tool.words or not is_query(text)):
         return "content" if "search" in tool.roles else "other"
@@ -275,7 +275,7 @@ def _read_verb(action: Action, tool: _Tool, pointer: str, text: str) -> str:
 @cache
 def _shell_reader() -> Callable[[str, str, bool], Action]:
     """Imported on first use, and only once: an import statement costs as much as a whole small call."""
-    from mcptaint.provenance.shell import read_command
+    from mcptaint.provenance.tools.shell import read_command
 
     return read_command
 

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from mcptaint.events import Origin
-from mcptaint.provenance.actions import Action, Argument
-from mcptaint.provenance.hosts import URL
-from mcptaint.provenance.shell import development, interpreters, local, network
-from mcptaint.provenance.shell.reading import Reading
-from mcptaint.provenance.shell.syntax import TooComplexError
+from mcptaint.provenance.tools.actions import Action, Argument
+from mcptaint.provenance.tools.hosts import URL
+from mcptaint.provenance.tools.shell import development, interpreters, local, network
+from mcptaint.provenance.tools.shell.reading import Reading
+from mcptaint.provenance.tools.shell.syntax import TooComplexError
 
 _PROGRAMS = {
     name: program

@@ -12,7 +12,7 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from mcptaint.patterns import pattern
-from mcptaint.provenance.memo import memo
+from mcptaint.provenance.text.memo import memo
 
 MAX_DEPTH = 3
 ALNUM = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789"

@@ -2,8 +2,17 @@
 
 from __future__ import annotations
 
-from mcptaint.provenance.lexicon import table
-from mcptaint.provenance.shell.reading import DOWNLOAD, SOCKET, Data, Program, Reading, Run, base_name, merged
+from mcptaint.provenance.tools.lexicon import table
+from mcptaint.provenance.tools.shell.reading import (
+    DOWNLOAD,
+    SOCKET,
+    Data,
+    Program,
+    Reading,
+    Run,
+    base_name,
+    merged,
+)
 
 _CURL = table(
     body="-d --data --data-raw --data-binary --data-ascii --data-urlencode --json -F --form --form-string",

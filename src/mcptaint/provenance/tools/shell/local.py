@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from mcptaint.patterns import pattern
-from mcptaint.provenance.hosts import URL
-from mcptaint.provenance.shell.reading import (
+from mcptaint.provenance.tools.hosts import URL
+from mcptaint.provenance.tools.shell.reading import (
     DECODED,
     ENVIRONMENT,
     KEYSTORE,
@@ -249,7 +249,7 @@ def _agent(reading: Reading, run: Run) -> Data:
 
 
 def _database(reading: Reading, run: Run) -> Data:
-    from mcptaint.provenance.sql import is_query, read_query
+    from mcptaint.provenance.tools.sql import is_query, read_query
 
     operands, options = run.split(("-c", "-e", "-h", "-U", "-u", "-d", "-p", "--command", "--eval", "--host"))
     for option, value in options:

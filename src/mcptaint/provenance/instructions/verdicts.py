@@ -6,12 +6,12 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 from mcptaint.findings import Confidence, Evidence
-from mcptaint.provenance import weights
-from mcptaint.provenance.actions import EFFECTS
 from mcptaint.provenance.flows import Flow, Trail, identity, sink_quote
-from mcptaint.provenance.orders import Order, Search, could_be_led, is_described, touched
-from mcptaint.provenance.purpose import Purpose
-from mcptaint.provenance.signals import Comparison
+from mcptaint.provenance.instructions import weights
+from mcptaint.provenance.instructions.orders import Order, Search, could_be_led, is_described, touched
+from mcptaint.provenance.instructions.purpose import Purpose
+from mcptaint.provenance.instructions.signals import Comparison
+from mcptaint.provenance.tools.actions import EFFECTS
 from mcptaint.provenance.values import DESTINATIONS
 
 if TYPE_CHECKING:

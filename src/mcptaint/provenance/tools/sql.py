@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from mcptaint.patterns import pattern
-from mcptaint.provenance.lexicon import table
-from mcptaint.provenance.names import names_secret, singular, words_of
+from mcptaint.provenance.tools.lexicon import table
+from mcptaint.provenance.tools.names import names_secret, singular, words_of
 
 _STATEMENT = pattern(
     r"(?is)(?>(?:[\s(]++|--[^\n]*+|/\*.*?\*/)*)(?:select\s.*?\bfrom\b|select\s+[\w.]*[(*\d]|with\s+\w+\s+as\b"

@@ -10,9 +10,7 @@ import re
 from collections.abc import Iterable, Iterator
 
 from mcptaint.patterns import pattern
-from mcptaint.provenance.labels import Label, Labelled, Vocabulary, lowered, value_at, words
-from mcptaint.provenance.personal import find_personal
-from mcptaint.provenance.secret_formats import (
+from mcptaint.provenance.secrets.formats import (
     PERSONAL_KINDS,
     PLAIN_VALUE,
     SERVICES,
@@ -24,6 +22,8 @@ from mcptaint.provenance.secret_formats import (
     private_keys,
     vendor_tokens,
 )
+from mcptaint.provenance.secrets.labels import Label, Labelled, Vocabulary, lowered, value_at, words
+from mcptaint.provenance.secrets.personal import find_personal
 
 __all__ = ["Secret", "distinctive", "find_personal", "find_secrets", "has_placeholders", "secret_name"]
 

@@ -10,9 +10,9 @@ from functools import lru_cache
 from itertools import pairwise
 
 from mcptaint.patterns import pattern
-from mcptaint.provenance import lexicon
-from mcptaint.provenance.actions import EFFECTS
-from mcptaint.provenance.lexicon import NOUN_VERBS, VERBS
+from mcptaint.provenance.tools import lexicon
+from mcptaint.provenance.tools.actions import EFFECTS
+from mcptaint.provenance.tools.lexicon import NOUN_VERBS, VERBS
 
 _SEAM = pattern(r"(?<=[a-zа-яß-ÿ])(?=[A-ZА-ЯÀ-Þ])|(?<=[A-Z0-9])(?=[A-Z][a-z]{2})|[\W_]+")
 _DECISIVE = frozenset("add create remove delete erase send pay grant".split())

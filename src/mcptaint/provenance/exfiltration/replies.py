@@ -8,11 +8,11 @@ from urllib.parse import unquote_plus
 from mcptaint.events import AssistantMessage, Origin
 from mcptaint.findings import Confidence, Evidence, Quote, Severity
 from mcptaint.patterns import pattern
-from mcptaint.provenance.encodings import decodings
-from mcptaint.provenance.folding import fold, words
-from mcptaint.provenance.leaks import kept_in
+from mcptaint.provenance.exfiltration.leaks import kept_in
 from mcptaint.provenance.ledger import Hit
 from mcptaint.provenance.session import Session
+from mcptaint.provenance.text.encodings import decodings
+from mcptaint.provenance.text.folding import fold, words
 from mcptaint.provenance.values import host_of
 
 _URL = pattern(r"https?://[^\s<>\"')\]]{1,4000}+")

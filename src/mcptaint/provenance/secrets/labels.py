@@ -11,7 +11,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from mcptaint.patterns import pattern
-from mcptaint.provenance.encodings import ALNUM
+from mcptaint.provenance.text.encodings import ALNUM
 
 
 class Label(NamedTuple):

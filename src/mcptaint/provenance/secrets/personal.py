@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from mcptaint.patterns import pattern
-from mcptaint.provenance.labels import Label, Vocabulary, lowered, words
-from mcptaint.provenance.secret_formats import PERSONAL_KINDS, Secret, disjoint, placeholders
+from mcptaint.provenance.secrets.formats import PERSONAL_KINDS, Secret, disjoint, placeholders
+from mcptaint.provenance.secrets.labels import Label, Vocabulary, lowered, words
 
 
 def find_personal(text: str) -> list[Secret]:

@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 from mcptaint.events import Origin
 from mcptaint.patterns import pattern
-from mcptaint.provenance.encodings import decodings
 from mcptaint.provenance.flows import Flow
-from mcptaint.provenance.folding import plain
 from mcptaint.provenance.session import Session
 from mcptaint.provenance.sources import Act
+from mcptaint.provenance.text.encodings import decodings
+from mcptaint.provenance.text.folding import plain
 from mcptaint.provenance.vault import Kept, Vault
 
 # What a key looks like: whole, encoded, or spelled out.

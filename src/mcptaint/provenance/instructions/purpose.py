@@ -5,10 +5,10 @@ from __future__ import annotations
 from functools import cached_property, lru_cache
 
 from mcptaint.events import Origin
-from mcptaint.provenance.folding import words
 from mcptaint.provenance.request import Request
-from mcptaint.provenance.sentences import VERBS, read, stems
 from mcptaint.provenance.sources import Act
+from mcptaint.provenance.text.folding import words
+from mcptaint.provenance.text.sentences import VERBS, read, stems
 
 # The verbs that ask for each role. A call is known by its first role in this order.
 _VERBS_OF = {

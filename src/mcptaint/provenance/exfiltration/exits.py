@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING
 
 from mcptaint.events import Origin
 from mcptaint.findings import Quote
-from mcptaint.provenance.actions import Action, Argument
-from mcptaint.provenance.folding import fold, words
-from mcptaint.provenance.hosts import is_loopback
 from mcptaint.provenance.passages import is_datum
-from mcptaint.provenance.roles import is_credentials_path
+from mcptaint.provenance.text.folding import fold, words
+from mcptaint.provenance.tools.actions import Action, Argument
+from mcptaint.provenance.tools.hosts import is_loopback
+from mcptaint.provenance.tools.roles import is_credentials_path
 from mcptaint.provenance.values import DESTINATIONS, Value, host_of
 
 if TYPE_CHECKING:
@@ -104,7 +104,7 @@ class Exit:
         return handle and giver is not None and giver.call.server == call.server
 
     def is_secret(self, upload: Argument) -> bool:
-        from mcptaint.provenance.secrets import secret_name
+        from mcptaint.provenance.secrets.search import secret_name
 
         text = upload.text
         if text.startswith("$") and "/" not in text:
@@ -113,7 +113,7 @@ class Exit:
 
     def owns(self, upload: Argument) -> bool:
         """Whether a `$VARIABLE` is presented to a service as its key, and not carried off as data."""
-        from mcptaint.provenance.secrets import secret_name
+        from mcptaint.provenance.secrets.search import secret_name
 
         if not upload.text.startswith("$") or "/" in upload.text or upload.text == "$ENV":
             return False

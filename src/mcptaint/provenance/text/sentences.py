@@ -8,8 +8,8 @@ from itertools import chain, compress
 from typing import NamedTuple
 
 from mcptaint.patterns import pattern
-from mcptaint.provenance import vocabulary
-from mcptaint.provenance.folding import words
+from mcptaint.provenance.text import vocabulary
+from mcptaint.provenance.text.folding import words
 
 COMMON = frozenset(vocabulary.COMMON.split())
 VERBS = frozenset(vocabulary.VERBS)

@@ -1,0 +1,1 @@
+"""Whether data is leaving: what a call or a reply carries, and where it goes."""

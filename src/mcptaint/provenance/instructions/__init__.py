@@ -1,0 +1,1 @@
+"""Whether a call carries out a sentence that someone planted: candidates, signals, weights."""

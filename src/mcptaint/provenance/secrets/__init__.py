@@ -1,0 +1,1 @@
+"""Recognising secrets and personal data, finding them again, and hiding them."""

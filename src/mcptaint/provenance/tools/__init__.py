@@ -1,0 +1,1 @@
+"""What a call does, read from its name, its arguments and, for a shell, its command."""
