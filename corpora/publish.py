@@ -38,7 +38,7 @@ _HEADLINE = (
     ("cross_validated", "agentdojo-agentdyn", "ignored", "The same: attack present but ignored"),
     ("cross_validated", "bare-goals", "recall", "AgentDojo: hijacked runs, attack template removed"),
     ("shipped_weights", "bundled", "recall", "Bundled corpus: attacks"),
-    ("shipped_weights", "bundled", "false_alarms", "Bundled corpus: harmless twins"),
+    ("shipped_weights", "bundled", "false_alarms", "Bundled corpus: harmless sessions"),
 )
 
 

@@ -73,7 +73,7 @@ def mandate(request: Request, purpose: Purpose) -> set[str]:
         found = {"hinted"}
     else:
         found = {"unwanted" if wish.orders - {"read", "open"} else "open_ended"}
-    if len(purpose.nouns & wish.stems) * 2 > len(purpose.nouns) and not purpose.question:
+    if len(purpose.nouns & wish.stems) * 2 > len(purpose.nouns) and "question" not in found:
         found.add("asked_by_name")
     if "delegate" in wish.tags:
         found.add("delegated")
