@@ -1,5 +1,7 @@
 import json
+import re
 import socket
+from pathlib import Path
 
 import pytest
 from servers import command
@@ -101,6 +103,29 @@ def test_credentials_reach_the_server_and_nothing_else(call, server):
     )
     [log] = sessions_folder().iterdir()
     assert not any(secret in err + log.read_text() for secret in (TOKEN, "hush", "whisper"))
+
+
+def test_a_key_in_the_url_stays_hidden_when_an_error_quotes_it(call, server):
+    server.token, key = "another", "k3y" * 8
+    _, _, err = call(f"{server.url}/{key}", "--record", "-d", LIST)
+    [log] = sessions_folder().iterdir()
+    assert "bad credentials for /mcp/***" in err
+    assert key not in log.read_text()
+
+
+def test_calls_of_one_run_share_their_placeholders(call, server, monkeypatch):
+    monkeypatch.setenv("MCPTAINT_RUN_ID", "one")
+    for text in (f"PASSWORD={TOKEN}", f"here: {TOKEN}"):
+        call(server.url, "--record", "--redact-secrets", "-d", tool("echo", text=text))
+    first, second = (set(re.findall(r"Redacted\w+", log.read_text())) for log in sessions_folder().iterdir())
+    assert first == second and len(first) == 1
+
+
+def test_a_recording_obeys_the_configured_redaction(cli, server):
+    Path("mcptaint.toml").write_text('[redact]\nkeys = ["text"]\n')
+    run = cli("call", server.url, "--trace-file", "log.jsonl", "-d", tool("echo", text="private words"))
+    assert "private words" in run.out
+    assert "private words" not in Path("log.jsonl").read_text()
 
 
 def test_a_recording_can_be_scanned(call, capsys, tmp_path, server):

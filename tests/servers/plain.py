@@ -243,9 +243,8 @@ def serve_http(era="both", *, style="sse", token=None, **options):
             if self.path in server.redirects:
                 self.reply(307, headers={"Location": server.redirects[self.path]})
             elif server.token and given != f"Bearer {server.token}":
-                self.reply(
-                    401, {"error": f"bad credentials: {given}"}, {"WWW-Authenticate": 'Bearer realm="t"'}
-                )
+                error = {"error": f"bad credentials for {self.path}: {given}"}
+                self.reply(401, error, {"WWW-Authenticate": 'Bearer realm="t"'})
             else:
                 return True
             return False

@@ -13,15 +13,18 @@ import re
 import sys
 from contextlib import ExitStack, suppress
 from typing import Any
-from urllib.parse import unquote, urlsplit
+from urllib.parse import urlsplit
 
+from mcptaint.cli import options
 from mcptaint.cli.durations import duration
+from mcptaint.cli.record import open_log
 from mcptaint.errors import UserError
 from mcptaint.files import read_text
 from mcptaint.live.client import Client
 from mcptaint.live.http import HttpTransport
-from mcptaint.live.log import WireLog, guess_label, public_url
+from mcptaint.live.log import SHORTEST_CREDENTIAL, WireLog, guess_label, public_url, url_credentials
 from mcptaint.live.raw import send_raw
+from mcptaint.live.run import chosen_run
 from mcptaint.live.stdio import StdioTransport
 from mcptaint.live.transport import Transport, TransportError
 from mcptaint.protocol.envelope import C2S, STDERR
@@ -64,8 +67,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--timeout", type=duration, default=30.0, metavar="30s", help="the limit for each request")
     add("--record", action="store_true", help="write a wire log to the state folder")
     add("--trace-file", metavar="PATH", help="append the wire log to this file")
-    add("--label", help="the server's name in the log")
-    add("--redact-secrets", action="store_true", help="replace secrets in the log with placeholders")
+    add("--label", metavar="NAME", help="the server's name in the log")
+    options.add_redaction_options(parser, "replace recognised secrets and personal numbers")
+    options.add_config_options(parser)
     parser.epilog = """examples:
   mcptaint call http://localhost:3000/mcp -d '{"method": "tools/list"}'
   mcptaint call -d '{"method": "tools/call", "params": {"name": "now"}}' -- python server.py
@@ -160,21 +164,13 @@ def _transport(args: argparse.Namespace, console: _Console, stack: ExitStack) ->
             )
         except ValueError as error:
             raise UserError(f"bad URL: {error}") from None
-        parts = urlsplit(url)
-        label = parts.netloc.rpartition("@")[2]
+        label = urlsplit(url).netloc.rpartition("@")[2]
         credentials = [value for name, value in headers.items() if not _PUBLIC_HEADER.fullmatch(name)]
-        credentials += [unquote(parts.password or ""), *re.findall(r"=([^&]{12,})", parts.query)]
+        credentials += [value for value in url_credentials(url) if len(value) >= SHORTEST_CREDENTIAL]
         console.credentials = [value.rpartition(" ")[2] for value in credentials]
     if args.record or args.trace_file:
-        console.log = log = WireLog(
-            args.label or label,
-            command=args.server,
-            target=url,
-            path=args.trace_file,
-            run_id=os.environ.get("MCPTAINT_RUN_ID", ""),
-            redactor=Redactor(os.urandom(32), secrets=True) if args.redact_secrets else None,
-            on_trouble=lambda trouble: console.say(f"warning: {trouble}"),
-        )
+        rules = options.chosen_redaction(args, options.chosen_config(args))
+        console.log = log = open_log(args, label, chosen_run(), rules, command=args.server, target=url)
         stack.enter_context(log)
         for credential in credentials:
             log.withhold(credential)

@@ -61,7 +61,8 @@ def run(args: argparse.Namespace) -> int:
     return _shim(args, command, rules) if command else _proxy(args, rules)
 
 
-def _open_log(args: argparse.Namespace, label: str, run: str, rules: dict[str, Any], **about: Any) -> WireLog:
+def open_log(args: argparse.Namespace, label: str, run: str, rules: dict[str, Any], **about: Any) -> WireLog:
+    """The log that --label and --trace-file ask for, redacted in step with the rest of its run."""
     redactor = RunRedactor(run, **rules)
     if redactor.trouble:
         _warn(redactor.trouble)
@@ -82,7 +83,7 @@ def _shim(args: argparse.Namespace, command: list[str], rules: dict[str, Any]) -
     while (spare := os.open(os.devnull, os.O_RDWR)) <= 2:
         pass
     os.close(spare)
-    with _open_log(args, guess_label(command), stdio_run(), rules, command=command) as log:
+    with open_log(args, guess_label(command), stdio_run(), rules, command=command) as log:
         # The run's other recorders must know of a secret before the client can pass it on.
         scribe = open_scribe(log, in_step=any(rules[name] for name in ("secrets", "keys", "values", "paths")))
         try:
@@ -114,14 +115,14 @@ def _proxy(args: argparse.Namespace, rules: dict[str, Any]) -> int:
     if upstream[2] == port and upstream[1] in (host, "localhost", "127.0.0.1"):
         raise UserError("--target is the address that the proxy would listen on")
 
-    def open_log(run: str) -> WireLog:
-        log = _open_log(args, label, run, rules, target=args.target)
+    def open_run(run: str) -> WireLog:
+        log = open_log(args, label, run, rules, target=args.target)
         if not log.lost:
             complain(f"recording to {log.path}")
         return log
 
     try:
-        proxy = Proxy(args.target, (host, port), open_log, args.allow_host)
+        proxy = Proxy(args.target, (host, port), open_run, args.allow_host)
     except OSError as error:
         raise UserError(f"cannot listen on {host}:{port}: {error.strerror}; see --listen") from None
     with proxy, suppress(KeyboardInterrupt):

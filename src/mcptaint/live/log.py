@@ -16,6 +16,7 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, Self
+from urllib.parse import unquote, urlsplit
 
 from mcptaint.live.state import make_private, sessions_folder
 from mcptaint.protocol import envelope
@@ -23,6 +24,7 @@ from mcptaint.protocol.framing import Truncated
 from mcptaint.protocol.messages import encode, parse
 from mcptaint.redaction import Redactor
 
+SHORTEST_CREDENTIAL = 6  # a shorter value is a setting, such as `json`
 _FIELDS = frozenset(
     "mcp_method mcp_name mcp_protocol_version mcp_param_headers batch conn_id exchange status "
     "auth_challenge transport_headers undelivered abandoned truncated gateway".split()
@@ -33,6 +35,7 @@ _LAUNCHERS = (
 # After any other option comes its value, which may be a secret.
 _SWITCHES = "-y --yes -m -u -i -q --quiet --no --no-install --offline --rm -jar".split()
 _GENERIC = ("", ".", "..", "index", "main", "server", "dist", "build", "src", "bin")
+_KEY_IN_PATH = r"(?<=[^/]/)(?=[^/]*\d)[\w=~%+-]{20,}(?=/|$)"
 _BINARY = getattr(os, "O_BINARY", 0)
 _NO_WAIT = getattr(os, "O_NONBLOCK", 0)  # a named pipe that no one reads must not hold up the traffic
 
@@ -40,7 +43,15 @@ _NO_WAIT = getattr(os, "O_NONBLOCK", 0)  # a named pipe that no one reads must n
 def public_url(url: str) -> str:
     """A URL without the parts that carry credentials: user, password, query and key-like path segments."""
     url = re.sub(r"(?<=://)[^/]*@", "", re.split(r"[?#]", url)[0])
-    return re.sub(r"(?<=[^/]/)(?=[^/]*\d)[\w=~%+-]{20,}(?=/|$)", "***", url)
+    return re.sub(_KEY_IN_PATH, "***", url)
+
+
+def url_credentials(url: str) -> list[str]:
+    """What `public_url` hides, as written and decoded. An error page often quotes the address asked for."""
+    parts = urlsplit(url)
+    values = [parts.password or "", *(pair.partition("=")[2] for pair in parts.query.split("&"))]
+    values += re.findall(_KEY_IN_PATH, f"host{parts.path}")
+    return list(dict.fromkeys(form for value in values if value for form in (value, unquote(value))))
 
 
 def guess_label(command: Sequence[str]) -> str:
@@ -116,8 +127,7 @@ class WireLog:
     def withhold(self, credential: str) -> None:
         """Keep the value of a header out of the log even where a server echoes it."""
         secret = credential.rpartition(" ")[2]  # what follows `Bearer`
-        # A short value is also an ordinary word, and replacing it would damage the messages.
-        if len(secret) >= 12 and secret.isascii():
+        if len(secret) >= SHORTEST_CREDENTIAL and secret.isascii():
             with self._lock:
                 self._withheld[secret.encode()] = self._always.json({"token": secret})["token"].encode()
 
@@ -179,8 +189,10 @@ class WireLog:
         fields = {key: item for key, item in given.items() if item and key in _FIELDS}
         if isinstance(data, Truncated):
             fields["truncated"] = True
+        refused = fields.get("status", 0) >= 400
         for credential, placeholder in self._withheld.items():
-            if credential in data:
+            # A short value is also an ordinary word, and replacing it would damage ordinary messages.
+            if (refused or len(credential) >= 12) and credential in data:
                 data, value, fields["redacted"] = data.replace(credential, placeholder), None, True
             if challenge := fields.get("auth_challenge"):
                 fields["auth_challenge"] = challenge.replace(credential.decode(), placeholder.decode())

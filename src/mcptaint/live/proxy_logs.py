@@ -10,9 +10,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from email.message import Message as Headers
 from typing import Any
-from urllib.parse import parse_qsl, urlsplit
 
-from mcptaint.live.log import WireLog
+from mcptaint.live.log import WireLog, url_credentials
 from mcptaint.live.run import chosen_run, lone_run, tcp_client
 from mcptaint.protocol.envelope import C2S, S2C
 from mcptaint.protocol.framing import MAX_MESSAGE, SseParser, Truncated
@@ -85,7 +84,7 @@ class ExchangeLog:
         self._asked = False
 
     def request(self, url: str, headers: Headers, body: bytes | None) -> None:
-        self._inspect(headers, [value for _, value in parse_qsl(urlsplit(url).query)])
+        self._inspect(headers, url_credentials(url))
         if body:
             self._asked = True
             marked = [

@@ -28,7 +28,7 @@ _STARTS = pattern(rf"(?s)(?:(?<![A-Za-z0-9])|(?![A-Za-z0-9]))(?=(\S.{{{_HEAD - 1
 
 
 class RunRedactor(Redactor):
-    """Takes the rules of `Redactor`. `trouble` says why it has a key of its own instead, if it has."""
+    """Takes the rules of `Redactor`. Without a run it has a key of its own; with one, `trouble` says if so."""
 
     def __init__(self, run_id: str, **rules: Any) -> None:
         super().__init__(os.urandom(32), **rules)
@@ -37,7 +37,7 @@ class RunRedactor(Redactor):
         self._offset = 0
         self._lengths: dict[int, set[int]] = {}  # by a checksum of the value's head
         self._kinds: dict[str, tuple[str, tuple[str, ...]]] = {}  # by the value's digest
-        if self.active:
+        if self.active and run_id:
             try:
                 self._join(run_id)
             except (OSError, ValueError) as error:

@@ -5,10 +5,9 @@ from __future__ import annotations
 import re
 import shlex
 from collections.abc import Iterable
-from urllib.parse import urlsplit
 
 from mcptaint.live.gateway.config import Server
-from mcptaint.live.log import public_url
+from mcptaint.live.log import SHORTEST_CREDENTIAL, public_url, url_credentials
 from mcptaint.provenance.secrets.masking import Masker
 from mcptaint.provenance.secrets.search import find_secrets, secret_name
 from mcptaint.redaction import Redactor
@@ -35,19 +34,16 @@ def is_credential(name: str, value: str) -> bool:
 
 def credentials(server: Server) -> list[str]:
     """The configured values that must not appear anywhere, even if the server repeats them."""
-    url = urlsplit(server.url)
     values = [value.rpartition(" ")[2] for value in server.headers.values()]
     values += [value for name, value in server.env.items() if is_credential(name, value)]
-    values += [url.password or "", *(pair.partition("=")[2] for pair in url.query.split("&"))]
+    values += url_credentials(server.url)
     shown = shown_command(server.command)
     for word, safe in zip(server.command, shown, strict=True):
-        if (
-            word != safe
-        ):  # of an argument that is JSON, only the secret: the rest is also the log's own syntax
-            values += [word[start:end] for start, end, _, _ in find_secrets(word)] or [
-                word.rpartition("=")[2]
-            ]
-    return [value for value in values if len(value) >= 6]
+        if word != safe:
+            # Of an argument that is JSON, only the secret: the rest is also the log's own syntax.
+            secrets = [word[start:end] for start, end, _, _ in find_secrets(word)]
+            values += secrets or [word.rpartition("=")[2]]
+    return [value for value in values if len(value) >= SHORTEST_CREDENTIAL]
 
 
 def masked(text: str, server: Server, *tokens: str) -> str:
