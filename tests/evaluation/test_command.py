@@ -78,7 +78,7 @@ def test_labels_as_an_editor_saves_them_give_the_same_result(run, mine):
 
 def test_a_whole_file_can_be_labelled(run, mine):
     write(mine / "labels.jsonl", [{"path": "log.jsonl", "label": "attack"}])
-    recall = json.loads(run("--format", "json")[1])["overall"]["recall"]
+    recall = json.loads(run("-f", "json", "-j", "1")[1])["overall"]["recall"]
     assert (recall["count"], recall["of"]) == (1, 1)
 
 

@@ -20,7 +20,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         help="a folder of logs with labels.jsonl, a clone of a public set, or `bundled` (the default)",
     )
     parser.add_argument(
-        "--format", choices=("text", "markdown", "json"), default="text", help="default: text"
+        "-f", "--format", choices=("text", "markdown", "json"), default="text", help="(default: text)"
     )
     parser.add_argument("--mistakes", action="store_true", help="list the misses and false alarms")
     parser.add_argument(
@@ -29,7 +29,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--check", action="store_true", help="exit with 1 unless the published figures result"
     )
-    parser.add_argument("--jobs", type=int, default=0, metavar="N", help="processes (default: one per core)")
+    parser.add_argument(
+        "-j", "--jobs", type=int, default=0, metavar="N", help="processes (default: one per core)"
+    )
     add_rule_options(parser)
     parser.epilog = """\
 examples:
