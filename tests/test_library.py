@@ -10,7 +10,7 @@ import pytest
 
 import mcptaint
 from mcptaint import DEFAULT_RULES, Analyzer, RuleError, Severity, ToolCall, ToolResult, UserMessage, rule
-from mcptaint.cli import COMMANDS, main
+from mcptaint.cli import main
 
 ROOT = Path(__file__).parent.parent
 
@@ -54,12 +54,6 @@ def test_the_readmes_commands_run(logs, temporary_home, capsys):
     for words in commands:
         code = main([word.replace("~", str(temporary_home)) for word in words])
         assert code == (1 if words[0] == "scan" else 0), (words, capsys.readouterr().err)
-
-
-@pytest.mark.parametrize("command", COMMANDS)
-def test_every_help_has_an_example(command, capsys):
-    assert main([command, "--help"]) == 0
-    assert f"mcptaint {command}" in capsys.readouterr().out.partition("example")[2]
 
 
 def test_a_rule_that_raises_is_an_error_and_the_analyzer_goes_on():

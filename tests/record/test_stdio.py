@@ -2,7 +2,6 @@ import json
 import os
 import signal
 import sys
-import time
 
 import pytest
 from servers import command, eventually, is_running
@@ -115,10 +114,10 @@ def test_with_stderr_closed_the_log_is_not_taken_for_it(record, envelopes):
 
 
 def test_signals_reach_the_server_and_come_back(record):
-    script = "import signal as s, time; s.signal(s.SIGINT, lambda *_: print('int', flush=True))\n"
-    process = record("--", sys.executable, "-c", script + "print(flush=True); time.sleep(60)").process
+    script = "import os, signal as s, time; s.signal(s.SIGINT, lambda *_: os.write(1, b'int\\n'))\n"
+    script += "os.write(1, b'ready\\n')\nfor _ in range(6000): time.sleep(0.01)"
+    process = record("--", sys.executable, "-c", script).process
     process.stdout.readline()
-    time.sleep(0.05)
     process.send_signal(signal.SIGINT)
     assert process.stdout.readline() == b"int\n"
     process.terminate()
