@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from mcptaint.cli import COMMANDS, main
+from mcptaint.provenance.tools.actions import ARGUMENT_ROLES, ROLES
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", ROOT / "LIMITATIONS.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -57,6 +58,10 @@ def test_links_lead_somewhere(page):
 def test_the_readme_leads_to_every_page():
     readme = prose(PAGES[0])
     assert [page.name for page in PAGES[1:] if f"({page.relative_to(ROOT).as_posix()})" not in readme] == []
+
+
+def test_the_roles_page_explains_each_role():
+    assert re.findall(r"(?m)^\| `(\w+)` \|", prose(ROOT / "docs/roles.md")) == [*ROLES, *ARGUMENT_ROLES]
 
 
 def test_the_tests_that_limitations_names_exist():
