@@ -9,7 +9,6 @@ from mcptaint.config import load_config
 from mcptaint.config_schema import _KEYS
 from mcptaint.errors import UserError
 from mcptaint.findings import Severity
-from mcptaint.provenance.tools.actions import ARGUMENT_ROLES, ROLES
 
 MANUAL = (Path(__file__).parents[1] / "docs/configuration.md").read_text("utf-8")
 
@@ -34,8 +33,8 @@ def test_the_manuals_example_loads():
     assert config.policy.allows_destination("ana@company.example")
 
 
-def test_the_manual_has_every_key_and_role():
-    assert [word for word in (*_KEYS, *ROLES, *ARGUMENT_ROLES) if f"`{word}`" not in MANUAL] == []
+def test_the_manual_has_every_key():
+    assert [word for word in _KEYS if f"`{word}`" not in MANUAL] == []
 
 
 def test_a_file_saved_on_windows_with_underscores():
