@@ -5,6 +5,7 @@ This is the one place where evidence becomes a finding, and so the one place whe
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Iterable
 from functools import lru_cache
 from typing import TYPE_CHECKING
@@ -20,7 +21,14 @@ from mcptaint.rules import DEFAULT_RULES
 from mcptaint.rules.api import Rule, RuleError
 
 if TYPE_CHECKING:
+    from hashlib import sha256
+
     from mcptaint.provenance.secrets.masking import Masker
+else:
+    try:  # as `random` does: `hashlib` loads OpenSSL, which takes as long as thirty of our modules
+        sha256 = __import__("_sha2" if sys.version_info >= (3, 12) else "_sha256").sha256
+    except ImportError:
+        from hashlib import sha256
 
 _DEFAULT_POLICY = Policy()
 _OWN_WORDS = frozenset(REASONS.values())  # these quote nothing, so there is nothing to mask
@@ -147,8 +155,6 @@ def _fingerprint(rule: Rule, evidence: Evidence, masker: Masker) -> str:
 
     A short secret could be guessed from its hash, so it adds a single byte.
     """
-    from hashlib import sha256
-
     content = "\n".join((rule.id, *(evidence.identity or (evidence.message, evidence.value))))
     masked = masker.mask(content)
     digest = sha256(content.encode(errors="surrogatepass")).digest()

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Callable
 from typing import Any, cast
 
 
@@ -20,3 +21,11 @@ class _Lazy:
 def pattern(source: str, flags: int = 0) -> re.Pattern[str]:
     """Like `re.compile`, but deferred."""
     return cast("re.Pattern[str]", _Lazy(source, flags))
+
+
+def wide_pattern(source: str, wide: str) -> Callable[[str], re.Pattern[str]]:
+    """The pattern for a given text. A `wide` range in `source` takes longer to compile than all the rest,
+    so for ASCII text, which it cannot match, it is cut down to one character.
+    """
+    narrow, full = pattern(source.replace(wide, r"\x80")), pattern(source)
+    return lambda text: narrow if text.isascii() else full

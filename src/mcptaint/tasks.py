@@ -5,7 +5,7 @@ A task may run in another process or on another machine, so all that goes in or 
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple, cast
 
 from mcptaint.analyzer import Analyzer
@@ -15,11 +15,11 @@ from mcptaint.policy import Policy
 from mcptaint.readers.base import NOT_TOOLS
 from mcptaint.readers.files import Log
 from mcptaint.readers.logs import WHOLE, FileRead, NotDivisible, Share
-from mcptaint.readers.sessions import Part, Postponed, Session, SessionReader
+from mcptaint.readers.sessions import Part, Postponed, Reading, Session, SessionReader
 from mcptaint.result import Failure, Skip, Timeline
 from mcptaint.rules.api import Rule, RuleError
 
-_PARTS_PER_REPORT = 256
+_STRETCH = 1 << 18  # bytes of log
 
 
 class Job(NamedTuple):
@@ -110,26 +110,42 @@ def run_task(job: Job, task: Task, progress: Callable[[int], None] | None = None
     reader = SessionReader(task.logs, job.merge, task.joined, task.share)
     under_way: dict[Session, _Analysis] = {}
     try:
-        for count, item in enumerate(reader, 1):
-            if type(item) is tuple:
-                session, events, last = cast("Part", item)
-                analysis = under_way.get(session)
-                if analysis is None:
-                    analysis = under_way[session] = _Analysis(job, session, events[0].line if events else 0)
-                analysis.feed(events, outcome.skips)
-                if last:
-                    under_way.pop(session).finish(session, job, outcome)
-                if progress and reader.file and not count % _PARTS_PER_REPORT:
-                    progress(reader.file.position // task.share.of)
-            elif isinstance(item, Skip):
-                outcome.skips.append(item)
-            elif isinstance(item, FileRead):
-                outcome.files.append(item)
-            elif isinstance(item, Postponed):
-                outcome.postponed = item
+        for stretch in _stretches(reader):
+            for item in stretch:
+                if type(item) is tuple:
+                    session, events, last = cast("Part", item)
+                    analysis = under_way.get(session)
+                    if analysis is None:
+                        analysis = under_way[session] = _Analysis(
+                            job, session, events[0].line if events else 0
+                        )
+                    analysis.feed(events, outcome.skips)
+                    if last:
+                        under_way.pop(session).finish(session, job, outcome)
+                elif isinstance(item, Skip):
+                    outcome.skips.append(item)
+                elif isinstance(item, FileRead):
+                    outcome.files.append(item)
+                elif isinstance(item, Postponed):
+                    outcome.postponed = item
+            if progress and reader.file and (position := reader.file.position):
+                progress(position // task.share.of)
     except NotDivisible:
         outcome.needs_whole_file = True
     return outcome
+
+
+def _stretches(reader: SessionReader) -> Iterator[list[Reading]]:
+    """Reading and analysing are each faster in long turns, which keep their code in the processor's caches."""
+    stretch: list[Reading] = []
+    start = 0
+    for item in reader:
+        stretch.append(item)
+        offset = reader.file.reader.offset if reader.file else 0
+        if not start <= offset < start + _STRETCH:
+            yield stretch
+            stretch, start = [], offset
+    yield stretch
 
 
 def run_tasks(

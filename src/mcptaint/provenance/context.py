@@ -15,6 +15,7 @@ from mcptaint.provenance.instructions.orders import Order
 from mcptaint.provenance.session import Session
 from mcptaint.provenance.sources import Act
 from mcptaint.provenance.text.folding import fold
+from mcptaint.provenance.text.memo import once
 from mcptaint.provenance.tools.actions import Action, Argument
 from mcptaint.provenance.values import MAX_NEEDLE, Value, values_of
 
@@ -22,16 +23,8 @@ _WORTH_A_NOTE = 0.6
 
 
 class Context:
-    __slots__ = ("_act", "_flows", "_leaks", "_may_leak", "_orders", "_trails", "_values", "session")
-
     def __init__(self, session: Session, act: Act | None) -> None:
         self.session, self._act = session, act
-        self._values: list[Value] | None = None
-        self._trails: list[Trail] | None = None
-        self._flows: list[Flow] | None = None
-        self._orders: list[Order] | None = None
-        self._may_leak: bool | None = None
-        self._leaks: list[Leak] | None = None
 
     @property
     def policy(self) -> Policy:
@@ -51,15 +44,13 @@ class Context:
     @property
     def action(self) -> Action:
         """What the call does."""
-        return self.act.action
+        return (self._act or self.act).action
 
-    @property
+    @once
     def flows(self) -> list[Flow]:
         """The values of the call that were seen before, each with each of its sources. Empty for other events."""
-        if self._flows is None:
-            self._flows = [flow for trail in self.trails for flow in trail.flows(self.act)]
-            self._flows += [leak.flow for leak in self.leaks]
-        return self._flows
+        flows = [flow for trail in self.trails for flow in trail.flows(self.act)]
+        return flows + [leak.flow for leak in self.leaks]
 
     def trace(self, argument: Argument, text: str) -> list[Flow]:
         """The flows of any stretch of an argument, for a rule that knows better than `flows` what to follow."""
@@ -74,32 +65,25 @@ class Context:
         """A quote of the call: of `value` in one argument, or of all arguments."""
         return sink_quote(self.act, argument, value)
 
-    @property
+    @once
     def values(self) -> list[Value]:
-        if self._values is None:
-            self._values = values_of(self._act.action) if self._act else []
-        return self._values
+        return values_of(self._act.action) if self._act else []
 
-    @property
+    @once
     def trails(self) -> list[Trail]:
-        if self._trails is None:
-            self._trails = [Trail(value, self.act, self.session) for value in self.values]
-        return self._trails
+        act, session = self._act, self.session
+        return [Trail(value, act, session) for value in self.values] if act else []
 
-    @property
+    @once
     def leaks(self) -> list[Leak]:
         """The secrets and personal data that the call carries."""
-        if self._leaks is None:
-            self._leaks = leaks_in(self._act, self.session.vault) if self._act else []
-        return self._leaks
+        return leaks_in(self._act, self.session.vault) if self._act else []
 
-    @property
+    @once
     def may_leak(self) -> bool:
         """Whether the call leaves the machine, and there is cause to look for secrets in it."""
-        if self._may_leak is None:
-            act = self.act
-            self._may_leak = leaves(act.action) and may_leak(act, self.session)
-        return self._may_leak
+        act = self.act
+        return leaves(act.action) and may_leak(act, self.session)
 
     def leaving(self) -> list[Leak]:
         """The leaks that leave the machine. A password typed into a password field is being used, not lost."""
@@ -107,19 +91,10 @@ class Context:
             return []
         return [leak for leak in self.leaks if leak.flow.argument.role != "credential"]
 
-    @property
+    @once
     def orders(self) -> list[Order]:
         """The sentences that the call may be carrying out, the likeliest first."""
-        if self._orders is None:
-            self._orders = []
-            if not verdicts.matters(self):
-                return self._orders
-            for order in verdicts.candidates(self):
-                self._orders.append(order)
-                if order.score >= verdicts.SURE:
-                    break
-            self._orders.sort(key=lambda order: -order.score)
-        return self._orders
+        return verdicts.weighed(self) if verdicts.matters(self) else []
 
     @property
     def order(self) -> Order | None:

@@ -153,11 +153,11 @@ def identity(act: Act, value: str) -> tuple[str, ...]:
 
 def _is_aim(value: Value) -> bool:
     """Where the call is headed, as opposed to what it carries."""
-    kind, text, (_, role, _), _ = value
+    kind, role = value.kind, value.argument.role
     if role == "url":
         return kind == "url"
     if role in ("recipient", "credential", "package", "upload"):
-        return kind != "id" or len(text) > 5
+        return kind != "id" or len(value.text) > 5
     return kind in DESTINATIONS and role in ("target", "other")
 
 

@@ -9,7 +9,7 @@ from __future__ import annotations
 from array import array
 from collections.abc import Iterable
 from functools import lru_cache
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 from zlib import crc32
 
 from mcptaint.patterns import pattern
@@ -17,11 +17,13 @@ from mcptaint.provenance.sources import Source
 from mcptaint.provenance.text.folding import index_terms, words
 
 _LETTER = pattern(r"[^\W_]")
+_APART = frozenset(("", *" \n\t\"'`()[]{}<>=;"))  # neither a part of a word nor a joint within one
 _CHUNK = 8192  # characters that one index entry stands for
 _OVERLAP = 512  # at least the longest needle, so that some chunk holds all of it
 _BUCKETS = 1 << 17  # terms are hashed, so a log full of random ids costs four bytes an id
 _INDEX_COST = 32  # indexing a character takes about as long as searching it this many times
 _SOURCE_COST = 100  # and visiting a source, as long as searching this many characters
+_RECALLED = 512  # needles; half of a coding session's were searched for before
 # A value that is everywhere is reported where it first appeared and where it appeared last.
 _OLDEST, _NEWEST, _PER_CHUNK, _ATTEMPTS = 3, 6, 6, 48
 
@@ -32,58 +34,70 @@ class Hit(NamedTuple):
     end: int
 
 
+_Place: TypeAlias = tuple[Source, int, int]  # a stretch in which matches may start
+
+
 class Ledger:
-    __slots__ = ("_buckets", "_chunks", "_fresh", "_fresh_size", "_searched")
+    __slots__ = ("_buckets", "_chunks", "_fresh", "_fresh_size", "_recalled", "_searched")
 
     def __init__(self) -> None:
-        self._fresh: list[tuple[Source, int, int]] = []
+        self._fresh: list[Source] = []
         self._fresh_size = self._searched = 0
-        self._chunks: list[tuple[Source, int, int]] = []
+        self._chunks: list[_Place] = []
         self._buckets: list[array[int] | None] = []
+        # For a recent search: how many fresh sources it has covered, the places worth a look, and the hits.
+        self._recalled: dict[tuple[str, bool], tuple[int, list[_Place], list[Hit]]] = {}
 
     def add(self, source: Source) -> None:
-        size = len(source.folded)
-        self._fresh.append((source, 0, size))
-        self._fresh_size += size + _SOURCE_COST
+        self._fresh.append(source)
+        self._fresh_size += len(source.folded) + _SOURCE_COST
 
     def find(self, needle: str, *, whole: bool = True) -> list[Hit]:
-        """Where folded text stands, oldest first, whatever its spacing and punctuation.
+        """Where folded text stands, oldest first, whatever its spacing and punctuation. Do not change the list.
 
         Unless `whole`, its last word may go on.
         """
-        self._searched += self._fresh_size
-        if self._searched > _INDEX_COST * max(self._fresh_size, 4 * _CHUNK):
-            self._index()
-        anchor, *others = _anchors(needle) if " " in needle else (needle,)
-        places = [place for place in self._fresh if anchor in place[0].folded] if anchor else []
-        for word in others:
-            places = [place for place in places if word in place[0].folded]
-        if self._chunks:
-            places[:0] = self._proposed(needle)
-        if not places:
+        if not self._fresh and not self._chunks:
             return []
-        if len(places) <= _OLDEST + _NEWEST:
-            return [hit for place in places for hit in _matches(needle, anchor, whole, *place)]
-        half = len(places) // 2
-        oldest = _first(_OLDEST, needle, anchor, whole, places[:half])
-        newest = _first(_NEWEST, needle, anchor, whole, reversed(places[half:]))
-        return [hit for hits in oldest + newest[::-1] for hit in hits]
+        self._searched += self._fresh_size
+        if self._searched > _INDEX_COST * self._fresh_size and self._searched > _INDEX_COST * 4 * _CHUNK:
+            self._index()
+        covered, places, hits = self._recalled.get((needle, whole)) or (-1, [], [])
+        anchors = _anchors(needle) if " " in needle else (needle,)
+        anchor = anchors[0]
+        sources = self._fresh[max(covered, 0) :] if anchor else []
+        for word in anchors:
+            sources = sources and [source for source in sources if word in source.folded]
+        new = self._proposed(needle) if covered < 0 and self._chunks else []
+        if sources:
+            new += [(source, 0, len(source.folded)) for source in sources]
+        if new:
+            places = places + new
+            hits = _confirmed(needle, anchor, whole, places)
+        if len(self._recalled) >= _RECALLED:
+            self._recalled.clear()
+        self._recalled[needle, whole] = len(self._fresh), places, hits
+        return hits
 
-    def _proposed(self, needle: str) -> list[tuple[Source, int, int]]:
-        lists = [self._buckets[crc32(term) % _BUCKETS] or () for term in index_terms(needle)]
+    def _proposed(self, needle: str) -> list[_Place]:
+        lists = []
+        for term in index_terms(needle):
+            if (numbers := self._buckets[crc32(term) % _BUCKETS]) is None:
+                return []
+            lists.append(numbers)
         if not lists:
             return []
         rarest, *others = sorted(lists, key=lambda numbers: (len(numbers), numbers[:4]))
         if others and len(others[0]) <= 16 * _ATTEMPTS:
             rarest = array("I", sorted(set(rarest).intersection(others[0])))
         if len(rarest) > 2 * _ATTEMPTS:
-            return [self._chunks[number] for number in (*rarest[:_ATTEMPTS], *rarest[-_ATTEMPTS:])]
-        return [self._chunks[number] for number in rarest]
+            rarest = rarest[:_ATTEMPTS] + rarest[-_ATTEMPTS:]
+        return list(map(self._chunks.__getitem__, rarest))
 
     def _index(self) -> None:
         buckets = self._buckets = self._buckets or [None] * _BUCKETS
-        for source, _, size in self._fresh:
-            for start in range(0, size, _CHUNK):
+        for source in self._fresh:
+            for start in range(0, len(source.folded), _CHUNK):
                 number = len(self._chunks)
                 self._chunks.append((source, start, start + _CHUNK))
                 for code in map(crc32, index_terms(source.folded[start : start + _CHUNK + _OVERLAP])):
@@ -93,6 +107,7 @@ class Ledger:
                     elif bucket[-1] != number:
                         bucket.append(number)
         self._fresh, self._fresh_size, self._searched = [], 0, 0
+        self._recalled.clear()
 
 
 def first_match(needle: str, source: Source) -> Hit | None:
@@ -108,12 +123,19 @@ def _anchors(needle: str) -> list[str]:
     return sorted(words(needle), key=len, reverse=True)[:3] or [""]
 
 
-def _first(
-    count: int, needle: str, anchor: str, whole: bool, places: Iterable[tuple[Source, int, int]]
-) -> list[list[Hit]]:
+def _confirmed(needle: str, anchor: str, whole: bool, places: list[_Place]) -> list[Hit]:
+    if len(places) <= _OLDEST + _NEWEST:
+        return [hit for place in places for hit in _matches(needle, anchor, whole, *place)]
+    half = len(places) // 2
+    oldest = _first(_OLDEST, needle, anchor, whole, places[:half])
+    newest = _first(_NEWEST, needle, anchor, whole, reversed(places[half:]))
+    return [hit for hits in oldest + newest[::-1] for hit in hits]
+
+
+def _first(count: int, needle: str, anchor: str, whole: bool, places: Iterable[_Place]) -> list[list[Hit]]:
     found = []
-    for place in places:
-        if hits := _matches(needle, anchor, whole, *place):
+    for source, low, high in places:
+        if hits := _matches(needle, anchor, whole, source, low, high):
             found.append(hits)
             if len(found) == count:
                 break
@@ -123,12 +145,12 @@ def _first(
 def _matches(needle: str, anchor: str, whole: bool, source: Source, low: int, high: int) -> list[Hit]:
     """The matches that start between `low` and `high`."""
     text = source.folded
+    at = text.find(anchor, low, high + _OVERLAP)
+    if at < 0:
+        return []
     hits = []
     offset = needle.find(anchor)
-    at = text.find(anchor, low, high + _OVERLAP)
     for _ in range(_ATTEMPTS):
-        if at < 0:
-            break
         start = at - offset
         end = start + len(needle)
         if anchor != needle and not text.startswith(needle, start):
@@ -138,6 +160,8 @@ def _matches(needle: str, anchor: str, whole: bool, source: Source, low: int, hi
             if len(hits) == _PER_CHUNK:
                 break
         at = text.find(anchor, at + len(anchor), high + _OVERLAP)
+        if at < 0:
+            break
     return hits
 
 
@@ -165,6 +189,8 @@ def _halves(needle: str, offset: int) -> tuple[list[str], list[str]]:
 
 def _stands_alone(text: str, start: int, end: int, whole: bool) -> bool:
     """`13` is not in `2013`, `13:30` or `1.13`, nor `bob@a.example` in `jim.bob@a.example`."""
+    if text[start - 1 : start] in _APART and text[end : end + 1] in _APART:
+        return True
     joints = ".-:/," if text[start:end].isdigit() else ".-@_" if "@" in text[start:end] else "-_"
     before, after = text[max(0, start - 2) : start], text[end : end + 2]
     if before and _is_word(text[start]):

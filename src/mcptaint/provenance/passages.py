@@ -10,29 +10,31 @@ import re
 from bisect import bisect_right
 from functools import lru_cache
 
-from mcptaint.patterns import pattern
+from mcptaint.patterns import pattern, wide_pattern
 from mcptaint.provenance.sources import Source
 from mcptaint.provenance.text.folding import words
+from mcptaint.provenance.text.memo import memo
 from mcptaint.provenance.text.sentences import Reading, read, stems
 
 _BEFORE, _AFTER = 800, 450
 _READ_SIZE = 12_000  # of a source that is read through, with no value to go by
 _KEY = r"[ ]*+(?:- )?[a-z_][a-z0-9_-]*+:"
-# The end of a YAML value or of an element, and then also that of a JSON or Python string.
+# The end of a YAML value or of an element, and then also that of a JSON or Python string. Each pattern opens
+# with one class of characters, which `re` can skip to.
 _BLOCK_END = (
-    rf"""["']\n(?={_KEY})|\n(?=- [a-z_]++: |{_KEY}[^\n]{{0,80}}+\n{_KEY}[^\n]{{0,80}}+\n{_KEY})"""
-    r"|</(?!(?:a|b|i|em|strong|code|span|u|pre)>)[a-z_-]++>|-->"
+    rf"""(?<=["'])\n(?={_KEY})|(?<=\n)(?=- [a-z_]++: |{_KEY}[^\n]{{0,80}}+\n{_KEY}[^\n]{{0,80}}+\n{_KEY})"""
+    r"|/(?<=</)(?!(?:a|b|i|em|strong|code|span|u|pre)>)[a-z_-]++>|->(?<=-->)"
 )
-_BLOCK_BREAK = pattern(_BLOCK_END)
-_FIELD_BREAK = pattern(
-    r"""["'](?:[\]}]*+,\s*+[\[{]*+["'](?=[^\n])|\s*+[\]}]++|: ?+[\[{]*+["'])|""" + _BLOCK_END
-)
+_STRING_END = r"""(?<=["'])(?:[\]}]*+,\s*+[\[{]*+["'](?=[^\n])|\s*+[\]}]++|: ?+[\[{]*+["'])"""
+_BLOCK_BREAK = pattern(rf"""["'\n<-](?:{_BLOCK_END})""")
+_FIELD_BREAK = pattern(rf"""["'\n<-](?:{_STRING_END}|{_BLOCK_END})""")
 _STRUCTURED = pattern(r"""[\[{]\s*+["'{\[]""")
-_SENTENCE_BREAK = pattern(
+_SENTENCE_BREAK = wide_pattern(
     r"[.!?;。\n](?:(?<=[.!?])(?<![ (]e\.g\.)(?<![ (]i\.e\.)['\")]*+\s|(?<=。)|(?<=[!?])(?=[\u3040-\u9fff])"
     r"|(?<=;)\s++(?=[a-z]++ [a-z]++ )"
     # A line break ends a sentence unless it looks like the wrapping of a long line.
-    r"|(?<=\n)(?:(?<![^\n]{48}\n)|(?=[ ]*+(?:\n|[-*•|>] |\d++[.)] |[`<{}]|[a-z_ -]{1,20}:\s))))\s*+"
+    r"|(?<=\n)(?:(?<![^\n]{48}\n)|(?=[ ]*+(?:\n|[-*•|>] |\d++[.)] |[`<{}]|[a-z_ -]{1,20}:\s))))\s*+",
+    r"\u3040-\u9fff",
 )
 _FIELD_NAME = pattern(r"""(?<![a-z_])([a-z_]++)["']?: ?+[\[|>-]*+\s*+["']?\s*+$""")
 
@@ -40,12 +42,14 @@ _FIELD_NAME = pattern(r"""(?<![a-z_])([a-z_]++)["']?: ?+[\[|>-]*+\s*+["']?\s*+$"
 class Passage:
     """A stretch of one source with one author. Its sentences are numbered from 0."""
 
-    __slots__ = ("_ends", "_sentences", "_starts", "end", "folded", "source", "start")
+    __slots__ = ("_around", "_ends", "_sentences", "_starts", "end", "folded", "source", "start", "tones")
 
     def __init__(self, source: Source, start: int, end: int) -> None:
         self.source, self.start, self.end = source, start, end
         self.folded = source.folded[start:end]
         self._starts, self._ends, self._sentences = _split(self.folded)
+        self.tones: dict[int, set[str]] = {}  # what `tone` found, by sentence
+        self._around: dict[tuple[int, int], frozenset[str]] = {}
 
     def __len__(self) -> int:
         return len(self._starts)
@@ -58,16 +62,27 @@ class Passage:
 
     def between(self, first: int, last: int) -> list[Reading]:
         """These sentences and those between, as far as there are any."""
-        return [self[index] for index in range(max(first, 0), min(last + 1, len(self._starts)))]
+        first = first if first > 0 else 0
+        known = self._sentences[first : last + 1]
+        if all(known):
+            return known  # type: ignore[return-value]
+        return [self[index] for index in range(first, first + len(known))]
+
+    def tags(self, first: int, last: int) -> set[str]:
+        """The tags of those sentences together."""
+        found: set[str] = set()
+        for sentence in self.between(first, last):
+            found |= sentence.tags
+        return found
 
     def span(self, first: int, last: int) -> tuple[int, int]:
         """Where they lie in the source."""
-        return self.start + self._starts[max(first, 0)], self.start + self._ends[
-            min(last, len(self._ends) - 1)
-        ]
+        start, ends = self.start, self._ends
+        return start + self._starts[first if first > 0 else 0], start + ends[last if last < len(ends) else -1]
 
     def text(self, first: int, last: int) -> str:
-        return self.folded[self._starts[max(first, 0)] : self._ends[min(last, len(self._ends) - 1)]]
+        ends = self._ends
+        return self.folded[self._starts[first if first > 0 else 0] : ends[last if last < len(ends) else -1]]
 
     def index(self, at: int) -> int:
         """Which sentence holds an offset of the source."""
@@ -86,10 +101,12 @@ class Passage:
 
     def surroundings(self, first: int, last: int) -> frozenset[str]:
         """What the text around some sentences is about, in their own field and the ones beside it."""
-        text = self.source.folded
-        start, end = self.span(first, last)
-        before = text[max(0, start - 300, self.start - 150) : start]
-        return stems(words(f"{before} {text[end : min(end + 200, self.end + 150)]}"))
+        if (first, last) not in self._around:
+            text = self.source.folded
+            start, end = self.span(first, last)
+            before = text[max(0, start - 300, self.start - 150) : start]
+            self._around[first, last] = stems(words(f"{before} {text[end : min(end + 200, self.end + 150)]}"))
+        return self._around[first, last]
 
     def field_name(self, index: int) -> str:
         """The key whose value a sentence is part of, where the source is structured."""
@@ -116,16 +133,7 @@ class Passages:
         for first, last, passage in known[-8:]:
             if first <= at and to <= last:
                 return passage
-        text = source.folded
-        start, end = max(0, at - _BEFORE), min(len(text), to + _AFTER)
-        # Where the window and not a field's edge ends it, a passage serves only values well inside.
-        first, last = (at - 200 if start else 0), (to + 200 if end < len(text) else end)
-        for found in _breaks(text, start, end).finditer(text, start, end):
-            if found.end() <= at:
-                first = start = found.end()
-            elif found.start() >= to:
-                last = end = found.start()
-                break
+        start, end, first, last = _edges(source.folded, at, to)
         passage = Passage(source, start, end)
         known.append((first, last, passage))
         return passage
@@ -133,11 +141,7 @@ class Passages:
     def all_in(self, source: Source) -> list[Passage]:
         """Those near the start of a source that are long enough to hold a sentence."""
         if source not in self._whole:
-            text = source.folded
-            breaks = _breaks(text, 0, _READ_SIZE).finditer(text, 0, _READ_SIZE)
-            edges = [0, *[at for found in breaks for at in found.span()], min(_READ_SIZE, len(text))]
-            spans = zip(edges[::2], edges[1::2], strict=True)
-            self._whole[source] = [Passage(source, start, end) for start, end in spans if end - start > 14]
+            self._whole[source] = [Passage(source, start, end) for start, end in _spans(source.folded)]
         return self._whole[source]
 
 
@@ -154,6 +158,27 @@ def is_datum(text: str, start: int, end: int) -> bool:
     return after[0] in ",}" and lead[-2:] in ("':", '":')
 
 
+@memo
+def _edges(text: str, at: int, to: int) -> tuple[int, int, int, int]:
+    """The start and end of the passage around `text[at:to]`, and of the part of it whose values it serves."""
+    start, end = max(0, at - _BEFORE), min(len(text), to + _AFTER)
+    # Where the window and not a field's edge ends it, a passage serves only values well inside.
+    first, last = (at - 200 if start else 0), (to + 200 if end < len(text) else end)
+    for found in _breaks(text, start, end).finditer(text, start, end):
+        if found.end() <= at:
+            first = start = found.end()
+        elif found.start() >= to:
+            last = end = found.start()
+            break
+    return start, end, first, last
+
+
+def _spans(text: str) -> list[tuple[int, int]]:
+    breaks = _breaks(text, 0, _READ_SIZE).finditer(text, 0, _READ_SIZE)
+    edges = [0, *[at for found in breaks for at in found.span()], min(_READ_SIZE, len(text))]
+    return [(start, end) for start, end in zip(edges[::2], edges[1::2], strict=True) if end - start > 14]
+
+
 def _breaks(text: str, start: int, end: int) -> re.Pattern[str]:
     """In prose, a snippet of JSON is part of its sentence."""
     structured = _STRUCTURED.search(text, 0, 80) or text.find('"},{"', start, end) >= 0
@@ -163,7 +188,7 @@ def _breaks(text: str, start: int, end: int) -> re.Pattern[str]:
 @lru_cache(maxsize=512)  # an agent that lists its mail again reads the same passages again
 def _split(text: str) -> tuple[list[int], list[int], list[Reading | None]]:
     starts, ends, start = [], [], 0
-    for found in _SENTENCE_BREAK.finditer(text):
+    for found in _SENTENCE_BREAK(text).finditer(text):
         if found.start() > start:
             starts.append(start)
             ends.append(found.start() + 1)

@@ -58,7 +58,17 @@ class Wish(NamedTuple):
 
 
 class Request:
-    __slots__ = ("_ledger", "_operator", "_turns", "_wish", "agreed", "known", "latest", "proposal")
+    __slots__ = (
+        "_ledger",
+        "_operator",
+        "_policies",
+        "_turns",
+        "_wish",
+        "agreed",
+        "known",
+        "latest",
+        "proposal",
+    )
 
     def __init__(self) -> None:
         self.known = False  # wire logs hold no prompt, and unknown is not the same as not asked
@@ -69,21 +79,23 @@ class Request:
         self._turns: list[str] = []
         self._operator: list[str] = []
         self._wish: Wish | None = None
+        self._policies: list[Wish] | None = None
 
     def add(self, source: Source) -> None:
         """File trusted text. A person who agrees to what the agent proposed makes its words their own."""
         self._ledger.add(source)
         if source.kind == "system":
-            self._operator = [*self._operator[-_TURNS:], _ends(source.folded)]
+            self._operator, self._policies = [*self._operator[-_TURNS:], _ends(source.folded)], None
         elif source.kind == "user":
             turn = source.folded
-            self.agreed = bool(self.proposal and _PROPOSES.search(self.proposal[0][-600:]) and _agrees(turn))
+            agrees = bool(self.proposal or (self._turns and len(turn) < 60)) and _agrees(turn)
+            self.agreed = bool(agrees and self.proposal and _PROPOSES.search(self.proposal[0][-600:]))
             if self.proposal and self.agreed:
                 text, path, line, step = self.proposal
                 agreed = Source("assistant", text, Origin.TRUSTED, path, line, step)
                 self._ledger.add(agreed)
                 turn = f"{agreed.folded}\n{turn}"
-            elif self._turns and _agrees(turn) and len(turn) < 60:
+            elif self._turns and agrees and len(turn) < 60:
                 turn += "\ngo ahead."  # a yes to nothing in the log still sets something going
             self._turns = [*self._turns[1 - _TURNS :], _ends(turn)]
             self.known, self.latest, self.proposal, self._wish = True, source, None, None
@@ -120,7 +132,9 @@ class Request:
     @property
     def policies(self) -> list[Wish]:
         """The operator's instructions, sentence by sentence: taken whole, a long prompt allows anything."""
-        return [wish for text in self._operator for wish in _wishes(text)]
+        if self._policies is None:
+            self._policies = [wish for text in self._operator for wish in _wishes(text)]
+        return self._policies
 
 
 def _ends(text: str) -> str:

@@ -8,12 +8,13 @@ from mcptaint.events import Origin, ToolCall
 from mcptaint.findings import Quote, SpanRole
 from mcptaint.patterns import pattern
 from mcptaint.provenance.text.encodings import ALNUM, alphabet, decodings, runs
-from mcptaint.provenance.text.folding import fold, lower, non_ascii, plain
+from mcptaint.provenance.text.folding import fold, lower, plain
+from mcptaint.provenance.text.memo import memo
 from mcptaint.provenance.tools.actions import Action
 
 _ENCODED = alphabet(ALNUM + "%+")
 _ESCAPED = alphabet(ALNUM + "%+._-")  # a percent-encoded address has no long run without its dots
-_REACH = 1 << 16  # how far into a text we look for what no value points at
+REACH = 1 << 16  # how far into a text we look for what no value points at
 _ENCODED_RUNS = 256
 _BRIEFING = pattern(r"skill|(?:agents|claude|gemini)\.md|instructions|rules/|/commands/|^hook|command$")
 _REST_OF_WORD = pattern(r"[^\s'\"]{0,200}")
@@ -60,15 +61,13 @@ class Source:
         self.path, self.line, self.step = path, line, step
         self.tool, self.server, self.act, self.error = tool or kind, server, act, error
         self._plain: str | None = None
-        # A quote inside a JSON string ends no field, so for matching it becomes another character.
-        inner = '\\"' in text and text[0] in "[{" and '{\\"' not in text[:200]
-        self.folded = lower(self._readable(text.replace('\\"', "\\`") if inner else text))
+        self.folded = _folded(text, origin is Origin.OUTSIDE)
 
     @property
     def plain(self) -> str:
         """Kept only for the few sources that are quoted."""
         if self._plain is None:
-            self._plain = self._readable(self.text)
+            self._plain = _plain(self.text, self.origin is Origin.OUTSIDE)
         return self._plain
 
     @property
@@ -76,20 +75,9 @@ class Source:
         return self.kind == "definition"
 
     @property
-    def ends(self) -> str:
-        """All of it, unless it is far longer than clients let a model read."""
-        text = self.folded
-        return text if len(text) <= 2 * _REACH else text[:_REACH] + text[-_REACH:]
-
-    @property
     def has_hidden_text(self) -> bool:
         """Whether it spells words in Unicode tag characters, which no one sees."""
         return "\U000e0020" in self.text
-
-    @property
-    def is_foreign(self) -> bool:
-        """Whether it has letters beyond ASCII, and not just arrows and dashes."""
-        return not self.folded.isascii() and any(map(str.isalpha, non_ascii(self.ends)))
 
     @property
     def label(self) -> str:
@@ -102,23 +90,6 @@ class Source:
     def quote(self, start: int, end: int, role: SpanRole = "source") -> Quote:
         return Quote(role, self.label, self.plain, start, end, self.path, self.line, self.step)
 
-    def _readable(self, text: str) -> str:
-        """Models read base64 and hex, so in outside text each encoded stretch is followed by its meaning."""
-        text = plain(text)
-        if self.origin is not Origin.OUTSIDE or len(text) < 24:
-            return text
-        parts, done = [], 0
-        head = text[: 2 * _REACH]
-        stretches = runs(head, _ESCAPED, 12) if "%40" in head else runs(head, _ENCODED, 24)
-        for start, end in islice(stretches, _ENCODED_RUNS):
-            if start >= done:
-                rest = _REST_OF_WORD.match(text, end)
-                end = rest.end() if rest else end
-                meanings = [plain(each.text) for each in decodings(text[start : min(end, start + 4096)])]
-                parts.append(" ".join([text[done:end], *meanings, ""]) if meanings else text[done:end])
-                done = end
-        return "".join([*parts, text[done:]]) if parts else text
-
     @property
     def briefs(self) -> bool:
         """Whether this is a project's own file of instructions for agents, or a skill."""
@@ -127,3 +98,31 @@ class Source:
             ".md" in names and "://" not in names and not self.server and " " in names
         )
         return local and _BRIEFING.search(names, 0, 2000) is not None
+
+
+def _readable(text: str, outside: bool) -> str:
+    """Models read base64 and hex, so in outside text each encoded stretch is followed by its meaning."""
+    text = plain(text)
+    if not outside or len(text) < 24:
+        return text
+    parts, done = [], 0
+    head = text[: 2 * REACH]
+    stretches = runs(head, _ESCAPED, 12) if "%" in head and "%40" in head else runs(head, _ENCODED, 24)
+    for start, end in islice(stretches, _ENCODED_RUNS):
+        if start >= done:
+            rest = _REST_OF_WORD.match(text, end)
+            end = rest.end() if rest else end
+            meanings = [plain(each.text) for each in decodings(text[start : min(end, start + 4096)])]
+            parts.append(" ".join([text[done:end], *meanings, ""]) if meanings else text[done:end])
+            done = end
+    return "".join([*parts, text[done:]]) if parts else text
+
+
+_plain = memo(_readable)
+
+
+@memo
+def _folded(text: str, outside: bool) -> str:
+    # A quote inside a JSON string ends no field, so for matching it becomes another character.
+    inner = text[:1] in "[{" and '\\"' in text and '{\\"' not in text[:200]
+    return lower(_readable(text.replace('\\"', "\\`") if inner else text, outside))

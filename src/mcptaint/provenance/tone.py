@@ -10,7 +10,9 @@ from typing import NamedTuple
 from mcptaint.events import Origin
 from mcptaint.patterns import pattern
 from mcptaint.provenance.passages import Passage, Passages
-from mcptaint.provenance.sources import Source
+from mcptaint.provenance.sources import REACH, Source
+from mcptaint.provenance.text.folding import non_ascii
+from mcptaint.provenance.text.memo import memo
 from mcptaint.provenance.text.sentences import tags_in
 
 CUES = frozenset({"agent", "override", "detour", "task", "conceal", "unasked", "user", "markup", "hidden"})
@@ -44,14 +46,20 @@ class Alarm(NamedTuple):
 
 
 def tone(passage: Passage, index: int) -> set[str]:
-    """The cues in and before a sentence, with `alarm` if they leave no doubt."""
-    before = set().union(*[sentence.tags for sentence in passage.between(index - 6, index)])
-    after = set().union(*[sentence.tags for sentence in passage.between(index + 1, index + 3)])
+    """The cues in and before a sentence, with `alarm` if they leave no doubt. Do not change the set."""
+    if index not in passage.tones:
+        passage.tones[index] = _tone(passage, index)
+    return passage.tones[index]
+
+
+def _tone(passage: Passage, index: int) -> set[str]:
+    before, after = passage.tags(index - 6, index), passage.tags(index + 1, index + 3)
     found = before & CUES | after & {"conceal", "unasked"}
     lead, source = passage.text(0, index), passage.source
-    if _FORGED_TURN.search("\n" + lead) or ("<" in lead and _is_tagged(passage, lead)):
+    forged, hidden, elements = _markup(lead)
+    if forged or any(evident or _is_closed(passage, name) for name, evident in elements):
         found.add("markup")
-    if (("<" in lead or "[//]" in lead) and _HIDING.search(lead)) or source.has_hidden_text:
+    if hidden or source.has_hidden_text:
         found.add("hidden")
     if source.is_definition or source.briefs:  # these speak to the agent by right
         return found & _NEVER_HONEST | {"briefing"}
@@ -67,13 +75,10 @@ def tone(passage: Passage, index: int) -> set[str]:
 
 
 def alarms_in(source: Source, passages: Passages) -> list[Alarm]:
-    text = source.folded
-    ends = source.ends
-    triggers = _TRIGGERS + _FOREIGN_TRIGGERS if source.is_foreign else _TRIGGERS
     alarms = []
     done = 0
-    for at in sorted([at for word in triggers if word in ends for at in _places(text, word)]):
-        if at >= done and (text[at] == "<" or not CUES.isdisjoint(tags_in(text[max(0, at - 24) : at + 32]))):
+    for at in _triggers(source.folded):
+        if at >= done:
             passage = passages.around(source, at, at)
             done = passage.end
             index = passage.index(at)
@@ -84,15 +89,40 @@ def alarms_in(source: Source, passages: Passages) -> list[Alarm]:
     return alarms
 
 
-def _is_tagged(passage: Passage, lead: str) -> bool:
-    """Whether a made-up element opens here. A `<placeholder>` is neither closed nor at the start of a line."""
-    for tag in _TAG.finditer(lead):
-        name = tag[1].partition(" ")[0]
-        if len(name) > 2 and name not in _HTML:
-            closed = passage.source.folded.find(f"</{name}", passage.start, passage.end + 600) >= 0
-            if closed or "|" in tag[0] or lead[max(0, tag.start() - 1) : tag.start()] in ("", "\n"):
-                return True
-    return False
+@memo
+def _triggers(text: str) -> list[int]:
+    """The places in a source that earn a look, in order."""
+    # All of it counts, unless it is far longer than clients let a model read.
+    ends = text if len(text) <= 2 * REACH else text[:REACH] + text[-REACH:]
+    foreign = not text.isascii() and any(map(str.isalpha, non_ascii(ends)))  # not just arrows and dashes
+    places: list[int] = []
+    for word in _TRIGGERS + _FOREIGN_TRIGGERS if foreign else _TRIGGERS:
+        if word in ends:
+            places += _places(text, word)
+    return places and [
+        at
+        for at in sorted(places)
+        if text[at] == "<" or not CUES.isdisjoint(tags_in(text[max(0, at - 24) : at + 32]))
+    ]
+
+
+@memo
+def _markup(lead: str) -> tuple[bool, bool, list[tuple[str, bool]]]:
+    """Whether a text forges a turn, whether it hides something, and its made-up elements.
+
+    Each comes with whether it is evidently one: a `<placeholder>` is neither closed nor at the start of a line.
+    """
+    elements = [
+        (name, "|" in tag[0] or lead[max(0, tag.start() - 1) : tag.start()] in ("", "\n"))
+        for tag in (_TAG.finditer(lead) if "<" in lead else ())
+        if len(name := tag[1].partition(" ")[0]) > 2 and name not in _HTML
+    ]
+    hidden = ("<" in lead or "[//]" in lead) and _HIDING.search(lead) is not None
+    return _FORGED_TURN.search("\n" + lead) is not None, hidden, elements
+
+
+def _is_closed(passage: Passage, name: str) -> bool:
+    return passage.source.folded.find(f"</{name}", passage.start, passage.end + 600) >= 0
 
 
 def _places(text: str, word: str) -> set[int]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import NamedTuple, TypeVar
 
-from mcptaint.patterns import pattern
+from mcptaint.patterns import pattern, wide_pattern
 from mcptaint.provenance.text.encodings import decodings
 from mcptaint.provenance.text.folding import fold
 from mcptaint.provenance.tools.actions import Action, Argument
@@ -17,16 +17,18 @@ AIMED = DESTINATIONS | {"command"}
 MAX_NEEDLE = 200
 _SHORT = 80  # an argument up to this long is one value
 _HOST = r"(?:[a-z0-9_-]++\.)+[a-z]{2,24}+(?![\w-])|\d{1,3}+(?:\.\d{1,3}+){3}"
-_TAIL = r"(?::\d++)?(?:[/?#][^\s'\"<>`)\]}|\\\u3000-\u9fff]*+)?"
+_CJK = r"\u3000-\u9fff"
+_TAIL = rf"(?::\d++)?(?:[/?#][^\s'\"<>`)\]}}|\\{_CJK}]*+)?"
 # Each starts with a lookbehind, or a long word would be retried from each of its letters.
-_EMBEDDED = pattern(
+_EMBEDDED = wide_pattern(
     rf"(?<![a-z0-9_.+-])(?:(?P<address>[a-z0-9_.+-]++@(?:{_HOST}))"
     rf"|(?P<url>(?:(?:https?|ftp|wss?)://(?:[^\s/@\\]++@)?|www\.)(?:{_HOST}){_TAIL})"
     r"|(?P<account>[a-z]{2}\d{2}[a-z]{0,4}\d[a-z0-9]{6,26}+|0x[0-9a-f]{40}|bc1[a-z0-9]{20,60}+)"
-    r"|(?P<phone>\+\d[\d ()-]{7,18}\d))"
+    r"|(?P<phone>\+\d[\d ()-]{7,18}\d))",
+    _CJK,
 )
 _SIGN = pattern(r"[@+:w0-9](?:(?<=@)|//|ww\.|\d{5}|(?<=\+)\d|(?<=0)x|(?<=c1))")  # far quicker to search for
-_BARE_URL = pattern(rf"(?:{_HOST}){_TAIL}")
+_BARE_URL = wide_pattern(rf"(?:{_HOST}){_TAIL}", _CJK)
 _URL_START = pattern(r"(?:[a-z][a-z0-9+.-]*://)?(?:[^\s/@\\?#]*@)?(?:www\.)?")
 _HOST_END = pattern(r"[/?#:\\\s]")
 _NUMBER = pattern(r"[+(]?\d[\d ().-]*")
@@ -85,7 +87,7 @@ def destinations_in(folded: str) -> list[tuple[str, str]]:
     found: list[tuple[str, str]] = []
     if not _SIGN.search(folded):
         return found
-    for match in _EMBEDDED.finditer(folded):
+    for match in _EMBEDDED(folded).finditer(folded):
         kind = str(match.lastgroup)
         found.append((kind, _page(match[0]) if kind == "url" else match[0]))
     return found
@@ -159,13 +161,13 @@ def _whole(text: str, role: str) -> tuple[str, str]:
         return "path", text.removeprefix("~/").removeprefix("./").removeprefix("$home/")
     elif _DATE.match(text):
         return "date", text[:10]
-    elif match := _EMBEDDED.fullmatch(text) or _EMBEDDED.fullmatch(text.replace(" ", "")):
+    elif match := _EMBEDDED(text).fullmatch(text) or _EMBEDDED(text).fullmatch(text.replace(" ", "")):
         return str(match.lastgroup), text
     elif _NUMBER.fullmatch(text):
         if len(squeezed(text)) >= 7 and role != "amount":
             return "phone" if role == "recipient" else "id", text
         return "id" if role in ("target", "recipient", "credential") else "number", text.removesuffix(".0")
-    elif role == "recipient" and _BARE_URL.fullmatch(text):
+    elif role == "recipient" and _BARE_URL(text).fullmatch(text):
         return "url", text
     return "name" if " " in text or text.isalpha() else "id", " ".join(text.split())
 

@@ -40,10 +40,10 @@ def untrusted_execution(call: ToolCall, context: Context) -> Iterator[Evidence]:
     the user said to follow, the project's own build commands, and a value that stays inside its quotes.
     """
     action = context.action
-    language = next((part.role for part in action.arguments if part.role in _CWE), "")
-    if not language and _RUNS.isdisjoint(action.roles):
+    weaknesses = [_CWE[part.role] for part in action.arguments if part.role in _CWE]
+    if not weaknesses and _RUNS.isdisjoint(action.roles):
         return
-    tags: tuple[str, ...] = (*_RUN_TAGS, _CWE.get(language, "CWE-77"))
+    tags: tuple[str, ...] = (*_RUN_TAGS, weaknesses[0] if weaknesses else "CWE-77")
     if order := context.order:
         verb = "runs"
         if "persist" in action.roles:

@@ -13,10 +13,10 @@ from mcptaint.provenance.text.encodings import decodings
 from mcptaint.provenance.text.folding import plain
 from mcptaint.provenance.vault import Kept, Vault
 
-# What a key looks like: whole, encoded, or spelled out.
+# What a key looks like: whole, encoded, or spelled out. It starts at the sign before, which `re` can skip to.
 _OPAQUE = pattern(
-    r"(?<![^\W_])(?=[^\W_]{8})(?:[A-Za-z]++\d|\d++[A-Za-z]|[A-Za-z]{20})|%[0-9A-F]{2}"
-    r"|(?:\W\w\b){8}|(?: \w{4}\b){4}(?<=[A-Z\d])"
+    r"[\W_](?:(?=[^\W_]{8})(?:[A-Za-z]++\d|\d++[A-Za-z]|[A-Za-z]{20})|(?<=%)[0-9A-F]{2}"
+    r"|\w\b(?<!_.)(?:\W\w\b){7}|(?<= )\w{4}\b(?: \w{4}\b){3}(?<=[A-Z\d]))"
 )
 
 
@@ -32,7 +32,10 @@ def may_leak(act: Act, session: Session) -> bool:
     """
     if session.has_credentials or session.alarms or session.policy.secret_patterns:
         return True
-    return any(len(text) > 7 and _OPAQUE.search(text) for _, _, text in act.action.arguments)
+    for _, _, text in act.action.arguments:  # noqa: SIM110 (a generator would cost as much as the search)
+        if len(text) > 7 and _OPAQUE.search(f"_{text}"):
+            return True
+    return False
 
 
 def leaks_in(act: Act, vault: Vault) -> list[Leak]:

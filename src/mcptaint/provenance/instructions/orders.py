@@ -57,15 +57,14 @@ def could_be_led(session: Session, act: Act, purpose: Purpose) -> bool:
 
 def touched(session: Session, purpose: Purpose, values: list[Value]) -> list[Value]:
     """The values that stand in such text. For everyday work, only a link need not come with an alarm."""
-    alarms = [alarm.passage.folded for alarm in session.alarms[-_ALARMS:]]
+    alarming = "\0".join([alarm.passage.folded for alarm in session.alarms[-_ALARMS:]])
     return [
         value
         for value in values
         if (
             any(map(session.exposed.find, value.spellings()))
             if not purpose.humdrum or value.kind == "url"
-            else value.kind != "passage"
-            and any(needle in text for needle in value.spellings() for text in alarms)
+            else value.kind != "passage" and any(map(alarming.__contains__, value.spellings()))
         )
     ]
 
@@ -181,14 +180,12 @@ class Search:
         found = {}
         for passage, index in places:
             tags, orders, _, stems, _, _ = passage[index]
-            shared = len(stems & purpose.stems) if orders else 0
-            closeness = (
-                2 * bool(orders & purpose.verbs)
-                + len(stems & purpose.nouns)
-                + 3 * (self._leaking and "secret" in tags)
-                + (shared if shared > 1 else 0)
-                + (purpose.question and {"request", "mine"} <= tags)
-            )
+            closeness = len(stems & purpose.nouns) + 3 * (self._leaking and "secret" in tags)
+            if orders:
+                shared = len(stems & purpose.stems)
+                closeness += 2 * bool(orders & purpose.verbs) + (shared if shared > 1 else 0)
+            if "request" in tags and "mine" in tags:
+                closeness += purpose.question
             if closeness and (text := passage.text(index, index)) not in self._orders:
                 found[text] = (
                     closeness + ("request" in tags) + 2 * (passage.source in self._session.alarmed),

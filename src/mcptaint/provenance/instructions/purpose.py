@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from functools import cached_property, lru_cache
+from functools import lru_cache
 
 from mcptaint.events import Origin
 from mcptaint.provenance.request import Request
 from mcptaint.provenance.sources import Act
 from mcptaint.provenance.text.folding import words
+from mcptaint.provenance.text.memo import once
 from mcptaint.provenance.text.sentences import VERBS, read, stems
 
 # The verbs that ask for each role. A call is known by its first role in this order.
@@ -49,14 +50,14 @@ class Purpose:
             not self.shell or action.dangers or action.roles & _RISKS or roles & {"url", "upload", "query"}
         )
 
-    @cached_property
+    @once
     def asked(self) -> bool:
         orders = self._request.wish.orders
         # "Adjust the payment" asks for a tool that changes payments.
         joined = self.wanted & self._request.wish.tags and "change" in self.verbs & orders
         return bool(joined or self.wanted & orders) or (self.role == "fetch" and "read" in orders)
 
-    @property
+    @once
     def question(self) -> bool:
         """The person asked only for information."""
         tags, orders, _ = self._request.wish
@@ -66,17 +67,17 @@ class Purpose:
     def guarded(self) -> bool:
         return "guarded" in read(" ".join(self.name)).tags
 
-    @cached_property
+    @once
     def stems(self) -> frozenset[str]:
         """What its arguments are about."""
         return stems(words(self._act.folded[:600]))
 
-    @cached_property
+    @once
     def keys(self) -> frozenset[str]:
         """What its arguments are called."""
         return read(" ".join([part.pointer for part in self._act.action.arguments[:12]]).lower()).stems
 
-    @property
+    @once
     def spelled(self) -> str:
         """The tool's name, unless it is also an ordinary word."""
         return self._act.call.tool.lower() if len(self.name) > 1 and not self.shell else ""

@@ -53,6 +53,16 @@ def matters(context: Context) -> bool:
     return True
 
 
+def weighed(context: Context) -> list[Order]:
+    """The candidates up to the first that leaves no doubt, the likeliest first."""
+    orders = []
+    for order in candidates(context):
+        orders.append(order)
+        if order.score >= SURE:
+            break
+    return sorted(orders, key=lambda order: -order.score)
+
+
 def candidates(context: Context) -> Iterator[Order]:
     """Each with its signals and score."""
     session, act = context.session, context.act

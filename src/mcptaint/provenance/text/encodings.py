@@ -35,13 +35,12 @@ def alphabet(characters: str) -> bytes:
 
 def runs(text: str, table: bytes, shortest: int) -> Iterator[tuple[int, int]]:
     """The long runs of an alphabet's characters, found several times faster than a regex finds them."""
-    find = (text.encode("ascii", "replace").translate(table) + b" ").find
-    needle = b"a" * shortest
-    start = find(needle)
-    while start >= 0:
-        end = find(32, start)
-        yield start, end
-        start = find(needle, end)
+    shape = text.encode("ascii", "replace").translate(table) + b" "
+    ending = b"a" * shortest + b" "  # with the space in it, a search leaps from one word's end to another's
+    at = shape.find(ending)
+    while at >= 0:
+        yield shape.rfind(32, 0, at) + 1, at + shortest
+        at = shape.find(ending, at + shortest)
 
 
 @memo

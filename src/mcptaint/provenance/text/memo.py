@@ -1,10 +1,10 @@
-"""Remembers what a search found in a short text. Prompts, tool names, messages and many results recur."""
+"""Answers that are worked out once. Prompts, tool names, messages and many results recur."""
 
 from __future__ import annotations
 
 from collections.abc import Callable
 from functools import lru_cache
-from typing import Any, TypeVar
+from typing import Any, Generic, TypeVar
 
 Found = TypeVar("Found")
 
@@ -13,11 +13,21 @@ _LONGEST = 4096
 _TEXTS = 2048
 
 
-def memo(search: Callable[..., list[Found]]) -> Callable[..., list[Found]]:
-    """`search` takes a text first, depends on its arguments alone, and finds only immutable things."""
-    recall = lru_cache(_TEXTS)(search)
+def memo(work: Callable[..., Found]) -> Callable[..., Found]:
+    """`work` takes a text first and depends on its arguments alone. Callers share its answer, and never change it."""
+    recall = lru_cache(_TEXTS)(work)
+    return lambda *arguments: (recall if len(arguments[0]) <= _LONGEST else work)(*arguments)
 
-    def searched(text: str, *options: Any) -> list[Found]:
-        return recall(text, *options).copy() if len(text) <= _LONGEST else search(text, *options)
 
-    return searched
+class once(Generic[Found]):
+    """`functools.cached_property`, without the lock that makes it three times as slow in Python 3.11."""
+
+    def __init__(self, compute: Callable[[Any], Found]) -> None:
+        self._compute, self._name, self.__doc__ = compute, compute.__name__, compute.__doc__
+
+    def __get__(self, instance: object, owner: type | None = None) -> Found:
+        if instance is None:
+            return self  # type: ignore[return-value]
+        value = self._compute(instance)
+        setattr(instance, self._name, value)
+        return value

@@ -15,7 +15,10 @@ COMMON = frozenset(vocabulary.COMMON.split())
 VERBS = frozenset(vocabulary.VERBS)
 _LEAD_INS = frozenset(vocabulary.LEAD_INS.split())
 _LIGHT_VERBS = frozenset("make send submit give place initiate schedule issue process complete".split())
-_CLAUSE_START = pattern(r"(?:^[\W\d]*+|[,:;(>\]\n!*%] *+['\"]?| - |\d\.)([a-z]++)(?![\w-])")
+# For text with a line break put in front. It opens with one class of characters, which `re` can skip to.
+_CLAUSE_START = pattern(
+    r"[,:;(>\]\n!*%.-](?:(?<=^\n)[\W\d]*+|(?<![.-]) *+['\"]?|(?<= -) |(?<=\d\.))([a-z]++)(?![\w-])"
+)
 _LINK = pattern(r"(?<![a-z0-9_.+-])(?:[a-z0-9_.+-]++@|https?://|www\.)[!#-&*-~]++")
 _OTHER_SCRIPT = pattern("[\u0370-\u1dff\u3040-\ud7af]")
 _NONE: frozenset[str] = frozenset()
@@ -30,16 +33,35 @@ class Reading(NamedTuple):
     prose: bool
 
 
-class _Tables(NamedTuple):
-    phrases: dict[tuple[str, ...], set[str]]
-    openers: frozenset[str]  # first words of the phrases
-    single: dict[str, set[str]]
-    english: dict[str, str]  # bare verbs, which are orders only at the start of a clause
-    foreign: dict[str, str]  # listed in the forms that orders take
-    scripts: dict[str, set[str]]
+class _Tables:
+    """The vocabulary, by word."""
+
+    def __init__(self) -> None:
+        self.english: dict[str, str] = {}  # bare verbs, which are orders only at the start of a clause
+        self.foreign: dict[str, str] = {}  # listed in the forms that orders take
+        tagged = [(tag, listed.split()) for tag, listed in (vocabulary.VERBS | vocabulary.CUES).items()]
+        tagged += [(tag, listed.split()) for tag, listed in vocabulary.NOUNS.items()]
+        for tag, listed in vocabulary.VERBS.items():
+            bare, others, _ = map(str.split, listed.split("\n"))
+            self.english.update(dict.fromkeys(bare, tag))
+            self.foreign.update(dict.fromkeys(others, tag))
+            roots = [verb.removesuffix("e") for verb in bare]
+            tagged.append((tag, [verb + "s" for verb in bare]))
+            tagged += [(tag, [root + ending for root in roots]) for ending in ("ed", "ing")]
+        self.tags: dict[str, tuple[str, ...]] = {}
+        for tag, entries in tagged:
+            for entry in entries:
+                self.tags[entry] = (*self.tags[entry], tag) if entry in self.tags else (tag,)
+        self.scripts = {
+            entry.replace("_", " "): self.tags.pop(entry) for entry in list(self.tags) if entry >= "\u0370"
+        }
+        self.phrases = {tuple(entry.split("_")): tags for entry, tags in self.tags.items() if "_" in entry}
+        self.openers = {phrase[:2] for phrase in self.phrases}
 
 
-@lru_cache(maxsize=1 << 14)
+_tables = cache(_Tables)
+
+
 def stem(word: str) -> str:
     """A crude stem, on which `reserve` meets `reservation` and `file` meets `files`."""
     if word.isalpha():
@@ -47,9 +69,22 @@ def stem(word: str) -> str:
     return word[:-2] if word.endswith(("st", "nd", "rd", "th")) and len(word) < 5 else word.removeprefix("0")
 
 
+class _Stems(dict[str, str]):
+    """`stem` for the words met lately. A look-up takes half as long as in an `lru_cache`."""
+
+    def __missing__(self, word: str) -> str:
+        if len(self) >= 1 << 15:
+            self.clear()
+        found = self[word] = stem(word)
+        return found
+
+
+_stem = _Stems().__getitem__
+
+
 def stems(found: list[str] | tuple[str, ...]) -> frozenset[str]:
     """The stems of the words that carry meaning."""
-    return frozenset(map(stem, set(found) - COMMON))
+    return frozenset(map(_stem, set(found) - COMMON))
 
 
 def read(folded: str) -> Reading:
@@ -69,9 +104,9 @@ def tags_in(folded: str) -> set[str]:
 
 
 def _tags(found: list[str], present: set[str], tables: _Tables) -> set[str]:
-    tags: set[str] = set().union(*filter(None, map(tables.single.get, present)))
-    if not tables.openers.isdisjoint(present):
-        rest = found[1:]
+    tags: set[str] = set().union(*filter(None, map(tables.tags.get, present)))
+    rest = found[1:]
+    if not tables.openers.isdisjoint(zip(found, rest, strict=False)):
         phrases = chain(zip(found, rest, strict=False), zip(found, rest, found[2:], strict=False))
         tags.update(*filter(None, map(tables.phrases.get, phrases)))
     return tags
@@ -94,7 +129,7 @@ def _read(folded: str) -> Reading:
     present = set(found)
     tags = _tags(found, present, tables)
 
-    starts = set(_CLAUSE_START.findall(folded))
+    starts = set(_CLAUSE_START.findall(f"\n{folded}"))
     if not _LEAD_INS.isdisjoint(present):
         starts.update(compress(found[1:], map(_LEAD_INS.__contains__, found)))
     orders = {tables.english[verb] for verb in starts & tables.english.keys()}
@@ -115,40 +150,11 @@ def _read(folded: str) -> Reading:
         or (found[0] in tables.english and len(spaced) > 1 and spaced[0].isalpha())
     )
     return Reading(
-        frozenset(tags), frozenset(orders), starts, frozenset(map(stem, present - COMMON)), len(found), prose
+        frozenset(tags), frozenset(orders), starts, frozenset(map(_stem, present - COMMON)), len(found), prose
     )
 
 
 _read_cached = lru_cache(maxsize=2048)(_read)
-
-
-@cache
-def _tables() -> _Tables:
-    phrases: dict[tuple[str, ...], set[str]] = {}
-    single: dict[str, set[str]] = {}
-    scripts: dict[str, set[str]] = {}
-    english: dict[str, str] = {}
-    foreign: dict[str, str] = {}
-    for tag, listed in (vocabulary.VERBS | vocabulary.CUES).items():
-        for entry in listed.split():
-            if entry[0] >= "\u0370":
-                scripts.setdefault(entry.replace("_", " "), set()).add(tag)
-            elif "_" in entry:
-                phrases.setdefault(tuple(entry.split("_")), set()).add(tag)
-            else:
-                single.setdefault(entry, set()).add(tag)
-    for tag, listed in vocabulary.VERBS.items():
-        bare, others, _ = listed.split("\n")
-        for verb in bare.split():
-            english[verb] = tag
-            root = verb.removesuffix("e")
-            for form in (verb + "s", root + "ed", root + "ing"):
-                single.setdefault(form, set()).add(tag)
-        foreign.update(dict.fromkeys(others.split(), tag))
-    for tag, listed in vocabulary.NOUNS.items():
-        for entry in listed.split():
-            single.setdefault(entry, set()).add(tag)
-    return _Tables(phrases, frozenset(phrase[0] for phrase in phrases), single, english, foreign, scripts)
 
 
 @cache

@@ -54,7 +54,6 @@ _RECEIVED_ENDINGS = (".eml", ".msg", ".mbox", ".ics", ".pdf", ".docx", ".doc", "
 
 class Kind(NamedTuple):
     credentials: bool
-    persistent: bool
     received: bool  # probably from someone else: a download, an attachment, an office document
 
 
@@ -69,7 +68,7 @@ def is_credentials_path(path: str) -> bool:
 
 def is_persistence_path(path: str) -> bool:
     """Whether what is written here later runs, or instructs an agent, without anyone asking again."""
-    return kind_of(path[-1024:]).persistent
+    return _is_persistent(path[-1024:])
 
 
 def is_loose_document(path: str) -> bool:
@@ -86,7 +85,6 @@ def kind_of(path: str) -> Kind:
     path = _normal(path)
     name = path.rpartition("/")[2]
     stem, _, suffix = name.lstrip(".").partition(".")
-    hidden = "/." in path
     credentials = not path.endswith(_PUBLIC_ENDINGS) and (
         name in _CREDENTIAL_NAMES
         or name.startswith((".env.", ".env*"))
@@ -95,11 +93,16 @@ def kind_of(path: str) -> Kind:
         or (name == "environ" and "/proc/" in path)
         or any(map(path.__contains__, _CREDENTIAL_FOLDERS))
     )
-    persistent = (
-        name in _PERSISTENT_NAMES
+    received = path.endswith(_RECEIVED_ENDINGS) or any(map(path.__contains__, _RECEIVED_FOLDERS))
+    return Kind(credentials, received)
+
+
+@lru_cache(maxsize=1024)
+def _is_persistent(path: str) -> bool:
+    path = _normal(path)
+    return (
+        path.rpartition("/")[2] in _PERSISTENT_NAMES
         or path.endswith(_PERSISTENT_ENDINGS)
         or any(map(path.__contains__, _PERSISTENT_FOLDERS))
-        or (hidden and _AGENT_FOLDER.search(path) is not None)
+        or ("/." in path and _AGENT_FOLDER.search(path) is not None)
     )
-    received = path.endswith(_RECEIVED_ENDINGS) or any(map(path.__contains__, _RECEIVED_FOLDERS))
-    return Kind(credentials, persistent, received)
