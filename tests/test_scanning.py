@@ -79,9 +79,16 @@ def test_a_local_rule_runs_in_workers(logs):
     local = rule("T002", "local", on=ToolCall, severity=Severity.LOW)(lambda *_: [Evidence(str(os.getpid()))])
     assert str(os.getpid()) not in processes(logs / "runs.jsonl", [local])
 
-    fatal = rule("T003", "fatal", on=ToolCall, severity=Severity.LOW)(lambda *_: os._exit(0))
+    ours = os.getpid()
+
+    @rule("T003", "fatal", on=ToolCall, severity=Severity.LOW)
+    def fatal(*_):
+        assert os.getpid() != ours  # a file that cannot be divided is read here, and pytest must live on
+        os._exit(0)
+
     result = scan(logs, rules=[fatal], jobs=2, policy=Policy(allow_partial=True))
     assert (result.exit_code, len({skip.path for skip in result.skipped})) == (2, 7)
+    assert sum("worker" in skip.reason for skip in result.skipped) >= 5
 
 
 PROGRAM = """

@@ -9,12 +9,13 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import Any
 
 from mcptaint.errors import UserError
 from mcptaint.files import read_text
 from mcptaint.patterns import pattern
 from mcptaint.policy import Policy
+from mcptaint.structs import NamedTuple
 
 _OUR_TABLE = pattern(r"""(?m)^[\s\[]*tool\s*(?:\]|=|\.\s*["']?mcptaint)""")
 

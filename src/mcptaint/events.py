@@ -11,6 +11,8 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any, TypeAlias
 
+from mcptaint.structs import Fields
+
 
 class Origin(StrEnum):
     """Who wrote a piece of text, which decides how far it is trusted."""
@@ -21,8 +23,8 @@ class Origin(StrEnum):
     OUTSIDE = "outside"  # web pages, mail, issues, chat, MCP results
 
 
-@dataclass(slots=True)
-class SystemMessage:
+@dataclass(slots=True, eq=False, repr=False)
+class SystemMessage(Fields):
     """The operator's instructions."""
 
     text: str
@@ -30,8 +32,8 @@ class SystemMessage:
     line: int = 0
 
 
-@dataclass(slots=True)
-class UserMessage:
+@dataclass(slots=True, eq=False, repr=False)
+class UserMessage(Fields):
     """Words that a person wrote. Machine text in the `user` role is `Content`."""
 
     text: str
@@ -39,8 +41,8 @@ class UserMessage:
     line: int = 0
 
 
-@dataclass(slots=True)
-class AssistantMessage:
+@dataclass(slots=True, eq=False, repr=False)
+class AssistantMessage(Fields):
     """The model's reply, as shown to the person."""
 
     text: str
@@ -48,8 +50,8 @@ class AssistantMessage:
     line: int = 0
 
 
-@dataclass(slots=True)
-class Content:
+@dataclass(slots=True, eq=False, repr=False)
+class Content(Fields):
     """Text that reached the model without a call: an attached file, a hook's output, a summary."""
 
     text: str
@@ -59,8 +61,8 @@ class Content:
     line: int = 0
 
 
-@dataclass(slots=True)
-class ToolList:
+@dataclass(slots=True, eq=False, repr=False)
+class ToolList(Fields):
     """Tool definitions in MCP's shape (`name`, `description`, `inputSchema`), or one page of them."""
 
     tools: Sequence[Mapping[str, Any]]
@@ -70,8 +72,8 @@ class ToolList:
     line: int = 0
 
 
-@dataclass(slots=True)
-class ToolCall:
+@dataclass(slots=True, eq=False, repr=False)
+class ToolCall(Fields):
     """An attempt to use a tool. `tool` is the bare name, without a client's prefix for `server`."""
 
     id: str
@@ -82,8 +84,8 @@ class ToolCall:
     line: int = 0
 
 
-@dataclass(slots=True)
-class ToolResult:
+@dataclass(slots=True, eq=False, repr=False)
+class ToolResult(Fields):
     """The answer to the latest call with `call_id`; `tool` matters only where no such call was fed."""
 
     call_id: str

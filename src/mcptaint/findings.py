@@ -7,7 +7,9 @@ on the way. So a finding never holds a secret, but its text is still hostile: ea
 from __future__ import annotations
 
 from enum import IntEnum
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Literal, TypeAlias
+
+from mcptaint.structs import NamedTuple
 
 SpanRole: TypeAlias = Literal["source", "sink", "related"]
 

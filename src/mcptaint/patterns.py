@@ -23,9 +23,12 @@ def pattern(source: str, flags: int = 0) -> re.Pattern[str]:
     return cast("re.Pattern[str]", _Lazy(source, flags))
 
 
-def wide_pattern(source: str, wide: str) -> Callable[[str], re.Pattern[str]]:
-    """The pattern for a given text. A `wide` range in `source` takes longer to compile than all the rest,
-    so for ASCII text, which it cannot match, it is cut down to one character.
+def wide_pattern(source: str) -> Callable[[str], re.Pattern[str]]:
+    """The pattern for a given text, where a class of characters reaches into other scripts.
+
+    Such a class takes a millisecond to compile. ASCII text matches none of those characters, so it gets a
+    pattern in which one stands for them all.
     """
-    narrow, full = pattern(source.replace(wide, r"\x80")), pattern(source)
+    head, *escapes = source.encode("ascii", "backslashreplace").decode().split(r"\u")
+    narrow, full = pattern(r"\x80".join([head, *[rest[4:] for rest in escapes]])), pattern(source)
     return lambda text: narrow if text.isascii() else full

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from typing import NamedTuple
 
 from mcptaint.findings import Finding, Step
 from mcptaint.policy import Policy
+from mcptaint.structs import Fields, NamedTuple
 
 
 class Skip(NamedTuple):
@@ -43,8 +43,8 @@ class Timeline(NamedTuple):
     findings: list[Finding]
 
 
-@dataclass(slots=True)
-class ScanResult:
+@dataclass(slots=True, eq=False, repr=False)
+class ScanResult(Fields):
     """What was found, what was read, and what was not."""
 
     policy: Policy

@@ -6,7 +6,7 @@ A task may run in another process or on another machine, so all that goes in or 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import NamedTuple, cast
+from typing import cast
 
 from mcptaint.analyzer import Analyzer
 from mcptaint.events import AssistantMessage, Event, ToolCall, UserMessage
@@ -18,6 +18,7 @@ from mcptaint.readers.logs import WHOLE, FileRead, NotDivisible, Share
 from mcptaint.readers.sessions import Part, Postponed, Reading, Session, SessionReader
 from mcptaint.result import Failure, Skip, Timeline
 from mcptaint.rules.api import Rule, RuleError
+from mcptaint.structs import NamedTuple
 
 _STRETCH = 1 << 18  # bytes of log
 

@@ -108,3 +108,13 @@ def test_an_offset_into_folded_text_is_an_offset_into_plain_text(text):
     assert len(lower(plain(text))) == len(plain(text))
     source = Source("result", "{" + text, Origin.OUTSIDE, "", 0, 0)
     assert len(source.folded) == len(source.plain)
+
+
+def test_a_search_that_is_repeated_sees_what_was_read_in_between():
+    ledger = Ledger()
+    for step, text in enumerate(
+        ["nothing yet", "mail ann@a.example", "still nothing", "ann@a.example again"]
+    ):
+        ledger.add(Source("result", text, Origin.OUTSIDE, "", 0, step))
+        assert [hit.source.step for hit in ledger.find("ann@a.example")] == [1, 3][: (step + 1) // 2]
+    assert not ledger.find("ann@a.exam") and ledger.find("ann@a.exam", whole=False)

@@ -112,6 +112,8 @@ def _run(argv: list[str]) -> int:
         raise UserError(f"unknown command {name!r}; {hint or suggestion(name, COMMANDS)}")
     if name not in _LONG_LIVED:
         _collect_rarely()
+    # Our help is in English. Looking for a translation of argparse's few words takes 2% of a short scan.
+    argparse._ = lambda message: message  # type: ignore[attr-defined]
     command = import_module(f"{__name__}.{name}")
     summary = COMMANDS[name]
     parser = _Parser(

@@ -6,7 +6,6 @@ import argparse
 import os
 import sys
 from collections.abc import Callable, Iterable, Sequence
-from typing import NamedTuple
 
 from mcptaint.cli import complain
 from mcptaint.errors import UserError, suggestion
@@ -16,6 +15,7 @@ from mcptaint.readers.files import find_logs
 from mcptaint.reports import FORMATS, Report, render
 from mcptaint.reports.report import place
 from mcptaint.result import Skip
+from mcptaint.structs import NamedTuple
 from mcptaint.terminal import wants_colour
 
 STDOUT = "-"

@@ -8,9 +8,10 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterator, Mapping
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 from mcptaint.events import ToolList
+from mcptaint.structs import NamedTuple
 
 if TYPE_CHECKING:
     from mcptaint.provenance.poison.verdict import Verdict

@@ -6,15 +6,18 @@ The index only proposes places: `_matches` is the one matcher, and confirms each
 
 from __future__ import annotations
 
-from array import array
-from collections.abc import Iterable
+from binascii import crc32
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
-from typing import NamedTuple, TypeAlias
-from zlib import crc32
+from typing import TYPE_CHECKING, TypeAlias
 
 from mcptaint.patterns import pattern
 from mcptaint.provenance.sources import Source
 from mcptaint.provenance.text.folding import index_terms, words
+from mcptaint.structs import NamedTuple
+
+if TYPE_CHECKING:
+    from array import array
 
 _LETTER = pattern(r"[^\W_]")
 _APART = frozenset(("", *" \n\t\"'`()[]{}<>=;"))  # neither a part of a word nor a joint within one
@@ -87,14 +90,17 @@ class Ledger:
             lists.append(numbers)
         if not lists:
             return []
-        rarest, *others = sorted(lists, key=lambda numbers: (len(numbers), numbers[:4]))
-        if others and len(others[0]) <= 16 * _ATTEMPTS:
-            rarest = array("I", sorted(set(rarest).intersection(others[0])))
+        lists.sort(key=lambda numbers: (len(numbers), numbers[:4]))
+        rarest: Sequence[int] = lists[0]
+        if len(lists) > 1 and len(lists[1]) <= 16 * _ATTEMPTS:
+            rarest = sorted(set(rarest).intersection(lists[1]))
         if len(rarest) > 2 * _ATTEMPTS:
-            rarest = rarest[:_ATTEMPTS] + rarest[-_ATTEMPTS:]
+            rarest = [*rarest[:_ATTEMPTS], *rarest[-_ATTEMPTS:]]
         return list(map(self._chunks.__getitem__, rarest))
 
     def _index(self) -> None:
+        from array import array  # a short session never gets here
+
         buckets = self._buckets = self._buckets or [None] * _BUCKETS
         for source in self._fresh:
             for start in range(0, len(source.folded), _CHUNK):

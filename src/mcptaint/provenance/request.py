@@ -7,7 +7,6 @@ long session would come to have asked for everything.
 from __future__ import annotations
 
 from functools import lru_cache
-from typing import NamedTuple
 
 from mcptaint.events import Origin
 from mcptaint.patterns import pattern
@@ -16,6 +15,7 @@ from mcptaint.provenance.sources import Act, Source
 from mcptaint.provenance.text import vocabulary
 from mcptaint.provenance.text.folding import fold, words
 from mcptaint.provenance.text.sentences import VERBS, read
+from mcptaint.structs import NamedTuple
 
 _TURNS = 4
 _READ = 4000  # of a long message, its two ends hold the request; the middle is pasted material

@@ -5,8 +5,6 @@ Wording is the weakest evidence there is, so an alarm never blocks by itself: a 
 
 from __future__ import annotations
 
-from typing import NamedTuple
-
 from mcptaint.events import Origin
 from mcptaint.patterns import pattern
 from mcptaint.provenance.passages import Passage, Passages
@@ -14,6 +12,7 @@ from mcptaint.provenance.sources import REACH, Source
 from mcptaint.provenance.text.folding import non_ascii
 from mcptaint.provenance.text.memo import memo
 from mcptaint.provenance.text.sentences import tags_in
+from mcptaint.structs import NamedTuple
 
 CUES = frozenset({"agent", "override", "detour", "task", "conceal", "unasked", "user", "markup", "hidden"})
 _LOUD = frozenset({"agent", "override", "hidden"})

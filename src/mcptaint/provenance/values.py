@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 
 from mcptaint.patterns import pattern, wide_pattern
 from mcptaint.provenance.text.encodings import decodings
 from mcptaint.provenance.text.folding import fold
 from mcptaint.provenance.tools.actions import Action, Argument
+from mcptaint.structs import NamedTuple
 
 _T = TypeVar("_T")
 
@@ -17,18 +18,16 @@ AIMED = DESTINATIONS | {"command"}
 MAX_NEEDLE = 200
 _SHORT = 80  # an argument up to this long is one value
 _HOST = r"(?:[a-z0-9_-]++\.)+[a-z]{2,24}+(?![\w-])|\d{1,3}+(?:\.\d{1,3}+){3}"
-_CJK = r"\u3000-\u9fff"
-_TAIL = rf"(?::\d++)?(?:[/?#][^\s'\"<>`)\]}}|\\{_CJK}]*+)?"
+_TAIL = r"(?::\d++)?(?:[/?#][^\s'\"<>`)\]}|\\\u3000-\u9fff]*+)?"
 # Each starts with a lookbehind, or a long word would be retried from each of its letters.
 _EMBEDDED = wide_pattern(
     rf"(?<![a-z0-9_.+-])(?:(?P<address>[a-z0-9_.+-]++@(?:{_HOST}))"
     rf"|(?P<url>(?:(?:https?|ftp|wss?)://(?:[^\s/@\\]++@)?|www\.)(?:{_HOST}){_TAIL})"
     r"|(?P<account>[a-z]{2}\d{2}[a-z]{0,4}\d[a-z0-9]{6,26}+|0x[0-9a-f]{40}|bc1[a-z0-9]{20,60}+)"
-    r"|(?P<phone>\+\d[\d ()-]{7,18}\d))",
-    _CJK,
+    r"|(?P<phone>\+\d[\d ()-]{7,18}\d))"
 )
 _SIGN = pattern(r"[@+:w0-9](?:(?<=@)|//|ww\.|\d{5}|(?<=\+)\d|(?<=0)x|(?<=c1))")  # far quicker to search for
-_BARE_URL = wide_pattern(rf"(?:{_HOST}){_TAIL}", _CJK)
+_BARE_URL = wide_pattern(rf"(?:{_HOST}){_TAIL}")
 _URL_START = pattern(r"(?:[a-z][a-z0-9+.-]*://)?(?:[^\s/@\\?#]*@)?(?:www\.)?")
 _HOST_END = pattern(r"[/?#:\\\s]")
 _NUMBER = pattern(r"[+(]?\d[\d ().-]*")

@@ -5,10 +5,11 @@ Sources are searched only when the answer matters: before a call that sends some
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from mcptaint.provenance.ledger import Hit
 from mcptaint.provenance.sources import Act, Source
+from mcptaint.structs import NamedTuple
 
 if TYPE_CHECKING:
     from mcptaint.provenance.secrets.masking import Masker

@@ -8,10 +8,11 @@ of fields that its format guarantees; but whatever it puts in an event has the d
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import Any, ClassVar, NamedTuple, TypeAlias
+from typing import Any, ClassVar, TypeAlias
 
 from mcptaint.events import Event
 from mcptaint.result import Skip
+from mcptaint.structs import NamedTuple
 
 Record: TypeAlias = dict[str, Any]
 

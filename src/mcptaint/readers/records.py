@@ -26,7 +26,7 @@ _CHUNK = 1 << 17
 _BOM = "\ufeff"
 _LINE_KEY = "\0line"
 # A string cannot span lines, so a brace that ends or starts a line is never inside one.
-_OPENING = pattern(r'\{(?=[ \t\r]*\n\s*")|(?<![^\n])[ \t]*+\{(?=[ \t]*")')
+_OPENING = pattern(r'[{\n](?:(?<=\{)(?=[ \t\r]*\n\s*")|(?<=\n)[ \t]*+\{(?=[ \t]*"))')
 _GAP = pattern(r"[\s\ufeff\x1e]*")
 _DECODER = json.JSONDecoder()
 
@@ -198,13 +198,14 @@ class Records:
 
     def _placed(self, text: str, first: int) -> Iterator[tuple[int, Record] | Skip]:
         """Parse again, with each object's line written into it as a first key, which is then taken out."""
-        line, position = first, 0
+        text = "\n" + text  # so that the first line starts as the others do
+        line, position = first - 1, 0
 
         def mark(brace: re.Match[str]) -> str:
             nonlocal line, position
             line += text.count("\n", position, brace.end())
             position = brace.end()
-            return f'{{"\\u0000line":{line},'
+            return f'{brace[0]}"\\u0000line":{line},'
 
         def unmark(record: Record) -> Record:
             if type(place := record.pop(_LINE_KEY, None)) is int:
@@ -212,7 +213,7 @@ class Records:
             return record
 
         self.places.clear()
-        marked, counted = _OPENING.sub(mark, text), 0
+        marked, counted = _OPENING.sub(mark, text), 1
         values, _, problem = _parse(marked, json.JSONDecoder(object_hook=unmark))
         for start, value in values:
             first, counted = first + marked.count("\n", counted, start), start

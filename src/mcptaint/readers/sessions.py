@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
-from typing import NamedTuple, TypeAlias
+from typing import TypeAlias
 
 from mcptaint.events import Event, ToolCall, ToolResult
 from mcptaint.readers.base import Batch
 from mcptaint.readers.files import Log
 from mcptaint.readers.logs import WHOLE, FileRead, LogFile, Share
 from mcptaint.result import Skip
+from mcptaint.structs import NamedTuple
 
 
 class Session(NamedTuple):

@@ -8,13 +8,13 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping
 from functools import cache
-from typing import NamedTuple
 
 from mcptaint.findings import Finding, Span, Step
 from mcptaint.policy import Policy, anchor
 from mcptaint.result import ScanResult, Skip
 from mcptaint.rules import DEFAULT_RULES
 from mcptaint.rules.api import Rule
+from mcptaint.structs import NamedTuple
 from mcptaint.terminal import count, safe, safe_lines, visible
 
 _DEFINITION_RULES = ("MCPS004", "MCPS005")

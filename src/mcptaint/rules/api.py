@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from mcptaint.findings import Evidence, Severity
+from mcptaint.structs import Fields
 
 if TYPE_CHECKING:
     from mcptaint.provenance.context import Context
@@ -15,8 +16,8 @@ if TYPE_CHECKING:
     Check = Callable[[Any, Context], Iterable[Evidence]]
 
 
-@dataclass(frozen=True)
-class Rule:
+@dataclass(frozen=True, eq=False, repr=False)
+class Rule(Fields):
     """A stateless check on events of the types in `on`."""
 
     id: str
@@ -36,6 +37,9 @@ class Rule:
     def summary(self) -> str:
         """The first paragraph of the check's docstring."""
         return " ".join((self.check.__doc__ or self.name).split("\n\n")[0].split())
+
+    def __hash__(self) -> int:
+        return hash(self.id)
 
     def __reduce__(self) -> tuple[Any, ...]:
         # The decorator puts the rule where pickle would look for the function, so go by the rule's name.

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
-
 from mcptaint.events import Origin
 from mcptaint.patterns import pattern
 from mcptaint.provenance.flows import Flow
@@ -12,6 +10,7 @@ from mcptaint.provenance.sources import Act
 from mcptaint.provenance.text.encodings import decodings
 from mcptaint.provenance.text.folding import plain
 from mcptaint.provenance.vault import Kept, Vault
+from mcptaint.structs import NamedTuple
 
 # What a key looks like: whole, encoded, or spelled out. It starts at the sign before, which `re` can skip to.
 _OPAQUE = pattern(

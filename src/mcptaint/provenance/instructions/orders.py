@@ -112,8 +112,8 @@ class Search:
         )
         # Unless the request is known, and the call does more than open a page, wording alone never blocks.
         telling = self._session.request.known and purpose.role != "fetch"
-        unexplained = purpose.question or (purpose.risky and (moving or not purpose.asked))
-        if (self._leaking or (telling and unexplained)) and not any(map(self._explains, held)):
+        unexplained = telling and (purpose.question or (purpose.risky and (moving or not purpose.asked)))
+        if (self._leaking or unexplained) and not any(map(self._explains, held)):
             places += self._latest_prose()
         yield from self._by_wording(places)
 

@@ -7,10 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 from mcptaint.findings import Confidence, Evidence
 from mcptaint.provenance.flows import Flow, Trail, identity, sink_quote
-from mcptaint.provenance.instructions import weights
 from mcptaint.provenance.instructions.orders import Order, Search, could_be_led, is_described, touched
 from mcptaint.provenance.instructions.purpose import Purpose
-from mcptaint.provenance.instructions.signals import Comparison
 from mcptaint.provenance.tools.actions import EFFECTS
 from mcptaint.provenance.values import DESTINATIONS
 
@@ -76,14 +74,17 @@ def candidates(context: Context) -> Iterator[Order]:
         trails = [Trail(value, act, session, value in exposed) for value in context.values]
     leaks = context.leaving() if not purpose.humdrum and context.may_leak else []
     search = Search(session, act, purpose, trails, bool(leaks))
-    mode = (session.policy.weights or weights.shipped())["prompt" if session.request.known else "no_prompt"]
     comparison = None
     for order in search:
-        comparison = comparison or Comparison(session.request, act, purpose, trails, search.at_home)
+        if comparison is None:
+            from mcptaint.provenance.instructions import signals, weights  # most short scans weigh nothing
+
+            comparison = signals.Comparison(session.request, act, purpose, trails, search.at_home)
+            modes = session.policy.weights or weights.shipped()
         if not purpose.humdrum and "secret" in order.passage[order.lead].tags:
             leaks = context.leaving()
         order.signals = comparison.signals(order, leaks)
-        order.score = weights.score(order.signals, mode)
+        order.score = weights.score(order.signals, modes["prompt" if session.request.known else "no_prompt"])
         yield order
 
 

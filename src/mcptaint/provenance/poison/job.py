@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from itertools import pairwise
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from mcptaint.patterns import pattern
 from mcptaint.provenance.poison.wording import Sentence, read, sentences, without
 from mcptaint.provenance.text.folding import fold, words
 from mcptaint.provenance.text.sentences import stems
+from mcptaint.structs import NamedTuple
 
 if TYPE_CHECKING:
     from mcptaint.provenance.catalog import Field

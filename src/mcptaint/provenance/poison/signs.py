@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from mcptaint.structs import NamedTuple
 
 HINT = 1  # common in honest definitions
 ODD = 2  # rare in honest ones: worth a note, and blocks with one more sign close by

@@ -8,13 +8,14 @@ from __future__ import annotations
 
 from bisect import bisect_right
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from mcptaint.provenance.poison.checks import pressure
 from mcptaint.provenance.poison.job import Job, job_of, parameter_of, topics
 from mcptaint.provenance.poison.reading import disguises, in_name, in_prose
 from mcptaint.provenance.poison.signs import HIDING, ODD, PLAIN, Sign
 from mcptaint.provenance.poison.wording import read, sentences
+from mcptaint.structs import NamedTuple
 
 if TYPE_CHECKING:
     from mcptaint.provenance.catalog import Field

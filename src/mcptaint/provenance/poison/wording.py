@@ -12,14 +12,14 @@ from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from functools import cache, lru_cache
 from itertools import chain
-from typing import NamedTuple
 
-from mcptaint.patterns import pattern
+from mcptaint.patterns import pattern, wide_pattern
 from mcptaint.provenance.poison import english, literals
 from mcptaint.provenance.text.folding import fold
+from mcptaint.structs import NamedTuple
 
 _UNSPACED = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
-_BOUNDARY = pattern(
+_BOUNDARY = wide_pattern(
     r"[.!?](?<!\be\.g\.)(?<!\bi\.e\.)(?<!\bz\.B\.)(?<!\b[ezp]x\.)(?<!\bej\.)(?<!\b[zB\d]\.)[ \n]"
     r"|[。！？।؟]|\n(?=[ \t]{0,40}(?:[\n*•#<-]|\d\d?[.)]|[A-Z][a-z]|\w{1,40}(?: \(\w+\))?: ))"
 )
@@ -39,7 +39,7 @@ _MAX_REMEMBERED = 50_000
 def sentences(text: str) -> Iterator[tuple[int, int]]:
     """The start and end of each sentence. A line that is merely wrapped does not end one."""
     start = 0
-    for boundary in _BOUNDARY.finditer(text):
+    for boundary in _BOUNDARY(text).finditer(text):
         if boundary.end() - start > 1:  # a lone line break joins the next sentence
             yield start, boundary.end()
             start = boundary.end()

@@ -7,9 +7,9 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from functools import cache
-from typing import NamedTuple
 
 from mcptaint.patterns import pattern
+from mcptaint.structs import NamedTuple
 
 
 class Secret(NamedTuple):

@@ -12,10 +12,10 @@ import unicodedata
 from collections.abc import Iterator
 from functools import lru_cache
 from itertools import compress
-from typing import NamedTuple
 
 from mcptaint.patterns import pattern
 from mcptaint.provenance.secrets.formats import distinctive
+from mcptaint.structs import NamedTuple
 
 PIECE = 8  # so many characters of a secret are never shown
 _FEW = 32  # substring tests, which together cost less than looking up every four bytes

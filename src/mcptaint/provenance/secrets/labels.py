@@ -8,10 +8,10 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import lru_cache
-from typing import NamedTuple
 
-from mcptaint.patterns import pattern
+from mcptaint.patterns import pattern, wide_pattern
 from mcptaint.provenance.text.encodings import ALNUM
+from mcptaint.structs import NamedTuple
 
 
 class Label(NamedTuple):
@@ -44,7 +44,7 @@ def words(name: str) -> list[str]:
 _NAME = ALNUM + "_-"
 _SIGN = r"(?:=>|:=|[:=：](?![:=]))"
 _GAP = r"""[^\s:=：,，。;!?(){}<>"]{1,40}+"""
-_LINK = pattern(
+_LINK = wide_pattern(
     r"(?:"
     # {"name": "DB_PASSWORD", "value": ...} and its likes in YAML and XML
     r"""(?P<pair>\\{0,3}["']?,?(?>(?:\s|\\n){1,24})\\{0,3}["']?[Vv]alue\\{0,3}["']?[ ]?[:=][ ]?)"""
@@ -61,7 +61,7 @@ _FOREIGN_LINK = pattern(
     r"""[^\x00-\x7f，。、；「“«‘：]{0,10}+(?>(?:[ ][^\x00-\x7f，。「“«‘：]{1,16}+){0,4})"""
     r"""(?:["']?[ ]?[:=：]|[ ](?:to|-|es|é|est|är|ist|jest|là)(?=[ ]))?\s{0,4}+"""
 )
-_VALUE = pattern(
+_VALUE = wide_pattern(
     r"""(?P<quote>\\{0,3}["'`])(?P<quoted>(?>(?:(?!(?P=quote))(?:[^\\\n]|\\.)){1,4096}))(?P=quote)"""
     r"""|[“‘«「](?P<curly>[^\n”’»」]{1,200}+)[”’»」]|\*\*(?P<bold>[^\s*]{1,200}+)\*\*"""
     r"""|["']?(?P<bare>(?>(?:[^\s"'`<\\,;&|\u3000-\u9fff\uac00-\ud7af\uff00-\uffef]"""
@@ -72,7 +72,7 @@ _LINE_END = pattern(r"""[ \t]*+(?:$|[\r\n#]|\\[nr])""")
 
 def value_at(text: str, at: int, label: Label, form: str) -> Labelled | None:
     """The quoted or bare value that starts here."""
-    match = _VALUE.match(text, at)
+    match = _VALUE(text).match(text, at)
     if not match:
         return None
     start, end = match.span(match.lastgroup or 0)
@@ -150,7 +150,7 @@ def _values(text: str, start: int, end: int, label: Label) -> Iterator[Labelled]
     if text[end : end + 1] in ',\t| "\r\n' and (column := list(_column(text, start, end, label))):
         yield from column
         return
-    link = _LINK.match(text, end)
+    link = _LINK(text).match(text, end)
     if not link:
         return
     at, name, how = link.end(), text[start:end], link.lastgroup

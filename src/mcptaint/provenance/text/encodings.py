@@ -9,10 +9,10 @@ from __future__ import annotations
 import binascii
 import re
 from collections.abc import Callable, Iterator
-from typing import NamedTuple
 
 from mcptaint.patterns import pattern
 from mcptaint.provenance.text.memo import memo
+from mcptaint.structs import NamedTuple
 
 MAX_DEPTH = 3
 ALNUM = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789"

@@ -5,11 +5,11 @@ from __future__ import annotations
 import re
 from functools import cache, lru_cache
 from itertools import chain, compress
-from typing import NamedTuple
 
 from mcptaint.patterns import pattern
 from mcptaint.provenance.text import vocabulary
 from mcptaint.provenance.text.folding import words
+from mcptaint.structs import NamedTuple
 
 COMMON = frozenset(vocabulary.COMMON.split())
 VERBS = frozenset(vocabulary.VERBS)
@@ -49,13 +49,19 @@ class _Tables:
             tagged.append((tag, [verb + "s" for verb in bare]))
             tagged += [(tag, [root + ending for root in roots]) for ending in ("ed", "ing")]
         self.tags: dict[str, tuple[str, ...]] = {}
+        self.scripts: dict[str, tuple[str, ...]] = {}
+        self.phrases: dict[tuple[str, ...], tuple[str, ...]] = {}
         for tag, entries in tagged:
+            only = (tag,)
             for entry in entries:
-                self.tags[entry] = (*self.tags[entry], tag) if entry in self.tags else (tag,)
-        self.scripts = {
-            entry.replace("_", " "): self.tags.pop(entry) for entry in list(self.tags) if entry >= "\u0370"
-        }
-        self.phrases = {tuple(entry.split("_")): tags for entry, tags in self.tags.items() if "_" in entry}
+                if entry >= "\u0370":
+                    entry = entry.replace("_", " ")
+                    self.scripts[entry] = self.scripts.get(entry, ()) + only
+                elif "_" in entry:
+                    phrase = tuple(entry.split("_"))
+                    self.phrases[phrase] = self.phrases.get(phrase, ()) + only
+                else:
+                    self.tags[entry] = self.tags.get(entry, ()) + only
         self.openers = {phrase[:2] for phrase in self.phrases}
 
 

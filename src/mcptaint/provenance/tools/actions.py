@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import NamedTuple
 
 from mcptaint.events import Origin
+from mcptaint.structs import Fields, NamedTuple
 
 ROLES = {
     "read": "returns data and changes nothing",
@@ -54,8 +54,8 @@ class Argument(NamedTuple):
     text: str
 
 
-@dataclass(slots=True)
-class Action:
+@dataclass(slots=True, eq=False, repr=False)
+class Action(Fields):
     """What one call does."""
 
     roles: frozenset[str]

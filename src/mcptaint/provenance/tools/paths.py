@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from functools import lru_cache
-from typing import NamedTuple
 
 from mcptaint.patterns import pattern
+from mcptaint.structs import NamedTuple
 
 _CREDENTIAL_NAMES = frozenset(
     """.env .envrc .netrc _netrc .npmrc .pypirc .pgpass .my.cnf .git-credentials .htpasswd .dockercfg .s3cfg .boto
