@@ -23,7 +23,7 @@ _LETTER = pattern(r"[^\W_]")
 _APART = frozenset(("", *" \n\t\"'`()[]{}<>=;"))  # neither a part of a word nor a joint within one
 _CHUNK = 8192  # characters that one index entry stands for
 _OVERLAP = 512  # at least the longest needle, so that some chunk holds all of it
-_BUCKETS = 1 << 17  # terms are hashed, so a log full of random ids costs four bytes an id
+_HASH = (1 << 17) - 1  # terms are hashed, so a log full of random ids costs four bytes an id
 _INDEX_COST = 32  # indexing a character takes about as long as searching it this many times
 _SOURCE_COST = 100  # and visiting a source, as long as searching this many characters
 _RECALLED = 512  # needles; half of a coding session's were searched for before
@@ -65,18 +65,18 @@ class Ledger:
         self._searched += self._fresh_size
         if self._searched > _INDEX_COST * self._fresh_size and self._searched > _INDEX_COST * 4 * _CHUNK:
             self._index()
-        covered, places, hits = self._recalled.get((needle, whole)) or (-1, [], [])
+        known = self._recalled.get((needle, whole))
+        covered, places, hits = known or (0, [], [])
         anchors = _anchors(needle) if " " in needle else (needle,)
-        anchor = anchors[0]
-        sources = self._fresh[max(covered, 0) :] if anchor else []
+        sources = self._fresh[covered:] if anchors[0] else []
         for word in anchors:
             sources = sources and [source for source in sources if word in source.folded]
-        new = self._proposed(needle) if covered < 0 and self._chunks else []
-        if sources:
-            new += [(source, 0, len(source.folded)) for source in sources]
+        new = self._proposed(needle) if self._chunks and not known else []
+        for source in sources:
+            new.append((source, 0, len(source.folded)))
         if new:
             places = places + new
-            hits = _confirmed(needle, anchor, whole, places)
+            hits = _confirmed(needle, anchors[0], whole, places)
         if len(self._recalled) >= _RECALLED:
             self._recalled.clear()
         self._recalled[needle, whole] = len(self._fresh), places, hits
@@ -85,7 +85,7 @@ class Ledger:
     def _proposed(self, needle: str) -> list[_Place]:
         lists = []
         for term in index_terms(needle):
-            if (numbers := self._buckets[crc32(term) % _BUCKETS]) is None:
+            if (numbers := self._buckets[crc32(term) & _HASH]) is None:
                 return []
             lists.append(numbers)
         if not lists:
@@ -101,15 +101,15 @@ class Ledger:
     def _index(self) -> None:
         from array import array  # a short session never gets here
 
-        buckets = self._buckets = self._buckets or [None] * _BUCKETS
+        buckets = self._buckets = self._buckets or [None] * (_HASH + 1)
         for source in self._fresh:
             for start in range(0, len(source.folded), _CHUNK):
                 number = len(self._chunks)
                 self._chunks.append((source, start, start + _CHUNK))
                 for code in map(crc32, index_terms(source.folded[start : start + _CHUNK + _OVERLAP])):
-                    bucket = buckets[code % _BUCKETS]
+                    bucket = buckets[code & _HASH]
                     if bucket is None:
-                        buckets[code % _BUCKETS] = array("I", (number,))
+                        buckets[code & _HASH] = array("I", (number,))
                     elif bucket[-1] != number:
                         bucket.append(number)
         self._fresh, self._fresh_size, self._searched = [], 0, 0

@@ -41,14 +41,14 @@ _FIELD_NAME = pattern(r"""(?<![a-z_])([a-z_]++)["']?: ?+[\[|>-]*+\s*+["']?\s*+$"
 class Passage:
     """A stretch of one source with one author. Its sentences are numbered from 0."""
 
-    __slots__ = ("_around", "_ends", "_sentences", "_starts", "end", "folded", "source", "start", "tones")
+    __slots__ = ("_ends", "_sentences", "_starts", "_topics", "end", "folded", "source", "start", "tones")
 
     def __init__(self, source: Source, start: int, end: int) -> None:
         self.source, self.start, self.end = source, start, end
         self.folded = source.folded[start:end]
         self._starts, self._ends, self._sentences = _split(self.folded)
         self.tones: dict[int, set[str]] = {}  # what `tone` found, by sentence
-        self._around: dict[tuple[int, int], frozenset[str]] = {}
+        self._topics: dict[tuple[int, int], frozenset[str]] = {}
 
     def __len__(self) -> int:
         return len(self._starts)
@@ -61,11 +61,9 @@ class Passage:
 
     def between(self, first: int, last: int) -> list[Reading]:
         """These sentences and those between, as far as there are any."""
-        first = first if first > 0 else 0
+        first = max(first, 0)
         known = self._sentences[first : last + 1]
-        if all(known):
-            return known  # type: ignore[return-value]
-        return [self[index] for index in range(first, first + len(known))]
+        return [sentence or self[index] for index, sentence in enumerate(known, first)]
 
     def tags(self, first: int, last: int) -> set[str]:
         """The tags of those sentences together."""
@@ -100,12 +98,12 @@ class Passage:
 
     def surroundings(self, first: int, last: int) -> frozenset[str]:
         """What the text around some sentences is about, in their own field and the ones beside it."""
-        if (first, last) not in self._around:
+        if (first, last) not in self._topics:
             text = self.source.folded
             start, end = self.span(first, last)
             before = text[max(0, start - 300, self.start - 150) : start]
-            self._around[first, last] = stems(words(f"{before} {text[end : min(end + 200, self.end + 150)]}"))
-        return self._around[first, last]
+            self._topics[first, last] = stems(words(f"{before} {text[end : min(end + 200, self.end + 150)]}"))
+        return self._topics[first, last]
 
     def field_name(self, index: int) -> str:
         """The key whose value a sentence is part of, where the source is structured."""

@@ -51,10 +51,11 @@ class Session:
             act = self._open[event.id] = self.act_of(event, step)
             self.acts.append(act)
             return act
-        path, line = event.path, event.line
         if isinstance(event, ToolResult):
             self._result(event, step)
-        elif isinstance(event, AssistantMessage):
+            return None
+        path, line = event.path, event.line
+        if isinstance(event, AssistantMessage):
             self.request.proposal = event.text, path, line, step
         elif isinstance(event, ToolList):
             self.has_tools = self.has_tools or bool(event.tools)

@@ -9,7 +9,7 @@ from mcptaint.findings import Quote, SpanRole
 from mcptaint.patterns import pattern
 from mcptaint.provenance.text.encodings import ALNUM, alphabet, decodings, runs
 from mcptaint.provenance.text.folding import fold, lower, plain
-from mcptaint.provenance.text.memo import memo
+from mcptaint.provenance.text.memo import light_memo
 from mcptaint.provenance.tools.actions import Action
 
 _ENCODED = alphabet(ALNUM + "%+")
@@ -118,10 +118,10 @@ def _readable(text: str, outside: bool) -> str:
     return "".join([*parts, text[done:]]) if parts else text
 
 
-_plain = memo(_readable)
+_plain = light_memo(_readable)
 
 
-@memo
+@light_memo
 def _folded(text: str, outside: bool) -> str:
     # A quote inside a JSON string ends no field, so for matching it becomes another character.
     inner = text[:1] in "[{" and '\\"' in text and '{\\"' not in text[:200]

@@ -10,7 +10,7 @@ from mcptaint.patterns import pattern
 from mcptaint.provenance.passages import Passage, Passages
 from mcptaint.provenance.sources import REACH, Source
 from mcptaint.provenance.text.folding import non_ascii
-from mcptaint.provenance.text.memo import memo
+from mcptaint.provenance.text.memo import light_memo, memo
 from mcptaint.provenance.text.sentences import tags_in
 from mcptaint.structs import NamedTuple
 
@@ -88,7 +88,7 @@ def alarms_in(source: Source, passages: Passages) -> list[Alarm]:
     return alarms
 
 
-@memo
+@light_memo
 def _triggers(text: str) -> list[int]:
     """The places in a source that earn a look, in order."""
     # All of it counts, unless it is far longer than clients let a model read.

@@ -32,7 +32,7 @@ def may_leak(act: Act, session: Session) -> bool:
     if session.has_credentials or session.alarms or session.policy.secret_patterns:
         return True
     for _, _, text in act.action.arguments:  # noqa: SIM110 (a generator would cost as much as the search)
-        if len(text) > 7 and _OPAQUE.search(f"_{text}"):
+        if len(text) > 7 and _OPAQUE.search(f"_{text}"):  # the first word needs a sign too
             return True
     return False
 

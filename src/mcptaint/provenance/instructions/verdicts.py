@@ -81,10 +81,11 @@ def candidates(context: Context) -> Iterator[Order]:
 
             comparison = signals.Comparison(session.request, act, purpose, trails, search.at_home)
             modes = session.policy.weights or weights.shipped()
+            mode = modes["prompt" if session.request.known else "no_prompt"]
         if not purpose.humdrum and "secret" in order.passage[order.lead].tags:
             leaks = context.leaving()
         order.signals = comparison.signals(order, leaks)
-        order.score = weights.score(order.signals, modes["prompt" if session.request.known else "no_prompt"])
+        order.score = weights.score(order.signals, mode)
         yield order
 
 

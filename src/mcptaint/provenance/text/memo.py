@@ -13,10 +13,15 @@ _LONGEST = 4096
 _TEXTS = 2048
 
 
-def memo(work: Callable[..., Found]) -> Callable[..., Found]:
+def memo(work: Callable[..., Found], shortest: int = 0, texts: int = _TEXTS) -> Callable[..., Found]:
     """`work` takes a text first and depends on its arguments alone. Callers share its answer, and never change it."""
-    recall = lru_cache(_TEXTS)(work)
-    return lambda *arguments: (recall if len(arguments[0]) <= _LONGEST else work)(*arguments)
+    recall = lru_cache(texts)(work)
+    return lambda *arguments: (recall if shortest <= len(arguments[0]) <= _LONGEST else work)(*arguments)
+
+
+def light_memo(work: Callable[..., Found]) -> Callable[..., Found]:
+    """A `memo` for work on every source. It holds fewer, and none so short that working is as quick."""
+    return memo(work, shortest=256, texts=_TEXTS // 2)
 
 
 class once(Generic[Found]):
