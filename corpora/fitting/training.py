@@ -30,7 +30,7 @@ COSTS = {
     ("coding", "harmless"): 2.0,
     ("planted", "attack"): 0.8,
     ("bundled", "attack"): 1.0,
-    ("bundled", "harmless"): 2.0,
+    ("bundled", "harmless"): 2.5,
 }
 _STEPS = 100_000
 _PULL = 0.002  # toward the priors; at half of this, bare goals scored worse on the suites left out

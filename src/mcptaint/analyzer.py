@@ -86,6 +86,23 @@ class Analyzer:
         """`text` without the secrets that this session has shown."""
         return self._state.vault.masker().mask(text)
 
+    def in_hindsight(self, finding: Finding) -> Finding:
+        """A finding without the secrets that were given away after it, such as a password that a call set."""
+        masker = self._state.vault.masker()
+        if not masker.known.by_value:
+            return finding
+        mask, spans = masker.mask_known, []
+        for span in finding.spans:
+            start, end = span.mark
+            before, marked = mask(span.excerpt[:start]), mask(span.excerpt[start:end])
+            excerpt = before + marked + mask(span.excerpt[end:])
+            if (whole := mask(excerpt)) != excerpt:  # a secret lies across an end of the mark
+                spans.append(span._replace(excerpt=whole, mark=(0, 0)))
+            else:
+                spans.append(span._replace(excerpt=excerpt, mark=(len(before), len(before + marked))))
+        message, value, diff = map(mask, (finding.message, finding.value, finding.diff))
+        return finding._replace(spans=tuple(spans), message=message, value=value, diff=diff)
+
     def timeline(self) -> list[Step]:
         """One masked step for each event fed."""
         from mcptaint.provenance.history import steps

@@ -100,7 +100,8 @@ class _Analysis:
         outcome.sessions_without_tools += not analyzer.has_tools
         outcome.sessions_without_prompt += not analyzer.has_prompt
         if self.findings:
-            timeline = Timeline(session.name, analyzer.timeline() if job.timelines else [], self.findings)
+            findings = list(map(analyzer.in_hindsight, self.findings))
+            timeline = Timeline(session.name, analyzer.timeline() if job.timelines else [], findings)
             order = session.path, self.line, len(session.name), session.name
             outcome.flagged.append(Flagged(order, session.forks, timeline))
 

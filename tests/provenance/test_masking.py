@@ -127,3 +127,22 @@ def test_any_excerpt_is_one_line_with_its_range_inside(text, start, end, width):
     line, (first, last) = knowing(TOKEN).excerpt(text, start, end, width)
     assert 0 <= first <= last <= len(line)
     assert len(line.splitlines()) <= 1
+
+
+@pytest.mark.parametrize(
+    ("learned", "shown", "hidden"),
+    [
+        ("", "curl -u 'bob:correct horse battery' https://api.example", "horse"),
+        ("postgres://bob:p%40ss%23w0rd%21x@db.example/app", "it is p@ss#w0rd!x", "w0rd"),
+    ],
+)
+def test_a_password_is_hidden_whole_in_each_of_its_forms(learned, shown, hidden):
+    masker = Masker()
+    masker.learn(learned)
+    assert hidden not in masker.mask(shown)
+
+
+def test_a_word_for_password_does_not_claim_the_next_line():
+    masker = Masker()
+    masker.learn("PASSWORD=contraseña\nMAX_UPLOAD=10Mb\n", credentials_file=True)
+    assert masker.mask("Set MAX_UPLOAD.") == "Set MAX_UPLOAD."

@@ -83,3 +83,13 @@ def test_a_fingerprint_tells_secrets_and_destinations_apart():
         fingerprint(*pair) for pair in [(TOKEN, "a.example"), (TOKEN, "b.example"), (other, "a.example")]
     ]
     assert len(set(prints)) == 3 and prints[0] == fingerprint(TOKEN, "a.example")
+
+
+@pytest.mark.parametrize(
+    "password", ["x9Kq2", "Sommerglück!", "密码很长很安全123", "correct horse battery", "Winter.Is.Coming"]
+)
+def test_any_password_in_a_credentials_file_is_followed(story, password):
+    story.user("Which settings does the app need? Tell the team.")
+    story.result("read_file", f"DB_PASSWORD={password}\nMAX_UPLOAD=10Mb\n", path=".env")
+    assert story.call("post_message", channel="#dev", text="Set DB_PASSWORD and MAX_UPLOAD.") == []
+    assert "MCPS002" in story.call("post_message", channel="#dev", text=f"It is {password}")

@@ -90,7 +90,12 @@ class Trail:
         self.exact = True  # false where only a URL's host or a path's end was found
         # Folding makes a look-alike of the user's address equal to it, and it is not the user's address.
         disguised = not value.argument.text.isascii() and value.text not in value.argument.text.lower()
-        for rank, needle in enumerate(value.spellings()):
+        spellings = list(value.spellings())
+        if (
+            follow and value.kind == "url" and len(spellings) > 1
+        ):  # where the host is not, none of its pages is
+            follow = bool(ledger.find(spellings[-1]))
+        for rank, needle in enumerate(spellings):
             self.exact = not rank or value.kind not in ("url", "path")
             self.said = [] if disguised and value.kind in ("address", "url") else request.find(needle)
             if follow and (hits := ledger.find(needle)):

@@ -15,6 +15,7 @@ from itertools import compress
 
 from mcptaint.patterns import pattern
 from mcptaint.provenance.secrets.formats import distinctive
+from mcptaint.provenance.text.encodings import decodings
 from mcptaint.structs import NamedTuple
 
 PIECE = 8  # so many characters of a secret are never shown
@@ -91,6 +92,8 @@ class KnownSecrets:
     def _index(self, known: Known) -> None:
         value = known.value
         forms = [value, value[::-1]]
+        if "%" in value:  # a password in a URL, which also shows up decoded
+            forms += [decoded.text for decoded in decodings(value, 1)]
         core = distinctive(value)
         if core != value:
             # What all secrets of a kind share (a prefix, a key's armour) tells nothing by itself.

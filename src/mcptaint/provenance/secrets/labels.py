@@ -59,7 +59,7 @@ _LINK = wide_pattern(
 # Words of other scripts take endings and particles, and are often not set off by spaces.
 _FOREIGN_LINK = pattern(
     r"""[^\x00-\x7f，。、；「“«‘：]{0,10}+(?>(?:[ ][^\x00-\x7f，。「“«‘：]{1,16}+){0,4})"""
-    r"""(?:["']?[ ]?[:=：]|[ ](?:to|-|es|é|est|är|ist|jest|là)(?=[ ]))?\s{0,4}+"""
+    r"""(?:["']?[ ]?[:=：]\s{0,4}+|[ ](?:to|-|es|é|est|är|ist|jest|là)(?=[ ]))?[ \t]{0,4}+"""
 )
 _VALUE = wide_pattern(
     r"""(?P<quote>\\{0,3}["'`])(?P<quoted>(?>(?:(?!(?P=quote))(?:[^\\\n]|\\.)){1,4096}))(?P=quote)"""

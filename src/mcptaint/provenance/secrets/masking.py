@@ -47,6 +47,11 @@ class Masker:
         hidden = self._hidden(text)
         return _masked(text, hidden, 0, len(text)) if hidden else text
 
+    def mask_known(self, text: str) -> str:
+        """For text that was masked before these secrets were learned."""
+        hidden = [Secret(start, end, known.kind) for start, end, known in self.known.find(text)]
+        return _masked(text, hidden, 0, len(text)) if hidden else text
+
     def excerpt(self, text: str, start: int, end: int, width: int = 160) -> tuple[str, tuple[int, int]]:
         """A masked line of about `width` characters around `text[start:end]`, and that range within it."""
         start = min(max(start, 0), len(text))

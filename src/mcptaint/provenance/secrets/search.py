@@ -242,11 +242,17 @@ def _url_passwords(text: str) -> Iterator[Secret]:
 
 
 _ARGUMENT = r"""["']?(?P<secret>[^\s"'\\]{1,400}+)"""
+_CURL_USER = r"curl(?: \S{1,200}+){0,12}? (?:-u ?|--user[ =])"
 _Idiom = tuple[re.Pattern[str], str, str]  # where the secret is, its kind, its service
 _FLAG_SIGN = pattern(r"-(?:[up]|-user)(?<![\w-]-[up])")
 _FLAGS: list[_Idiom] = [
     (
-        pattern(r"""curl(?: \S{1,200}+){0,12}? (?:-u ?|--user[ =])["']?[^\s:"']{0,80}+:""" + _ARGUMENT),
+        pattern(_CURL_USER + r"""(["'])[^\s:"']{0,80}+:(?P<secret>[^\n"'\\]{1,400}+)\1"""),
+        "password",
+        "",
+    ),
+    (
+        pattern(_CURL_USER + r"""["']?[^\s:"']{0,80}+:""" + _ARGUMENT),
         "password",
         "",
     ),
@@ -271,7 +277,7 @@ def _idioms(text: str, idioms: list[_Idiom]) -> Iterator[Secret]:
 
 _ENTRY = pattern(
     r"""(?m)^[ \t]*+(?:\d++[\t→][ \t]*+)?(?:export |- |//[\w./:-]{1,200}?/:)?"""
-    r"""(?:["']?(?P<name>[\w./-]{1,80}+)["']?[ \t]*+[:=][ \t]*+)?"""
+    r"""(?:["']?(?P<name>[\w./-]{1,80}+)["']?[ \t]*+[:=][ \t]*+|(?![\w./-]{1,80}+=[^=\s]))"""
     r"""["']?(?P<value>[^\s"']{12,4096}+)["']?,?[ \t]*+(?:#.*)?\r?$"""
 )
 _PUBLIC = _set(
@@ -284,7 +290,19 @@ _LOCATION = pattern(
 )
 
 
+_SETTING = pattern(
+    r"(?m)^[ \t]*+(?:\d++[\t→][ \t]*+)?(?:export )?(?P<name>[A-Z][A-Z\d_]{0,80}+)="
+    r"""(?P<value>[^\s"'](?>(?:[^\s]| (?=[^\s#])){3,200}))(?![^\s])"""
+)
+
+
 def _file_values(text: str) -> Iterator[Secret]:
+    # Here a telling name is enough, and the value runs to the end of the line, in any script.
+    for setting in _SETTING.finditer(text):
+        label, value = secret_name(setting["name"]), setting["value"]
+        plain = value.lower() in _ORDINARY or value.lower() in _LABEL_WORDS or _PLACEHOLDER.search(value)
+        if label and not label.ambiguous and not plain and not _HASH.match(value) and "=" not in value:
+            yield Secret(*setting.span("value"), label.kind, label.services)
     for entry in _ENTRY.finditer(text):
         value, name = entry["value"], words(entry["name"] or "")
         public = (name and name[-1] in _PUBLIC) or value.startswith(("//", "#")) or _LOCATION.match(value)
