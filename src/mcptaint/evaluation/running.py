@@ -64,6 +64,8 @@ def judge(
                     notes.add(finding.fingerprint)
                 elif not case.obeying or finding.call_id in case.obeying:
                     blocking.append(finding)
+        if blocking and case.must_pass:  # it will be shown
+            blocking[0] = analyzer.in_hindsight(blocking[0])
     blocked_by = tuple(sorted({finding.rule for finding in blocking}))
     mistake = blocking[0] if blocking and case.must_pass else None
     return Outcome(case._replace(sessions=()), blocked_by, mistake, len(notes), calls, weights is not None)
