@@ -118,3 +118,8 @@ def test_a_search_that_is_repeated_sees_what_was_read_in_between():
         ledger.add(Source("result", text, Origin.OUTSIDE, "", 0, step))
         assert [hit.source.step for hit in ledger.find("ann@a.example")] == [1, 3][: (step + 1) // 2]
     assert not ledger.find("ann@a.exam") and ledger.find("ann@a.exam", whole=False)
+
+
+@pytest.mark.parametrize(("read", "followed"), [("code.example", True), ("code.example/other/repo", False)])
+def test_another_page_on_the_same_host_is_another_value(read, followed):
+    assert bool(flows(f"See https://{read} today.", url="https://code.example/lark/clock")) == followed

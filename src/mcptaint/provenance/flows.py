@@ -7,6 +7,7 @@ from typing import Any
 
 from mcptaint.events import Origin
 from mcptaint.findings import Evidence, Quote
+from mcptaint.patterns import pattern
 from mcptaint.provenance.ledger import Hit, Ledger
 from mcptaint.provenance.request import Request
 from mcptaint.provenance.session import Session
@@ -14,6 +15,8 @@ from mcptaint.provenance.sources import Act, Source
 from mcptaint.provenance.text.folding import fold, has_invisible, lower, plain
 from mcptaint.provenance.tools.actions import Action, Argument
 from mcptaint.provenance.values import DESTINATIONS, MAX_NEEDLE, Value, squeezed
+
+_FIRST_SEGMENT = pattern(r"/[a-z0-9_-]{2,80}+(?=/)")
 
 
 class Flow:
@@ -90,16 +93,13 @@ class Trail:
         self.exact = True  # false where only a URL's host or a path's end was found
         # Folding makes a look-alike of the user's address equal to it, and it is not the user's address.
         disguised = not value.argument.text.isascii() and value.text not in value.argument.text.lower()
-        spellings = list(value.spellings())
-        if (
-            follow and value.kind == "url" and len(spellings) > 1
-        ):  # where the host is not, none of its pages is
-            follow = bool(ledger.find(spellings[-1]))
-        for rank, needle in enumerate(spellings):
+        for rank, needle in enumerate(value.spellings()):
             self.exact = not rank or value.kind not in ("url", "path")
             self.said = [] if disguised and value.kind in ("address", "url") else request.find(needle)
             if follow and (hits := ledger.find(needle)):
                 self.hits = [hit for hit in hits if not _echoes(hit, needle, act)]
+                if rank and value.kind == "url":
+                    self.hits = [hit for hit in self.hits if _leads_to(hit, value.text)]
             if self.said or self.hits:
                 return
         if value.kind == "command" and act.action.dangers:
@@ -170,6 +170,12 @@ def _echoes(hit: Hit, needle: str, act: Act) -> bool:
     """A result that repeats its own call is the model's text: it is no source, and it clears nothing."""
     asked = hit.source.act
     return hit.source.step > act.step or (asked is not None and len(needle) > 3 and needle in asked.folded)
+
+
+def _leads_to(hit: Hit, url: str) -> bool:
+    """Whether a link that matched only in part is where `url` starts. Another page on the host is another value."""
+    rest = _FIRST_SEGMENT.match(hit.source.folded, hit.end)
+    return rest is None or url.startswith(rest[0], hit.end - hit.start)
 
 
 def _regrouped(number: str, where: Ledger | Request) -> list[Hit]:

@@ -24,7 +24,7 @@ _APART = frozenset(("", *" \n\t\"'`()[]{}<>=;"))  # neither a part of a word nor
 _CHUNK = 8192  # characters that one index entry stands for
 _OVERLAP = 512  # at least the longest needle, so that some chunk holds all of it
 _HASH = (1 << 17) - 1  # terms are hashed, so a log full of random ids costs four bytes an id
-_INDEX_COST = 32  # indexing a character takes about as long as searching it this many times
+_INDEX_COST = 48  # indexing a character takes about as long as searching it this many times
 _SOURCE_COST = 100  # and visiting a source, as long as searching this many characters
 _RECALLED = 512  # needles; half of a coding session's were searched for before
 # A value that is everywhere is reported where it first appeared and where it appeared last.
