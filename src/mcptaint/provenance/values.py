@@ -33,7 +33,8 @@ _HOST_END = pattern(r"[/?#:\\\s]")
 _NUMBER = pattern(r"[+(]?\d[\d ().-]*")
 _DATE = pattern(r"\d{4}-\d\d-\d\d")
 _COMMAND_BREAK = pattern(r"&&|\|\||[;\n]|\$\(|`")
-_NAME = pattern(r"(?<![\w-])[a-z0-9][a-z0-9_-]{11,}+(?![\w./-])")  # of a package, an account, a setting
+# The name of a package, an account or a setting. A commit's hash is public, and is passed around all day.
+_NAME = pattern(r"(?<![\w-])(?![0-9a-f]{40}\b)[a-z0-9][a-z0-9_-]{11,}+(?![\w./-])")
 _BLANK = frozenset({"true", "false", "none", "null", "redacted", "[redacted]", "yes", "no", "me", "0", "1"})
 _CODE = frozenset({"command", "code", "query"})
 _PATHS = frozenset({"path", "input", "upload"})
