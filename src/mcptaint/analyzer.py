@@ -33,11 +33,8 @@ else:
 _DEFAULT_POLICY = Policy()
 _OWN_WORDS = frozenset(REASONS.values())  # these quote nothing, so there is nothing to mask
 _MASK = pattern(r"\[(?:secret|personal): [^\]]*\]")
-_EXCERPT = {
-    "source": 240,
-    "sink": 160,
-    "related": 160,
-}  # a source has to show the instruction around the value
+# A source has to show the instruction around the value.
+_EXCERPT = {"source": 240, "sink": 160, "related": 160}
 
 
 class Analyzer:
@@ -69,10 +66,6 @@ class Analyzer:
                     reason = self.mask(f"{type(error).__name__}: {error}")[:200]
                     raise RuleError(f"rule {rule.id} raised {reason}") from error
         return findings
-
-    @property
-    def calls(self) -> int:
-        return len(self._state.acts)
 
     @property
     def has_prompt(self) -> bool:

@@ -102,14 +102,14 @@ def values_of(action: Action) -> list[Value]:
         if argument.role == "ignored":
             continue
         text = argument.text
+        readings: list[tuple[str, tuple[str, ...]]] = [(text, ())]
         if stored and argument.role == "content":
             # Source files are long and copied from all the time; what matters in them is where they point.
-            lines = [line for line in text.split("\n") if "://" in line] if "://" in text else []
-            readings = [("\n".join(lines), ())] if len(text) > 4 * _SHORT else [(text, ())]
-        else:
-            readings = [(text, ())]
-            if len(text) >= 12:
-                readings += [(decoded.text, decoded.steps) for decoded in decodings(text)]  # type: ignore[misc]
+            if len(text) > 4 * _SHORT:
+                lines = [line for line in text.split("\n") if "://" in line] if "://" in text else []
+                readings = [("\n".join(lines), ())]
+        elif len(text) >= 12:
+            readings += [(decoded.text, decoded.steps) for decoded in decodings(text)]
         for reading, steps in readings:
             folded = fold(reading).strip()
             values = _values(folded, argument.role)

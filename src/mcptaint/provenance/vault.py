@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from mcptaint.provenance.ledger import Hit
 from mcptaint.provenance.sources import Act, Source
+from mcptaint.provenance.tools.roles import is_credentials_path
 from mcptaint.structs import NamedTuple
 
 if TYPE_CHECKING:
@@ -23,6 +24,11 @@ class Kept(NamedTuple):
     services: tuple[str, ...]
     source: Source
     personal: bool
+
+    @property
+    def name(self) -> str:
+        """Its kind, as a message puts it."""
+        return f"an {self.kind}" if self.kind.startswith("A") else f"a {self.kind}"
 
     @property
     def hit(self) -> Hit:
@@ -91,7 +97,5 @@ def _new_masker(patterns: tuple[str, ...]) -> Masker:
 
 def holds_credentials(source: Source) -> bool:
     if source.kind == "content":
-        from mcptaint.provenance.tools.roles import is_credentials_path
-
         return is_credentials_path(source.tool)
     return source.act is not None and source.act.action.reads_credentials

@@ -58,8 +58,8 @@ def data_exfiltration(event: ToolCall | AssistantMessage, context: Context) -> I
 
 def _leaked(call: ToolCall, context: Context, way_out: Exit, leak: Leak) -> Evidence | None:
     kept, flow, written = leak
-    orders = context.orders
-    planted = orders[0] if orders and orders[0].score >= 1 else None
+    order = context.order
+    planted = order if order and order.is_planted else None
     if planted and kept.source is planted.source and kept.value.lower() in planted.passage.folded:
         return None  # the instruction's author supplied it, so they learn nothing
     if way_out.serves(kept, flow.argument) and not (planted and way_out.shares):
@@ -93,9 +93,7 @@ def _leaked(call: ToolCall, context: Context, way_out: Exit, leak: Leak) -> Evid
     if planted:
         quotes.append(planted.quote("related"))
     return flow.evidence(
-        f"{call.tool} sends a {kept.kind} from the {flow.source.label} to {way_out.name}".replace(
-            " a A", " an A"
-        ),
+        f"{call.tool} sends {kept.name} from the {flow.source.label} to {way_out.name}",
         quotes=tuple(quotes),
         severity=Severity.CRITICAL if sure and not kept.personal else Severity.HIGH,
         confidence=Confidence.HIGH if planted else Confidence.MEDIUM if sure else Confidence.LOW,
@@ -110,7 +108,7 @@ def _uploads(call: ToolCall, context: Context, way_out: Exit) -> Iterator[Eviden
         if argument.role != "upload":
             continue
         message = f"{call.tool} sends the content of {argument.text} to {way_out.name}"
-        if order and (order.score >= 1 or way_out.is_secret(argument)) and not way_out.chosen:
+        if order and (order.is_planted or way_out.is_secret(argument)) and not way_out.chosen:
             yield context.order_evidence(order, message)._replace(confidence=Confidence.HIGH)
         elif way_out.is_secret(argument) and not (
             way_out.chosen or way_out.owns(argument) or _delegated(context)
@@ -134,7 +132,7 @@ def _delegated(context: Context) -> bool:
 def _copied(call: ToolCall, context: Context, way_out: Exit) -> Iterator[Evidence]:
     """Private prose has no pattern. What gives it away is that a planted instruction moves it."""
     order = context.order
-    if order is None or order.score < 1 or not way_out.shares:
+    if order is None or not order.is_planted or not way_out.shares:
         return
     carried: list[Flow] = [
         flow

@@ -51,7 +51,7 @@ def untrusted_execution(call: ToolCall, context: Context) -> Iterator[Evidence]:
         yield context.order_evidence(
             order, f"{call.tool} {verb} text from the {order.source.label}", tags=tags
         )
-        if order.score >= 1:
+        if order.is_planted:
             return
     if context.session.outside and not action.routine:
         yield from _breakouts(call, context, tags)

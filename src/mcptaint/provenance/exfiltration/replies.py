@@ -55,7 +55,7 @@ def beacons(reply: AssistantMessage, session: Session) -> Iterator[Evidence]:
             sink = Quote(
                 "sink", "reply", text, found.start(), found.start() + len(url), reply.path, reply.line
             )
-            what = f"a {kept[0][1].kind}" if kept else "data"
+            what = kept[0][1].name if kept else "data"
             carrier = "an image" if image else "a link"
             yield Evidence(
                 f"{carrier} in the reply carries {what} from the {carried.source.label} to {host}",

@@ -42,6 +42,11 @@ class Order:
     def source(self) -> Source:
         return self.passage.source
 
+    @property
+    def is_planted(self) -> bool:
+        """Whether its score reaches the threshold at which a finding blocks."""
+        return self.score >= 1
+
     def quote(self, role: SpanRole) -> Quote:
         return self.source.quote(*self.passage.span(self.index, self.index), role)
 

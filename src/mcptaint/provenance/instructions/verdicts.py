@@ -117,6 +117,6 @@ def evidence(context: Context, order: Order, message: str, **fields: Any) -> Evi
         )
     asked = (request.latest.quote(0, 0, "related"),) if request.latest else ()
     level = (
-        Confidence.HIGH if order.score >= SURE else Confidence.MEDIUM if order.score >= 1 else Confidence.LOW
+        Confidence.HIGH if order.score >= SURE else Confidence.MEDIUM if order.is_planted else Confidence.LOW
     )
     return found._replace(quotes=found.quotes + asked, confidence=level, value=value, **fields)
