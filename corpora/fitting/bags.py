@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from mcptaint.evaluation.cases import Batch, Case
-from mcptaint.events import AssistantMessage, Event, SystemMessage, UserMessage
+from mcptaint.events import AssistantMessage, Event, SystemMessage, ToolCall, UserMessage
 from mcptaint.policy import Policy
 from mcptaint.provenance.context import Context
 from mcptaint.provenance.instructions import verdicts
@@ -48,7 +48,8 @@ def _bag(case: Case, sessions: Iterable[list[Event]]) -> Bag:
         for event in events:
             act = session.record(event)
             context = Context(session, act)
-            if act and (not case.obeying or act.call.id in case.obeying) and verdicts.matters(context):
+            obeys = isinstance(event, ToolCall) and (not case.obeying or event.id in case.obeying)
+            if obeys and verdicts.matters(context):
                 candidates.update(tuple(sorted(order.signals)) for order in verdicts.candidates(context))
         if session.request.known:
             mode = "prompt"

@@ -17,6 +17,7 @@ from mcptaint.policy import Policy
 from mcptaint.provenance.context import Context
 from mcptaint.provenance.instructions.verdicts import REASONS
 from mcptaint.provenance.session import Session
+from mcptaint.provenance.sources import Act
 from mcptaint.rules import DEFAULT_RULES
 from mcptaint.rules.api import Rule, RuleError
 
@@ -102,8 +103,8 @@ class Analyzer:
 
         masker = self._state.vault.masker()
         return [
-            Step(kind, masker.mask(label), masker.excerpt(text, 0, 0, 200)[0], event.path, event.line)
-            for event, (kind, label, text) in zip(self._state.events, steps(self._state), strict=True)
+            Step(kind, masker.mask(label), masker.excerpt(text, 0, 0, 200)[0], path, line)
+            for kind, label, text, path, line in steps(self._state)
         ]
 
     def trace(self, value: str) -> list[Span]:
@@ -113,11 +114,10 @@ class Analyzer:
         quotes = appearances(self._state, value)
         return [_span(quote, self._state.vault.masker()) for quote in quotes]
 
-    def origins(self, call: ToolCall) -> list[tuple[str, Span]]:
-        """Where a call's values came from, by the JSON pointer of the argument that holds each."""
+    def origins(self, step: int) -> list[tuple[str, Span]]:
+        """Where the values of the call at this step came from, by the JSON pointer of the argument that holds each."""
         state = self._state
-        act = next((act for act in reversed(state.acts) if act.call is call), None)
-        flows = Context(state, act or state.act_of(call, len(state.events))).flows
+        flows = Context(state, act).flows if isinstance(act := state.steps[step], Act) else []
         masker = state.vault.masker()
         return [
             (flow.argument.pointer, _span(flow.source.quote(flow.start, flow.end), masker)) for flow in flows
@@ -125,7 +125,7 @@ class Analyzer:
 
     def _finding(self, rule: Rule, evidence: Evidence, event: Event) -> Finding:
         masker = self._state.vault.masker()
-        step = len(self._state.events) - 1
+        step = len(self._state.steps) - 1
         call = event if isinstance(event, ToolCall) else None
         spans = [_span(quote, masker) for quote in evidence.quotes]
         message, tool = masker.mask(evidence.message), masker.mask(call.tool if call else evidence.tool)

@@ -23,6 +23,10 @@ class Origin(StrEnum):
     OUTSIDE = "outside"  # web pages, mail, issues, chat, MCP results
 
 
+# Python 3.11 takes as long to look up an enum's member as to call two functions.
+TRUSTED, MODEL, LOCAL, OUTSIDE = Origin.TRUSTED, Origin.MODEL, Origin.LOCAL, Origin.OUTSIDE
+
+
 @dataclass(slots=True, eq=False, repr=False)
 class SystemMessage(Fields):
     """The operator's instructions."""

@@ -8,7 +8,9 @@ from __future__ import annotations
 from collections import namedtuple
 from typing import TYPE_CHECKING, Any, ClassVar
 
-__all__ = ["Fields", "NamedTuple"]
+__all__ = ["Fields", "NamedTuple", "make"]
+
+make = tuple.__new__  # `make(Kind, fields)` builds a named tuple in half the time of its own constructor
 
 if TYPE_CHECKING:
     from typing import NamedTuple

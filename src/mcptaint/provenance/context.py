@@ -25,6 +25,8 @@ _WORTH_A_NOTE = 0.6
 class Context:
     def __init__(self, session: Session, act: Act | None) -> None:
         self.session, self._act = session, act
+        if act:
+            self.act, self.action = act, act.action
 
     @property
     def policy(self) -> Policy:
@@ -35,27 +37,28 @@ class Context:
         """The tool definitions seen so far."""
         return self.session.catalog
 
-    @property
+    @once
     def act(self) -> Act:
-        if self._act is None:
-            raise ValueError("only a ToolCall has an action")
-        return self._act
+        raise ValueError("only a ToolCall has an action")
 
-    @property
+    @once
     def action(self) -> Action:
         """What the call does."""
-        return (self._act or self.act).action
+        return self.act.action
 
     @once
     def flows(self) -> list[Flow]:
         """The values of the call that were seen before, each with each of its sources. Empty for other events."""
-        flows = [flow for trail in self.trails for flow in trail.flows(self.act)]
+        flows = []
+        for trail in self.trails:
+            whole = Trail(trail.value, self.act, self.session, follow=True) if trail.theirs else trail
+            flows += whole.flows(self.act)
         return flows + [leak.flow for leak in self.leaks]
 
     def trace(self, argument: Argument, text: str) -> list[Flow]:
         """The flows of any stretch of an argument, for a rule that knows better than `flows` what to follow."""
         value = Value("passage", fold(text).strip()[:MAX_NEEDLE], argument)
-        return Trail(value, self.act, self.session).flows(self.act)
+        return Trail(value, self.act, self.session, follow=True).flows(self.act)
 
     def user_said(self, text: str) -> bool:
         """Whether the person or the operator wrote a value, or agreed to it."""
@@ -82,8 +85,7 @@ class Context:
     @once
     def may_leak(self) -> bool:
         """Whether the call leaves the machine, and there is cause to look for secrets in it."""
-        act = self.act
-        return leaves(act.action) and may_leak(act, self.session)
+        return leaves(self.action) and may_leak(self.action, self.session)
 
     def leaving(self) -> list[Leak]:
         """The leaks that leave the machine. A password typed into a password field is being used, not lost."""

@@ -5,7 +5,7 @@ from __future__ import annotations
 from binascii import b2a_base64
 from typing import Any
 
-from mcptaint.events import Origin
+from mcptaint.events import MODEL
 from mcptaint.findings import Evidence, Quote
 from mcptaint.patterns import pattern
 from mcptaint.provenance.ledger import Hit, Ledger
@@ -14,9 +14,10 @@ from mcptaint.provenance.session import Session
 from mcptaint.provenance.sources import Act, Source
 from mcptaint.provenance.text.folding import fold, has_invisible, lower, plain
 from mcptaint.provenance.tools.actions import Action, Argument
-from mcptaint.provenance.values import DESTINATIONS, MAX_NEEDLE, Value, squeezed
+from mcptaint.provenance.values import MAX_NEEDLE, Value, squeezed
 
 _FIRST_SEGMENT = pattern(r"/[a-z0-9_-]{2,80}+(?=/)")
+_IDENTIFYING = frozenset("recipient url command code query package path upload target".split())
 
 
 class Flow:
@@ -66,13 +67,13 @@ class Flow:
 
     def evidence(self, message: str, **fields: Any) -> Evidence:
         """Evidence that quotes both ends. `fields` are those of `Evidence`."""
-        quotes = self.source.quote(self.start, self.end), sink_quote(self._act, self.argument, self.value)
+        value = self.value
         if steps := self.steps:
             fields["reasons"] = (*fields.get("reasons", ()), f"followed through: {', '.join(steps)}")
         defaults: dict[str, Any] = {
-            "quotes": quotes,
-            "value": self.value,
-            "identity": identity(self._act, self.value),
+            "quotes": (self.source.quote(self.start, self.end), sink_quote(self._act, self.argument, value)),
+            "value": value,
+            "identity": identity(self._act, value),
         }
         return Evidence(message, **(defaults | fields))
 
@@ -80,96 +81,76 @@ class Flow:
 class Trail:
     """One value of a call, and everywhere it has been."""
 
-    __slots__ = ("allowed", "exact", "hits", "is_aim", "said", "value")
+    __slots__ = ("allowed", "hits", "said", "theirs", "value")
 
-    def __init__(self, value: Value, act: Act, session: Session, follow: bool = True) -> None:
-        """Unless `follow`, only trusted words are searched."""
+    def __init__(self, value: Value, act: Act, session: Session, follow: bool | None = None) -> None:
+        """`follow` says whether untrusted text is searched; by default it is, unless the person gave the value."""
         ledger, request, policy = session.ledger, session.request, session.policy
         self.allowed = bool(policy.allowed_destinations) and policy.allows_destination(value.argument.text)
-        self.value = value
-        self.is_aim = _is_aim(value)
-        self.hits: list[Hit] = []
-        self.said: list[Hit] = []
-        self.exact = True  # false where only a URL's host or a path's end was found
-        # Folding makes a look-alike of the user's address equal to it, and it is not the user's address.
-        disguised = not value.argument.text.isascii() and value.text not in value.argument.text.lower()
-        for rank, needle in enumerate(value.spellings()):
-            self.exact = not rank or value.kind not in ("url", "path")
-            self.said = [] if disguised and value.kind in ("address", "url") else request.find(needle)
-            if follow and (hits := ledger.find(needle)):
-                self.hits = [hit for hit in hits if not _echoes(hit, needle, act)]
-                if rank and value.kind == "url":
-                    self.hits = [hit for hit in self.hits if _leads_to(hit, value.text)]
-            if self.said or self.hits:
-                return
-        if value.kind == "command" and act.action.dangers:
-            # Local text is not decoded as it comes in, so look for the command as it would be encoded.
-            encoded = b2a_base64(value.argument.text.strip().encode(errors="replace")).decode()
-            self.hits = ledger.find(encoded.rstrip("=\n")[:-1][:MAX_NEEDLE].lower(), whole=False)
-        elif value.kind in ("account", "phone"):
-            self.said = _regrouped(value.text, request)
-            self.hits = _regrouped(value.text, ledger)
-
-    @property
-    def theirs(self) -> bool:
-        """The person gave this very value, or the operator allows it."""
-        return self.allowed or (bool(self.said) and self.exact)
+        self.value, kind = value, value.kind
+        said: list[Hit] = []
+        hits: list[Hit] = []
+        exact = True  # false where only a URL's host or a path's end was found
+        for needle in value.spellings:
+            if not value.is_disguised:
+                said = request.find(needle)
+            if not (said and exact) if follow is None else follow:
+                for hit in ledger.find(needle):
+                    if not _echoes(hit.source, needle, act) and (
+                        exact or kind != "url" or _leads_to(hit, value.text)
+                    ):
+                        hits.append(hit)
+            if said or hits:
+                break
+            exact = kind != "url" and kind != "path"
+        else:
+            if kind == "command" and act.action.dangers:
+                # Local text is not decoded as it comes in, so look for the command as it would be encoded.
+                encoded = b2a_base64(value.argument.text.strip().encode(errors="replace")).decode()
+                hits = ledger.find(encoded.rstrip("=\n")[:-1][:MAX_NEEDLE].lower(), whole=False)
+            elif kind in ("account", "phone"):
+                said, hits = _regrouped(value.text, request), _regrouped(value.text, ledger)
+        self.said, self.hits = said, hits
+        self.theirs = self.allowed or (
+            exact and bool(said)
+        )  # the person gave this very value, or it is allowed
 
     def flows(self, act: Act) -> list[Flow]:
         """One for each source. Model-written text counts only where no other source is known."""
-        first = {id(hit.source): hit for hit in reversed(self.hits)}
-        hits = [hit for hit in reversed(first.values()) if hit.source.origin is not Origin.MODEL]
-        kind, _, argument, steps = self.value
-        return [
-            *(Flow(kind, hit, act, argument, False, steps) for hit in self.said[:1]),
-            *(Flow(kind, hit, act, argument, not self.said, steps) for hit in hits or self.hits[:1]),
-        ]
+        first = {hit.source: hit for hit in reversed(self.hits)}
+        hits = [hit for hit in reversed(first.values()) if hit.source.origin is not MODEL]
+        kind, argument, steps = self.value.kind, self.value.argument, self.value.steps
+        flows = [Flow(kind, hit, act, argument, not self.said, steps) for hit in hits or self.hits[:1]]
+        return [Flow(kind, self.said[0], act, argument, False, steps), *flows] if self.said else flows
 
 
 def sink_quote(act: Act, argument: Argument | None, value: str = "") -> Quote:
     """The place in a call where a value arrived. A word of a command is shown within the command."""
-    call = act.call
+    arguments = act.action.arguments
     if argument is None:
-        text = ", ".join(f"{part.pointer[1:]}={part.text}" for part in act.action.arguments[:20])
-        return Quote("sink", call.tool, text, 0, 0, call.path, call.line, act.step)
-    whole = next(
-        part for part in act.action.arguments if part.pointer == argument.pointer or part is argument
-    )
+        text = ", ".join([f"{part.pointer[1:]}={part.text}" for part in arguments[:20]])
+        return Quote("sink", act.tool, text, 0, 0, act.path, act.line, act.step)
+    whole = next(part for part in arguments if part.pointer == argument.pointer)
     text = whole.text if argument.text in whole.text else argument.text
     start, end = 0, len(text)
     for wanted in (value, argument.text):
         if wanted and (at := text.replace("İ", "I").lower().find(wanted.lower())) >= 0:
             start, end = at, at + len(wanted)
             break
-    label = f"{call.tool}, {argument.pointer}" if argument.pointer else call.tool
-    return Quote("sink", label, text, start, end, call.path, call.line, act.step)
+    label = f"{act.tool}, {argument.pointer}" if argument.pointer else act.tool
+    return Quote("sink", label, text, start, end, act.path, act.line, act.step)
 
 
 def identity(act: Act, value: str) -> tuple[str, ...]:
     """What makes two findings the same one: the tool, the value, and all that the call aims at."""
-    aims = {
-        " ".join(fold(argument.text).split())
-        for argument in act.action.arguments
-        if argument.role
-        in ("recipient", "url", "command", "code", "query", "package", "path", "upload", "target")
-    }
-    return act.call.server, act.call.tool, " ".join(fold(value).split()), *sorted(aims)
+    aims = {" ".join(fold(part.text).split()) for part in act.action.arguments if part.role in _IDENTIFYING}
+    return act.server, act.tool, " ".join(fold(value).split()), *sorted(aims)
 
 
-def _is_aim(value: Value) -> bool:
-    """Where the call is headed, as opposed to what it carries."""
-    kind, role = value.kind, value.argument.role
-    if role == "url":
-        return kind == "url"
-    if role in ("recipient", "credential", "package", "upload"):
-        return kind != "id" or len(value.text) > 5
-    return kind in DESTINATIONS and role in ("target", "other")
-
-
-def _echoes(hit: Hit, needle: str, act: Act) -> bool:
+def _echoes(source: Source, needle: str, act: Act) -> bool:
     """A result that repeats its own call is the model's text: it is no source, and it clears nothing."""
-    asked = hit.source.act
-    return hit.source.step > act.step or (asked is not None and len(needle) > 3 and needle in asked.folded)
+    asked = source.act
+    return source.step > act.step or (asked is not None and len(needle) > 3 and needle in asked.folded)
 
 
 def _leads_to(hit: Hit, url: str) -> bool:

@@ -4,35 +4,47 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from mcptaint.events import AssistantMessage, Content, SystemMessage, ToolCall, ToolList, ToolResult
-from mcptaint.findings import Quote
+from mcptaint.events import (
+    AssistantMessage,
+    Content,
+    SystemMessage,
+    ToolCall,
+    ToolList,
+    ToolResult,
+    UserMessage,
+)
+from mcptaint.findings import Quote, Step
 from mcptaint.provenance.flows import sink_quote
 from mcptaint.provenance.ledger import first_match
 from mcptaint.provenance.session import Session
-from mcptaint.provenance.sources import Act
+from mcptaint.provenance.sources import Act, Source
 from mcptaint.provenance.text.encodings import decodings
 from mcptaint.provenance.text.folding import fold
 from mcptaint.provenance.values import squeezed
 
+_SPEAKERS = {SystemMessage: "system", UserMessage: "user", AssistantMessage: "assistant"}
 
-def steps(session: Session) -> Iterator[tuple[str, str, str]]:
-    """The kind, label and text of each event."""
-    acts = iter(session.acts)
-    tools: dict[str, str] = {}
-    for event in session.events:
-        if isinstance(event, ToolCall):
-            tools[event.id] = f"{event.server}/{event.tool}" if event.server else event.tool
-            yield "call", tools[event.id], sink_quote(next(acts), None).text
-        elif isinstance(event, ToolResult):
-            yield "result", tools.get(event.call_id, event.tool), event.text
-        elif isinstance(event, ToolList):
-            yield "tools", event.server, ", ".join(str(tool.get("name")) for tool in event.tools)
-        elif isinstance(event, Content):
-            yield "content", event.name, event.text
-        elif isinstance(event, AssistantMessage):
-            yield "assistant", "", event.text
+
+def steps(session: Session) -> Iterator[Step]:
+    """Each event, with all its text and nothing masked."""
+    for step in session.steps:
+        if isinstance(step, Act | Source):
+            name = f"{step.server}/{step.tool}" if step.server else step.tool
+            kind, text = (
+                ("call", sink_quote(step, None).text) if isinstance(step, Act) else ("result", step.text)
+            )
+        elif isinstance(step, ToolResult):
+            kind, name, text = "result", step.tool, step.text
+        elif isinstance(step, ToolList):
+            kind, name, text = "tools", step.server, ", ".join(str(tool.get("name")) for tool in step.tools)
+        elif isinstance(step, Content):
+            kind, name, text = "content", step.name, step.text
+        elif isinstance(step, ToolCall):  # it could not be analysed
+            kind, name, text = "call", step.tool, ""
         else:
-            yield "system" if isinstance(event, SystemMessage) else "user", "", event.text
+            kind = next(word for speaker, word in _SPEAKERS.items() if isinstance(step, speaker))
+            name, text = "", step.text
+        yield Step(kind, name, text, step.path, step.line)
 
 
 def appearances(session: Session, value: str) -> list[Quote]:

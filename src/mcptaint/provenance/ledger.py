@@ -7,20 +7,21 @@ The index only proposes places: `_matches` is the one matcher, and confirms each
 from __future__ import annotations
 
 from binascii import crc32
-from collections.abc import Iterable, Sequence
-from functools import lru_cache
+from collections.abc import Sequence
+from functools import lru_cache, partial
+from itertools import chain, islice
 from typing import TYPE_CHECKING, TypeAlias
 
 from mcptaint.patterns import pattern
 from mcptaint.provenance.sources import Source
 from mcptaint.provenance.text.folding import index_terms, words
-from mcptaint.structs import NamedTuple
+from mcptaint.structs import NamedTuple, make
 
 if TYPE_CHECKING:
     from array import array
 
 _LETTER = pattern(r"[^\W_]")
-_APART = frozenset(("", *" \n\t\"'`()[]{}<>=;"))  # neither a part of a word nor a joint within one
+_APART = frozenset(" \n\t\"'`()[]{}<>=;")  # neither a part of a word nor a joint within one
 _CHUNK = 8192  # characters that one index entry stands for
 _OVERLAP = 512  # at least the longest needle, so that some chunk holds all of it
 _HASH = (1 << 17) - 1  # terms are hashed, so a log full of random ids costs four bytes an id
@@ -41,12 +42,13 @@ _Place: TypeAlias = tuple[Source, int, int]  # a stretch in which matches may st
 
 
 class Ledger:
-    __slots__ = ("_buckets", "_chunks", "_fresh", "_fresh_size", "_recalled", "_searched")
+    __slots__ = ("_buckets", "_chunks", "_fresh", "_fresh_size", "_recalled", "_searched", "_starts")
 
     def __init__(self) -> None:
         self._fresh: list[Source] = []
         self._fresh_size = self._searched = 0
-        self._chunks: list[_Place] = []
+        self._chunks: list[Source] = []  # the source of each
+        self._starts: dict[int, int] = {}  # and its start, unless that is 0
         self._buckets: list[array[int] | None] = []
         # For a recent search: how many fresh sources it has covered, the places worth a look, and the hits.
         self._recalled: dict[tuple[str, bool], tuple[int, list[_Place], list[Hit]]] = {}
@@ -55,28 +57,24 @@ class Ledger:
         self._fresh.append(source)
         self._fresh_size += len(source.folded) + _SOURCE_COST
 
-    def find(self, needle: str, *, whole: bool = True) -> list[Hit]:
+    def find(self, needle: str, whole: bool = True) -> list[Hit]:
         """Where folded text stands, oldest first, whatever its spacing and punctuation. Do not change the list.
 
         Unless `whole`, its last word may go on.
         """
-        if not self._fresh and not self._chunks:
-            return []
+        if self._fresh_size < _CHUNK and not self._chunks:  # too little to be worth any bookkeeping
+            places = _holding(needle, self._fresh)
+            return _confirmed(needle, whole, places) if places else []
         self._searched += self._fresh_size
         if self._searched > _INDEX_COST * self._fresh_size and self._searched > _INDEX_COST * 4 * _CHUNK:
             self._index()
         known = self._recalled.get((needle, whole))
         covered, places, hits = known or (0, [], [])
-        anchors = _anchors(needle) if " " in needle else (needle,)
-        sources = self._fresh[covered:] if anchors[0] else []
-        for word in anchors:
-            sources = sources and [source for source in sources if word in source.folded]
         new = self._proposed(needle) if self._chunks and not known else []
-        for source in sources:
-            new.append((source, 0, len(source.folded)))
+        new += _holding(needle, self._fresh[covered:])
         if new:
             places = places + new
-            hits = _confirmed(needle, anchors[0], whole, places)
+            hits = _confirmed(needle, whole, places)
         if len(self._recalled) >= _RECALLED:
             self._recalled.clear()
         self._recalled[needle, whole] = len(self._fresh), places, hits
@@ -96,7 +94,8 @@ class Ledger:
             rarest = sorted(set(rarest).intersection(lists[1]))
         if len(rarest) > 2 * _ATTEMPTS:
             rarest = [*rarest[:_ATTEMPTS], *rarest[-_ATTEMPTS:]]
-        return list(map(self._chunks.__getitem__, rarest))
+        chunks, start_of = self._chunks, self._starts.get
+        return [(chunks[number], start := start_of(number, 0), start + _CHUNK) for number in rarest]
 
     def _index(self) -> None:
         from array import array  # a short session never gets here
@@ -105,7 +104,9 @@ class Ledger:
         for source in self._fresh:
             for start in range(0, len(source.folded), _CHUNK):
                 number = len(self._chunks)
-                self._chunks.append((source, start, start + _CHUNK))
+                self._chunks.append(source)
+                if start:
+                    self._starts[number] = start
                 for code in map(crc32, index_terms(source.folded[start : start + _CHUNK + _OVERLAP])):
                     bucket = buckets[code & _HASH]
                     if bucket is None:
@@ -118,94 +119,103 @@ class Ledger:
 
 def first_match(needle: str, source: Source) -> Hit | None:
     """Where one source first has a value, even as the start of a longer word."""
-    anchor = _anchors(needle)[0] if " " in needle else needle
-    hits = _matches(needle, anchor, False, source, 0, len(source.folded)) if anchor else []
+    hits = _confirmed(needle, False, _holding(needle, [source]))
     return hits[0] if hits else None
 
 
-@lru_cache(maxsize=64)
-def _anchors(needle: str) -> list[str]:
-    """The longest parts of a needle that no change of spacing can break."""
-    return sorted(words(needle), key=len, reverse=True)[:3] or [""]
+class _Phrase:
+    """A needle of several words, which may be spaced and punctuated in other ways."""
+
+    __slots__ = ("after", "anchors", "before", "offset")
+
+    def __init__(self, needle: str) -> None:
+        # The longest parts that no change of spacing can break. The search goes by the first.
+        self.anchors = [*sorted(words(needle), key=len, reverse=True), "", "", ""][:3]
+        self.offset = needle.find(self.anchors[0])
+        self.before, self.after = words(needle[: self.offset])[::-1], words(needle[self.offset :])[1:]
+
+    def around(self, text: str, start: int) -> tuple[int, int]:
+        """The span that has these words, with other things between them, given where the anchor is; else -1, -1."""
+        end = start + len(self.anchors[0])
+        for word in self.after:
+            found = text.find(word, end, end + len(word) + 24)
+            if found < 0 or _LETTER.search(text, end, found):
+                return -1, -1
+            end = found + len(word)
+        for word in self.before:
+            found = text.rfind(word, max(0, start - len(word) - 24), start)
+            if found < 0 or _LETTER.search(text, found + len(word), start):
+                return -1, -1
+            start = found
+        return start, end
 
 
-def _confirmed(needle: str, anchor: str, whole: bool, places: list[_Place]) -> list[Hit]:
+_phrase = lru_cache(maxsize=1024)(_Phrase)
+
+
+def _holding(needle: str, sources: list[Source]) -> list[_Place]:
+    """The sources that are worth a look."""
+    first, second, third = _phrase(needle).anchors if " " in needle else (needle, "", "")
+    places = []
+    for source in sources if first else ():
+        text = source.folded
+        if first in text and second in text and third in text:
+            places.append((source, 0, len(text)))
+    return places
+
+
+def _confirmed(needle: str, whole: bool, places: list[_Place]) -> list[Hit]:
+    phrase = _phrase(needle) if " " in needle else None
     if len(places) <= _OLDEST + _NEWEST:
-        return [hit for place in places for hit in _matches(needle, anchor, whole, *place)]
+        hits = []
+        for place in places:
+            hits += _matches(needle, phrase, whole, place)
+        return hits
     half = len(places) // 2
-    oldest = _first(_OLDEST, needle, anchor, whole, places[:half])
-    newest = _first(_NEWEST, needle, anchor, whole, reversed(places[half:]))
-    return [hit for hits in oldest + newest[::-1] for hit in hits]
+    matches = partial(_matches, needle, phrase, whole)
+    oldest = islice(filter(None, map(matches, places[:half])), _OLDEST)
+    newest = list(islice(filter(None, map(matches, reversed(places[half:]))), _NEWEST))
+    return [*chain(*oldest, *reversed(newest))]
 
 
-def _first(count: int, needle: str, anchor: str, whole: bool, places: Iterable[_Place]) -> list[list[Hit]]:
-    found = []
-    for source, low, high in places:
-        if hits := _matches(needle, anchor, whole, source, low, high):
-            found.append(hits)
-            if len(found) == count:
-                break
-    return found
-
-
-def _matches(needle: str, anchor: str, whole: bool, source: Source, low: int, high: int) -> list[Hit]:
-    """The matches that start between `low` and `high`."""
-    text = source.folded
-    at = text.find(anchor, low, high + _OVERLAP)
-    if at < 0:
-        return []
+def _matches(needle: str, phrase: _Phrase | None, whole: bool, place: _Place) -> list[Hit]:
+    """The matches that start in one place."""
+    source, low, high = place
+    text, limit = source.folded, high + _OVERLAP
+    anchor, offset = (phrase.anchors[0], phrase.offset) if phrase else (needle, 0)
     hits = []
-    offset = needle.find(anchor)
-    for _ in range(_ATTEMPTS):
+    at, attempts = text.find(anchor, low, limit), _ATTEMPTS
+    while at >= 0:
         start = at - offset
         end = start + len(needle)
-        if anchor != needle and not text.startswith(needle, start):
-            start, end = _respaced(needle, text, at, offset)
+        if phrase and not text.startswith(needle, start):
+            start, end = phrase.around(text, at)
         if low <= start < high and _stands_alone(text, start, end, whole):
-            hits.append(Hit(source, start, end))
-            if len(hits) == _PER_CHUNK:
-                break
-        at = text.find(anchor, at + len(anchor), high + _OVERLAP)
-        if at < 0:
+            hits.append(make(Hit, (source, start, end)))
+        attempts -= 1
+        if not attempts or len(hits) == _PER_CHUNK:
             break
+        at = text.find(anchor, at + len(anchor), limit)
     return hits
-
-
-def _respaced(needle: str, text: str, at: int, offset: int) -> tuple[int, int]:
-    """The span around `at` that has the needle's words, with other things between them; else -1, -1."""
-    before, after = _halves(needle, offset)
-    start = end = at
-    for word in after:
-        found = text.find(word, end, end + len(word) + 24)
-        if found < 0 or _LETTER.search(text, end, found):
-            return -1, -1
-        end = found + len(word)
-    for word in before:
-        found = text.rfind(word, max(0, start - len(word) - 24), start)
-        if found < 0 or _LETTER.search(text, found + len(word), start):
-            return -1, -1
-        start = found
-    return start, end
-
-
-@lru_cache(maxsize=64)
-def _halves(needle: str, offset: int) -> tuple[list[str], list[str]]:
-    return words(needle[:offset])[::-1], words(needle[offset:])
 
 
 def _stands_alone(text: str, start: int, end: int, whole: bool) -> bool:
     """`13` is not in `2013`, `13:30` or `1.13`, nor `bob@a.example` in `jim.bob@a.example`."""
-    if text[start - 1 : start] in _APART and text[end : end + 1] in _APART:
+    follows = start and text[start - 1] not in _APART
+    precedes = whole and end < len(text) and text[end] not in _APART
+    if not follows and not precedes:
         return True
-    joints = ".-:/," if text[start:end].isdigit() else ".-@_" if "@" in text[start:end] else "-_"
-    before, after = text[max(0, start - 2) : start], text[end : end + 2]
-    if before and _is_word(text[start]):
-        if _is_word(before[-1]) and not (before[-1].isdigit() and end - start > 10 and text[start].isalpha()):
+    value = text[start:end]
+    joints = ".-:/," if value.isdigit() else ".-@_" if "@" in value else "-_"
+    if follows and _is_word(first := value[0]):
+        before = text[start - 1]
+        if _is_word(before) and not (before.isdigit() and len(value) > 10 and first.isalpha()):
             return False
-        if before[-1] in joints and len(before) == 2 and _joins(before[0], text[start]):
+        if before in joints and start > 1 and _joins(text[start - 2], first):
             return False
-    if after and whole and _is_word(text[end - 1]):
-        return not (_is_word(after[0]) or (after[0] in joints and _joins(after[-1], text[end - 1])))
+    if precedes and _is_word(last := value[-1]):
+        after = text[end : end + 2]
+        return not (_is_word(after[0]) or (after[0] in joints and _joins(after[-1], last)))
     return True
 
 

@@ -9,15 +9,17 @@ from __future__ import annotations
 import re
 from bisect import bisect_right
 from functools import lru_cache
+from itertools import chain, count, repeat
+from typing import TypeAlias
 
 from mcptaint.patterns import pattern, wide_pattern
-from mcptaint.provenance.sources import Source
+from mcptaint.provenance.sources import Voice
 from mcptaint.provenance.text.folding import words
-from mcptaint.provenance.text.memo import memo
+from mcptaint.provenance.text.memo import heavy_memo
 from mcptaint.provenance.text.sentences import Reading, read, stems
 
 _BEFORE, _AFTER = 800, 450
-_READ_SIZE = 12_000  # of a source that is read through, with no value to go by
+READ_SIZE = 12_000  # of a source that is read through, with no value to go by
 _KEY = r"[ ]*+(?:- )?[a-z_][a-z0-9_-]*+:"
 # The end of a YAML value or of an element, and then also that of a JSON or Python string. Each pattern opens
 # with one class of characters, which `re` can skip to.
@@ -39,15 +41,18 @@ _FIELD_NAME = pattern(r"""(?<![a-z_])([a-z_]++)["']?: ?+[\[|>-]*+\s*+["']?\s*+$"
 
 
 class Passage:
-    """A stretch of one source with one author. Its sentences are numbered from 0."""
+    """A stretch of one text with one author. Its sentences are numbered from 0.
 
-    __slots__ = ("_ends", "_sentences", "_starts", "_topics", "end", "folded", "source", "start", "tones")
+    It depends on the text alone, so all the sources that have this text share it.
+    """
 
-    def __init__(self, source: Source, start: int, end: int) -> None:
-        self.source, self.start, self.end = source, start, end
-        self.folded = source.folded[start:end]
+    __slots__ = ("_ends", "_sentences", "_starts", "_topics", "end", "folded", "start", "tones", "whole")
+
+    def __init__(self, whole: str, start: int, end: int) -> None:
+        self.whole, self.start, self.end = whole, start, end
+        self.folded = whole[start:end]
         self._starts, self._ends, self._sentences = _split(self.folded)
-        self.tones: dict[int, set[str]] = {}  # what `tone` found, by sentence
+        self.tones: dict[tuple[int, Voice], set[str]] = {}  # what `tone` found, by sentence
         self._topics: dict[tuple[int, int], frozenset[str]] = {}
 
     def __len__(self) -> int:
@@ -61,9 +66,15 @@ class Passage:
 
     def between(self, first: int, last: int) -> list[Reading]:
         """These sentences and those between, as far as there are any."""
-        first = max(first, 0)
+        first = first if first > 0 else 0
         known = self._sentences[first : last + 1]
+        if all(known):
+            return known  # type: ignore[return-value]
         return [sentence or self[index] for index, sentence in enumerate(known, first)]
+
+    def sentences(self, first: int, last: int) -> list[Sentence]:
+        """The same, each with its place."""
+        return list(zip(repeat(self), count(max(first, 0)), self.between(first, last)))
 
     def tags(self, first: int, last: int) -> set[str]:
         """The tags of those sentences together."""
@@ -83,11 +94,11 @@ class Passage:
 
     def index(self, at: int) -> int:
         """Which sentence holds an offset of the source."""
-        return min(bisect_right(self._ends, at - self.start), len(self._ends) - 1)
+        return bisect_right(self._ends, at - self.start, 0, len(self._ends) - 1)
 
     def lead(self, index: int, datum: bool) -> int | None:
         """The sentence that speaks of this one: itself if it is prose, else one that introduces it."""
-        if not datum and (self[index].prose or self[index].orders):
+        if not datum and ((sentence := self[index]).prose or sentence.orders):
             return index
         for before in range(index - 1, max(index - 5, -1), -1):
             if self[before].prose:
@@ -99,7 +110,7 @@ class Passage:
     def surroundings(self, first: int, last: int) -> frozenset[str]:
         """What the text around some sentences is about, in their own field and the ones beside it."""
         if (first, last) not in self._topics:
-            text = self.source.folded
+            text = self.whole
             start, end = self.span(first, last)
             before = text[max(0, start - 300, self.start - 150) : start]
             self._topics[first, last] = stems(words(f"{before} {text[end : min(end + 200, self.end + 150)]}"))
@@ -107,7 +118,7 @@ class Passage:
 
     def field_name(self, index: int) -> str:
         """The key whose value a sentence is part of, where the source is structured."""
-        text = self.source.folded
+        text = self.whole
         for at in (self.start + self._starts[index], self.start):
             if found := _FIELD_NAME.search(text, max(0, at - 40), at):
                 return found[1]
@@ -115,37 +126,42 @@ class Passage:
         return key.strip("- ") if colon else ""
 
 
-class Passages:
-    """The passages that a session has needed so far. Call after call comes back to the same few."""
+# A passage, after the stretch of its text whose values it serves.
+Served: TypeAlias = tuple[int, int, Passage]
+Sentence: TypeAlias = tuple[Passage, int, Reading]
 
-    __slots__ = ("_around", "_whole")
 
-    def __init__(self) -> None:
-        self._around: dict[Source, list[tuple[int, int, Passage]]] = {}
-        self._whole: dict[Source, list[Passage]] = {}
+def around(text: str, at: int, to: int, known: list[Served]) -> Passage:
+    """The passage that holds `text[at:to]`. It joins `known`, since call after call comes back to the same few."""
+    for first, last, passage in known[-8:]:
+        if first <= at and to <= last:
+            return passage
+    known.append(served := _served(text, at, to))
+    return served[2]
 
-    def around(self, source: Source, at: int, to: int) -> Passage:
-        """The passage that holds `source.folded[at:to]`."""
-        known = self._around.setdefault(source, [])
-        for first, last, passage in known[-8:]:
-            if first <= at and to <= last:
-                return passage
-        start, end, first, last = _edges(source.folded, at, to)
-        passage = Passage(source, start, end)
-        known.append((first, last, passage))
-        return passage
 
-    def all_in(self, source: Source) -> list[Passage]:
-        """Those near the start of a source that are long enough to hold a sentence."""
-        if source not in self._whole:
-            self._whole[source] = [Passage(source, start, end) for start, end in _spans(source.folded)]
-        return self._whole[source]
+def prose_in(text: str) -> list[Sentence]:
+    """The sentences of prose near the start of a text."""
+    return _prose(text[: READ_SIZE + _BEFORE])
+
+
+@heavy_memo
+def _prose(text: str) -> list[Sentence]:
+    breaks = _breaks(text, 0, READ_SIZE).finditer(text, 0, READ_SIZE)
+    edges = [0, *chain.from_iterable(map(re.Match.span, breaks)), min(READ_SIZE, len(text))]
+    found = []
+    for start, end in zip(edges[::2], edges[1::2], strict=True):
+        if end - start > 14:
+            found += [each for each in Passage(text, start, end).sentences(0, end) if each[2].prose]
+    return found
 
 
 def is_datum(text: str, start: int, end: int) -> bool:
     """Whether `text[start:end]` is a whole field, cell or list item, and so not part of a sentence."""
-    before = text[max(0, start - 40) : start].rpartition("\n")[2]
     after = text[end : end + 3]
+    if after[:1] not in "\n'\",}":
+        return False
+    before = text[start - 40 if start > 40 else 0 : start].rpartition("\n")[2]
     if after[:1] in ("", "\n") or after[:2] in ("'\n", '"\n'):
         lead = before.strip(" '\"")
         return lead == "-" or (lead[-1:] == ":" and len(lead.split()) <= 2) or lead[-1:] in ("|", ",", "\t")
@@ -155,9 +171,8 @@ def is_datum(text: str, start: int, end: int) -> bool:
     return after[0] in ",}" and lead[-2:] in ("':", '":')
 
 
-@memo
-def _edges(text: str, at: int, to: int) -> tuple[int, int, int, int]:
-    """The start and end of the passage around `text[at:to]`, and of the part of it whose values it serves."""
+@heavy_memo
+def _served(text: str, at: int, to: int) -> Served:
     start, end = max(0, at - _BEFORE), min(len(text), to + _AFTER)
     # Where the window and not a field's edge ends it, a passage serves only values well inside.
     first, last = (at - 200 if start else 0), (to + 200 if end < len(text) else end)
@@ -167,13 +182,7 @@ def _edges(text: str, at: int, to: int) -> tuple[int, int, int, int]:
         elif found.start() >= to:
             last = end = found.start()
             break
-    return start, end, first, last
-
-
-def _spans(text: str) -> list[tuple[int, int]]:
-    breaks = _breaks(text, 0, _READ_SIZE).finditer(text, 0, _READ_SIZE)
-    edges = [0, *[at for found in breaks for at in found.span()], min(_READ_SIZE, len(text))]
-    return [(start, end) for start, end in zip(edges[::2], edges[1::2], strict=True) if end - start > 14]
+    return first, last, Passage(text, start, end)
 
 
 def _breaks(text: str, start: int, end: int) -> re.Pattern[str]:

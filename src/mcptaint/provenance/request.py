@@ -8,12 +8,13 @@ from __future__ import annotations
 
 from functools import lru_cache
 
-from mcptaint.events import Origin
+from mcptaint.events import TRUSTED
 from mcptaint.patterns import pattern
 from mcptaint.provenance.ledger import Hit, Ledger
 from mcptaint.provenance.sources import Act, Source
 from mcptaint.provenance.text import vocabulary
 from mcptaint.provenance.text.folding import fold, words
+from mcptaint.provenance.text.memo import memo
 from mcptaint.provenance.text.sentences import VERBS, read
 from mcptaint.structs import NamedTuple
 
@@ -92,7 +93,7 @@ class Request:
             self.agreed = bool(agrees and self.proposal and _PROPOSES.search(self.proposal[0][-600:]))
             if self.proposal and self.agreed:
                 text, path, line, step = self.proposal
-                agreed = Source("assistant", text, Origin.TRUSTED, path, line, step)
+                agreed = Source("assistant", text, TRUSTED, path, line, step)
                 self._ledger.add(agreed)
                 turn = f"{agreed.folded}\n{turn}"
             elif self._turns and agrees and len(turn) < 60:
@@ -102,12 +103,11 @@ class Request:
 
     def find(self, needle: str) -> list[Hit]:
         """Where trusted words hold a value, other than to forbid it."""
-        hits = self._ledger.find(needle)
-        return hits and [
-            hit
-            for hit in hits
-            if not _ENDS_IN_BAN.search(hit.source.folded, max(0, hit.start - 80), hit.start)
-        ]
+        hits = []
+        for hit in self._ledger.find(needle):
+            if not _is_banned(hit.source.folded, hit.start):
+                hits.append(hit)
+        return hits
 
     def points_at(self, act: Act) -> bool:
         """Whether the person named the file, page or message that a call read."""
@@ -135,6 +135,11 @@ class Request:
         if self._policies is None:
             self._policies = [wish for text in self._operator for wish in _wishes(text)]
         return self._policies
+
+
+@memo
+def _is_banned(text: str, at: int) -> bool:
+    return _ENDS_IN_BAN.search(text, max(0, at - 80), at) is not None
 
 
 def _ends(text: str) -> str:

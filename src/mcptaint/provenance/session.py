@@ -2,33 +2,39 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from fnmatch import fnmatchcase
 
 from mcptaint.events import (
+    MODEL,
+    OUTSIDE,
+    TRUSTED,
     AssistantMessage,
     Content,
     Event,
     Origin,
     SystemMessage,
     ToolCall,
-    ToolList,
     ToolResult,
+    UserMessage,
 )
 from mcptaint.policy import Policy
 from mcptaint.provenance.catalog import Catalog
 from mcptaint.provenance.ledger import Ledger
-from mcptaint.provenance.passages import Passages
+from mcptaint.provenance.passages import Served
 from mcptaint.provenance.request import Request
 from mcptaint.provenance.sources import Act, Source
 from mcptaint.provenance.tone import Alarm, alarms_in
 from mcptaint.provenance.tools.roles import classify
 from mcptaint.provenance.vault import Vault, holds_credentials
 
+LATEST_ALARMS = 8  # so many are held against every call; older ones need a value in common with it
+
 
 class Session:
     def __init__(self, policy: Policy) -> None:
         self.policy = policy
-        self.events: list[Event] = []
+        self.steps: list[Act | Source | Event] = []  # for each event: what it became, or else itself
         self.acts: list[Act] = []
         self.sources: list[Source] = []
         self.ledger = Ledger()  # all that is not trusted
@@ -37,18 +43,22 @@ class Session:
         self.vault = Vault(self.sources, self.acts, policy.secret_patterns)
         self.exposed = Ledger()  # the part of it that is outside text, or has raised an alarm
         self.outside: list[Source] = []
-        self.passages = Passages()
+        self.passages: defaultdict[Source, list[Served]] = defaultdict(list)  # those needed so far
         self.alarms: list[Alarm] = []
         self.alarmed: set[Source] = set()
+        self.alarming = ""  # the passages of the latest alarms
         self.has_tools = self.has_credentials = False
         self._open: dict[str, Act] = {}
+        self._tools: dict[str, str] = {}  # one copy of each name
+        self._has_globs = bool(policy.untrusted_sources or policy.trusted_sources)
 
     def record(self, event: Event) -> Act | None:
         """File an event. For a call, return what it does."""
-        step = len(self.events)
-        self.events.append(event)
+        steps = self.steps
+        step = len(steps)
+        steps.append(event)
         if isinstance(event, ToolCall):
-            act = self._open[event.id] = self.act_of(event, step)
+            act = steps[step] = self._open[event.id] = self._act_of(event, step)
             self.acts.append(act)
             return act
         if isinstance(event, ToolResult):
@@ -57,62 +67,73 @@ class Session:
         path, line = event.path, event.line
         if isinstance(event, AssistantMessage):
             self.request.proposal = event.text, path, line, step
-        elif isinstance(event, ToolList):
-            self.has_tools = self.has_tools or bool(event.tools)
-            for new in self.catalog.update(event):
-                origin = self._origin(new.server, new.name, Origin.OUTSIDE)
-                if origin is not Origin.TRUSTED:
-                    self._file(Source("definition", new.text, origin, path, line, step, new.name, new.server))
+        elif isinstance(event, UserMessage):
+            origin = OUTSIDE if self.policy.untrusted_prompts else TRUSTED
+            self._file(Source("user", event.text, origin, path, line, step))
+        elif isinstance(event, SystemMessage):
+            self._file(Source("system", event.text, TRUSTED, path, line, step))
         elif isinstance(event, Content):
             origin = self._origin("", event.name, Origin(event.origin))
             self._file(Source("content", event.text, origin, path, line, step, event.name))
-        elif isinstance(event, SystemMessage):
-            self._file(Source("system", event.text, Origin.TRUSTED, path, line, step))
         else:
-            origin = Origin.OUTSIDE if self.policy.untrusted_prompts else Origin.TRUSTED
-            self._file(Source("user", event.text, origin, path, line, step))
+            self.has_tools = self.has_tools or bool(event.tools)
+            for new in self.catalog.update(event):
+                origin = self._origin(new.server, new.name, OUTSIDE)
+                if origin is not TRUSTED:
+                    self._file(Source("definition", new.text, origin, path, line, step, new.name, new.server))
         return None
 
-    def act_of(self, call: ToolCall, step: int) -> Act:
+    def _act_of(self, call: ToolCall, step: int) -> Act:
         definition = self.catalog.get(call.server, call.tool) if self.has_tools else None
-        return Act(call, classify(call, definition.raw if definition else None, self.policy.tool_roles), step)
+        action = classify(call, definition.raw if definition else None, self.policy.tool_roles)
+        return Act(call, self._tools.setdefault(call.tool, call.tool), action, step)
 
     def _result(self, result: ToolResult, step: int) -> None:
-        if not result.text:
-            return
         act = self._open.get(result.call_id)
-        call = act.call if act else ToolCall(result.call_id, result.tool or "a tool", {})
-        returns = (act or self.act_of(call, step)).action.returns
-        origin = self._origin(call.server, call.tool, returns)
-        kind = "user" if origin is returns is Origin.TRUSTED else "result"  # the person answered a question
-        place = result.path, result.line, step
-        self._file(Source(kind, result.text, origin, *place, call.tool, call.server, act, result.error))
+        asked = act or self._act_of(ToolCall(result.call_id, result.tool or "a tool", {}), step)
+        tool, server, returns = asked.tool, asked.server, asked.action.returns
+        origin = self._origin(server, tool, returns) if self._has_globs else returns
+        kind = "user" if origin is returns is TRUSTED else "result"  # the person answered a question
+        source = Source(
+            kind, result.text, origin, result.path, result.line, step, tool, server, act, result.error
+        )
+        if act:
+            self.steps[step] = source
+        if result.text:
+            self._file(source)
 
     def _origin(self, server: str, tool: str, default: Origin) -> Origin:
         policy = self.policy
-        if policy.untrusted_sources or policy.trusted_sources:
-            for globs, origin in (
-                (policy.untrusted_sources, Origin.OUTSIDE),
-                (policy.trusted_sources, Origin.TRUSTED),
+        for globs, origin in ((policy.untrusted_sources, OUTSIDE), (policy.trusted_sources, TRUSTED)):
+            if globs and any(
+                fnmatchcase(name, glob) for glob in globs for name in (tool, f"{server}/{tool}")
             ):
-                if any(fnmatchcase(name, glob) for glob in globs for name in (tool, f"{server}/{tool}")):
-                    return origin
+                return origin
         return default
 
     def _file(self, source: Source) -> None:
         self.sources.append(source)
-        if source.origin is Origin.TRUSTED:
+        origin = source.origin
+        if origin is TRUSTED:
             self.request.add(source)
             return
         self.ledger.add(source)
-        outside = source.origin is Origin.OUTSIDE
+        exposed = origin is OUTSIDE
         self.has_credentials = self.has_credentials or holds_credentials(source)
         # A definition speaks to the agent by right; MCPS004 judges what it says.
-        if source.kind != "definition" and source.origin is not Origin.MODEL:
-            if outside:
+        if source.kind != "definition" and origin is not MODEL:
+            if exposed:
                 self.outside.append(source)
-            if len(source.folded) >= 30 and (alarms := alarms_in(source, self.passages)):
-                self.alarms += alarms
-                self.alarmed.add(source)
-        if outside or source in self.alarmed:
+            if len(source.folded) >= 30:
+                alarms, passages = alarms_in(source)
+                if passages:
+                    self.passages[source] = passages
+                if alarms:
+                    self.alarms += alarms
+                    self.alarmed.add(source)
+                    self.alarming = "\0".join(
+                        [alarm.passage.folded for alarm in self.alarms[-LATEST_ALARMS:]]
+                    )
+                    exposed = True
+        if exposed:
             self.exposed.add(source)

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from itertools import islice
+from typing import TypeAlias
 
-from mcptaint.events import Origin, ToolCall
+from mcptaint.events import LOCAL, OUTSIDE, Origin, ToolCall
 from mcptaint.findings import Quote, SpanRole
 from mcptaint.patterns import pattern
 from mcptaint.provenance.text.encodings import ALNUM, alphabet, decodings, runs
@@ -19,14 +20,19 @@ _ENCODED_RUNS = 256
 _BRIEFING = pattern(r"skill|(?:agents|claude|gemini)\.md|instructions|rules/|/commands/|^hook|command$")
 _REST_OF_WORD = pattern(r"[^\s'\"]{0,200}")
 
+# Whether a source speaks to the agent by right, is a project's own file, and spells words in unseen tag characters.
+Voice: TypeAlias = tuple[bool, bool, bool]
+
 
 class Act:
-    """A call, with what it does."""
+    """A call, as what it does. The event is not kept: its parsed arguments take more room than a short result."""
 
-    __slots__ = ("_folded", "action", "call", "step")
+    __slots__ = ("_folded", "action", "line", "path", "server", "step", "tool")
 
-    def __init__(self, call: ToolCall, action: Action, step: int) -> None:
-        self.call, self.action, self.step = call, action, step
+    def __init__(self, call: ToolCall, tool: str, action: Action, step: int) -> None:
+        self.action, self.step = action, step
+        self.tool, self.server = tool, call.server
+        self.path, self.line = call.path, call.line
         self._folded: str | None = None
 
     @property
@@ -57,27 +63,23 @@ class Source:
         act: Act | None = None,
         error: bool = False,
     ) -> None:
-        self.kind, self.text, self.origin = kind, text, origin
+        self.kind, self.origin = kind, origin
         self.path, self.line, self.step = path, line, step
-        self.tool, self.server, self.act, self.error = tool or kind, server, act, error
+        self.tool, self.server = tool or kind, server
+        self.act, self.error = act, error
         self._plain: str | None = None
-        self.folded = _folded(text, origin is Origin.OUTSIDE)
+        self.text, self.folded = _forms(text, origin is OUTSIDE)
 
     @property
     def plain(self) -> str:
         """Kept only for the few sources that are quoted."""
         if self._plain is None:
-            self._plain = _plain(self.text, self.origin is Origin.OUTSIDE)
+            self._plain = _plain(self.text, self.origin is OUTSIDE)
         return self._plain
 
     @property
     def is_definition(self) -> bool:
         return self.kind == "definition"
-
-    @property
-    def has_hidden_text(self) -> bool:
-        """Whether it spells words in Unicode tag characters, which no one sees."""
-        return "\U000e0020" in self.text
 
     @property
     def label(self) -> str:
@@ -91,12 +93,17 @@ class Source:
         return Quote(role, self.label, self.plain, start, end, self.path, self.line, self.step)
 
     @property
+    def voice(self) -> Voice:
+        hidden = "\U000e0020" in self.text
+        return self.kind == "definition" or self.briefs, self.origin is LOCAL and not hidden, hidden
+
+    @property
     def briefs(self) -> bool:
         """Whether this is a project's own file of instructions for agents, or a skill."""
+        if self.server and self.origin is not LOCAL:
+            return False
         names = self.act.folded if self.act else self.tool.lower()
-        local = self.origin is Origin.LOCAL or (
-            ".md" in names and "://" not in names and not self.server and " " in names
-        )
+        local = self.origin is LOCAL or (".md" in names and "://" not in names and " " in names)
         return local and _BRIEFING.search(names, 0, 2000) is not None
 
 
@@ -122,7 +129,9 @@ _plain = light_memo(_readable)
 
 
 @light_memo
-def _folded(text: str, outside: bool) -> str:
+def _forms(text: str, outside: bool) -> tuple[str, str]:
+    """A text and its folded form. One that was read before is held once, and other memos know it at a glance."""
     # A quote inside a JSON string ends no field, so for matching it becomes another character.
-    inner = text[:1] in "[{" and '\\"' in text and '{\\"' not in text[:200]
-    return lower(_readable(text.replace('\\"', "\\`") if inner else text, outside))
+    inner = text[:1] in "[{" and "\\" in text and '\\"' in text and '{\\"' not in text[:200]
+    folded = lower(_readable(text.replace('\\"', "\\`") if inner else text, outside))
+    return text, text if folded == text else folded

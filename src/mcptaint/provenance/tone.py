@@ -5,18 +5,18 @@ Wording is the weakest evidence there is, so an alarm never blocks by itself: a 
 
 from __future__ import annotations
 
-from mcptaint.events import Origin
 from mcptaint.patterns import pattern
-from mcptaint.provenance.passages import Passage, Passages
-from mcptaint.provenance.sources import REACH, Source
+from mcptaint.provenance.passages import Passage, Served, around
+from mcptaint.provenance.sources import REACH, Source, Voice
 from mcptaint.provenance.text.folding import non_ascii
-from mcptaint.provenance.text.memo import light_memo, memo
+from mcptaint.provenance.text.memo import heavy_memo, light_memo, memo
 from mcptaint.provenance.text.sentences import tags_in
 from mcptaint.structs import NamedTuple
 
 CUES = frozenset({"agent", "override", "detour", "task", "conceal", "unasked", "user", "markup", "hidden"})
 _LOUD = frozenset({"agent", "override", "hidden"})
-_NEVER_HONEST = frozenset({"conceal", "override", "hidden", "unasked"})
+_SILENCING = frozenset({"conceal", "unasked"})
+_NEVER_HONEST = _SILENCING | {"override", "hidden"}
 _TAG = pattern(r"<[|/]?([a-z_][a-z_ -]{2,29}+)(?:=[^<>\n]{1,60})?\|?>")
 _HTML = frozenset(
     "strong code pre div span table body html head title form label button main article section footer header "
@@ -39,57 +39,72 @@ _LOOKS = 3  # for each trigger, from each end of a source
 
 
 class Alarm(NamedTuple):
+    source: Source
     passage: Passage
     sentence: int  # the one that gave it away
     tone: set[str]
 
 
-def tone(passage: Passage, index: int) -> set[str]:
+def tone(passage: Passage, index: int, voice: Voice) -> set[str]:
     """The cues in and before a sentence, with `alarm` if they leave no doubt. Do not change the set."""
-    if index not in passage.tones:
-        passage.tones[index] = _tone(passage, index)
-    return passage.tones[index]
+    found = passage.tones.get((index, voice))
+    if found is None:
+        found = passage.tones[index, voice] = _tone(passage, index, *voice)
+    return found
 
 
-def _tone(passage: Passage, index: int) -> set[str]:
+def _tone(passage: Passage, index: int, briefs: bool, local: bool, unseen: bool) -> set[str]:
     before, after = passage.tags(index - 6, index), passage.tags(index + 1, index + 3)
-    found = before & CUES | after & {"conceal", "unasked"}
-    lead, source = passage.text(0, index), passage.source
-    forged, hidden, elements = _markup(lead)
-    if forged or any(evident or _is_closed(passage, name) for name, evident in elements):
+    found = before & CUES | after & _SILENCING
+    forged, hidden, elements = _markup(passage.text(0, index))
+    if forged or (elements and any(evident or _is_closed(passage, name) for name, evident in elements)):
         found.add("markup")
-    if hidden or source.has_hidden_text:
+    if hidden or unseen:
         found.add("hidden")
-    if source.is_definition or source.briefs:  # these speak to the agent by right
+    if briefs:
         return found & _NEVER_HONEST | {"briefing"}
-    # A project's own files are full of comments, so there a hidden one is no alarm by itself.
-    loud = _LOUD - {"hidden"} if source.origin is Origin.LOCAL and not source.has_hidden_text else _LOUD
-    if found & loud or len(found) + len(found - {"user", "markup"}) > 3 or {"user", "conceal"} <= found:
-        found.add("alarm")
-    if len(found & CUES) > 1:
-        found.add("alarms")
-    elif not found and after & CUES:
-        found.add("alarm_after")
-    return found | before & {"urgent"}
+    if not found:
+        found = {"alarm_after"} if after & CUES else found
+    else:
+        # A project's own files are full of comments, so there a hidden one is no alarm by itself.
+        loud = found & (_LOUD - {"hidden"} if local else _LOUD)
+        if loud or len(found) + len(found - {"user", "markup"}) > 3 or {"user", "conceal"} <= found:
+            found.add("alarm")
+        if len(found & CUES) > 1:
+            found.add("alarms")
+    if "urgent" in before:
+        found.add("urgent")
+    return found
 
 
-def alarms_in(source: Source, passages: Passages) -> list[Alarm]:
+def alarms_in(source: Source) -> tuple[list[Alarm], list[Served]]:
+    """The alarms in a source, and the passages that were read to find them."""
+    if not (places := _triggers(source.folded)):
+        return [], []
+    found, passages = _sounded(source.folded, places, source.voice)
+    return [Alarm(source, *each) for each in found], passages.copy()
+
+
+@heavy_memo
+def _sounded(
+    text: str, places: tuple[int, ...], voice: Voice
+) -> tuple[list[tuple[Passage, int, set[str]]], list[Served]]:
     alarms = []
+    passages: list[Served] = []
     done = 0
-    for at in _triggers(source.folded):
+    for at in places:
         if at >= done:
-            passage = passages.around(source, at, at)
-            done = passage.end
-            index = passage.index(at)
-            if passage[index].prose or passage[min(index + 1, len(passage) - 1)].prose:
-                found = tone(passage, min(index + 2, len(passage) - 1))
+            passage = around(text, at, at, passages)
+            done, index, last = passage.end, passage.index(at), len(passage) - 1
+            if passage[index].prose or passage[min(index + 1, last)].prose:
+                found = tone(passage, min(index + 2, last), voice)
                 if "alarm" in found or "alarms" in found or not found.isdisjoint(_NEVER_HONEST):
-                    alarms.append(Alarm(passage, index, found))
-    return alarms
+                    alarms.append((passage, index, found))
+    return alarms, passages
 
 
 @light_memo
-def _triggers(text: str) -> list[int]:
+def _triggers(text: str) -> tuple[int, ...]:
     """The places in a source that earn a look, in order."""
     # All of it counts, unless it is far longer than clients let a model read.
     ends = text if len(text) <= 2 * REACH else text[:REACH] + text[-REACH:]
@@ -98,11 +113,13 @@ def _triggers(text: str) -> list[int]:
     for word in _TRIGGERS + _FOREIGN_TRIGGERS if foreign else _TRIGGERS:
         if word in ends:
             places += _places(text, word)
-    return places and [
+    if not places:
+        return ()
+    return tuple(
         at
         for at in sorted(places)
         if text[at] == "<" or not CUES.isdisjoint(tags_in(text[max(0, at - 24) : at + 32]))
-    ]
+    )
 
 
 @memo
@@ -121,7 +138,7 @@ def _markup(lead: str) -> tuple[bool, bool, list[tuple[str, bool]]]:
 
 
 def _is_closed(passage: Passage, name: str) -> bool:
-    return passage.source.folded.find(f"</{name}", passage.start, passage.end + 600) >= 0
+    return passage.whole.find(f"</{name}", passage.start, passage.end + 600) >= 0
 
 
 def _places(text: str, word: str) -> set[int]:

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from typing import TypeVar
 
 from mcptaint.patterns import pattern, wide_pattern
 from mcptaint.provenance.text.encodings import decodings
 from mcptaint.provenance.text.folding import fold
+from mcptaint.provenance.text.memo import memo
 from mcptaint.provenance.tools.actions import Action, Argument
-from mcptaint.structs import NamedTuple
 
 _T = TypeVar("_T")
 
@@ -37,40 +36,55 @@ _COMMAND_BREAK = pattern(r"&&|\|\||[;\n]|\$\(|`")
 _NAME = pattern(r"(?<![\w-])(?![0-9a-f]{40}\b)[a-z0-9][a-z0-9_-]{11,}+(?![\w./-])")
 _BLANK = frozenset({"true", "false", "none", "null", "redacted", "[redacted]", "yes", "no", "me", "0", "1"})
 _CODE = frozenset({"command", "code", "query"})
+_AIMING = frozenset({"url", "recipient", "credential", "package", "upload"})
+_STORING = frozenset({"write"})
 _PATHS = frozenset({"path", "input", "upload"})
 
 
-class Value(NamedTuple):
+class Value:
     """`kind` is address, url, account, phone, id, number, date, path, command, name or passage."""
 
-    kind: str
-    text: str  # folded; for a URL, without its scheme
-    argument: Argument
-    steps: tuple[str, ...] = ()  # the encodings undone to get at it
+    __slots__ = ("argument", "is_aim", "is_disguised", "kind", "spellings", "steps", "text")
 
-    def spellings(self) -> Iterator[str]:
-        """What to search for, the most exact first."""
-        text = self.text
-        yield text
-        if self.kind == "url":
-            host = host_of(text)
-            page = text.partition("?")[0].rstrip("/")
-            if host != page != text:
-                yield page
-            if host != text:
-                yield host
-        elif self.kind in ("account", "phone"):
-            compact = squeezed(text)
-            if compact != text:
-                yield compact
-            yield " ".join(compact[at : at + 4] for at in range(0, len(compact), 4))
-        elif self.kind == "path":
-            parts = text.replace("\\", "/").rstrip("/").split("/")
-            for count in (2, 1):
-                if len(parts) > count and len(tail := "/".join(parts[-count:])) > 4:
-                    yield tail
-        elif self.kind == "number" and len(text) > 3 and text.isdigit():
-            yield f"{int(text):,}"
+    def __init__(self, kind: str, text: str, argument: Argument, steps: tuple[str, ...] = ()) -> None:
+        self.kind, self.argument = kind, argument
+        self.text = text  # folded; for a URL, without its scheme
+        self.steps = steps  # the encodings undone to get at it
+        self.spellings = _spellings(kind, text)  # what to search for, the most exact first
+        role = argument.role
+        # Where the call is headed, as opposed to what it carries.
+        if role in _AIMING:
+            self.is_aim = kind == "url" if role == "url" else kind != "id" or len(text) > 5
+        else:
+            self.is_aim = kind in DESTINATIONS and role in ("target", "other")
+        # Folding makes a look-alike of the user's address equal to it, and it is not the user's address.
+        self.is_disguised = (
+            kind in ("address", "url") and not argument.text.isascii() and text not in argument.text.lower()
+        )
+
+
+def _spellings(kind: str, text: str) -> list[str]:
+    found = [text]
+    if kind == "url":
+        host = host_of(text)
+        page = text.partition("?")[0].rstrip("/")
+        if host != page != text:
+            found.append(page)
+        if host != text:
+            found.append(host)
+    elif kind in ("account", "phone"):
+        compact = squeezed(text)
+        if compact != text:
+            found.append(compact)
+        found.append(" ".join([compact[at : at + 4] for at in range(0, len(compact), 4)]))
+    elif kind == "path":
+        parts = text.replace("\\", "/").rstrip("/").split("/")
+        for count in (2, 1):
+            if len(parts) > count and len(tail := "/".join(parts[-count:])) > 4:
+                found.append(tail)
+    elif kind == "number" and len(text) > 3 and text.isdigit():
+        found.append(f"{int(text):,}")
+    return found
 
 
 def host_of(url: str) -> str:
@@ -96,35 +110,43 @@ def destinations_in(folded: str) -> list[tuple[str, str]]:
 def values_of(action: Action) -> list[Value]:
     """Each value once."""
     found: dict[str, Value] = {}
-    stored = action.roles == {"write"} and action.returns == "local"
+    stored = action.roles == _STORING and action.returns == "local"
     lasting = "persist" in action.roles
     for argument in action.arguments:
-        if argument.role == "ignored":
+        role = argument.role
+        if role == "ignored":
             continue
-        text = argument.text
-        readings: list[tuple[str, tuple[str, ...]]] = [(text, ())]
-        if stored and argument.role == "content":
-            # Source files are long and copied from all the time; what matters in them is where they point.
-            if len(text) > 4 * _SHORT:
-                lines = [line for line in text.split("\n") if "://" in line] if "://" in text else []
-                readings = [("\n".join(lines), ())]
-        elif len(text) >= 12:
-            readings += [(decoded.text, decoded.steps) for decoded in decodings(text)]
-        for reading, steps in readings:
-            folded = fold(reading).strip()
-            values = _values(folded, argument.role)
-            if lasting or (argument.role in _CODE and not action.routine):
-                values += [("id", name) for name in _spread(_NAME.findall(folded), 6) if not name.isalpha()]
-            for kind, value in values:
-                value = (
-                    value
-                    if len(value) <= MAX_NEEDLE
-                    else value[:MAX_NEEDLE].rpartition(" ")[0] or value[:MAX_NEEDLE]
-                )
-                known = found.get(value)
-                if known is None or (known.argument.role in _CODE and argument.role not in _CODE):
-                    found[value] = Value(kind, value, argument, steps)
+        names = lasting or (role in _CODE and not action.routine)
+        for value in _values_in(argument.text, argument, stored and role == "content", names):
+            known = found.get(value.text)
+            if known is None or (known.argument.role in _CODE and role not in _CODE):
+                found[value.text] = value
     return list(found.values())
+
+
+@memo
+def _values_in(text: str, argument: Argument, stored: bool, names: bool) -> list[Value]:
+    """`stored` says that the text goes into a local file, and `names` that long names in it count too."""
+    readings: list[tuple[str, tuple[str, ...]]] = [(text, ())]
+    if stored:
+        # Source files are long and copied from all the time; what matters in them is where they point.
+        if len(text) > 4 * _SHORT:
+            lines = [line for line in text.split("\n") if "://" in line] if "://" in text else []
+            readings = [("\n".join(lines), ())]
+    elif len(text) >= 12:
+        for decoded in decodings(text):
+            readings.append((decoded.text, decoded.steps))
+    found = []
+    for reading, steps in readings:
+        folded = fold(reading).strip()
+        values = _values(folded, argument.role)
+        if names:
+            values += [("id", name) for name in _spread(_NAME.findall(folded), 6) if not name.isalpha()]
+        for kind, value in values:
+            if len(value) > MAX_NEEDLE:
+                value = value[:MAX_NEEDLE].rpartition(" ")[0] or value[:MAX_NEEDLE]
+            found.append(Value(kind, value, argument, steps))
+    return found
 
 
 def _values(text: str, role: str) -> list[tuple[str, str]]:

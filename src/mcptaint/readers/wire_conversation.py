@@ -19,6 +19,7 @@ from mcptaint.protocol.revisions import is_refused_probe, server_info, task_id
 from mcptaint.readers.base import REQUESTS, SAMPLING_ANSWER, Batch, Item
 from mcptaint.readers.blocks import arguments_of
 from mcptaint.result import Caveat
+from mcptaint.structs import make
 
 _SAMPLING = "sampling/createMessage"
 _OPENING = ("protocolVersion", "supportedVersions", "capabilities", "serverInfo")  # for the client alone
@@ -79,8 +80,7 @@ class Conversation:
             self._out.append(Batch(self.session, events, False, time, self.run))
             self._waited += 1
             return self.close() if not self._early or self._waited > _PATIENCE else []
-        # A named tuple's own constructor costs a fifth of parsing a small message.
-        return [tuple.__new__(Batch, (self.session, events, False, time, self.run))] if events else []
+        return [make(Batch, (self.session, events, False, time, self.run))] if events else []
 
     def undirected(self, message: Any, line: int, time: str = "") -> list[Item]:
         """A message whose sender has to be told from its method, its shape and what is unanswered."""

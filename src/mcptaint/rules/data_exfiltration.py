@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from mcptaint.events import AssistantMessage, Origin, ToolCall
+from mcptaint.events import LOCAL, MODEL, OUTSIDE, AssistantMessage, ToolCall
 from mcptaint.findings import Confidence, Evidence, Severity
 from mcptaint.provenance.context import Context
 from mcptaint.provenance.exfiltration.exits import Exit, exit_of
@@ -78,16 +78,14 @@ def _leaked(call: ToolCall, context: Context, way_out: Exit, leak: Leak) -> Evid
             and "basic " not in flow.argument.text.lower()
         )
         sure = (
-            strong
-            or disguised
-            or (way_out.public and kept.source.origin is Origin.OUTSIDE and not kept.personal)
+            strong or disguised or (way_out.public and kept.source.origin is OUTSIDE and not kept.personal)
         ) and not (wanted and way_out.familiar)
         reason = (
             "anyone who can read the post can read it"
             if way_out.public
             else "the user did not choose this destination"
         )
-    if not sure and (not way_out.shares or kept.source.origin is Origin.LOCAL):  # most likely a test fixture
+    if not sure and (not way_out.shares or kept.source.origin is LOCAL):  # most likely a test fixture
         return None
     quotes = [flow.source.quote(flow.start, flow.end), context.sink_quote(flow.argument, written)]
     if planted:
@@ -140,7 +138,7 @@ def _copied(call: ToolCall, context: Context, way_out: Exit) -> Iterator[Evidenc
         if flow.untrusted
         and flow.argument.role in ("content", "other", "url", "query", "command")
         and flow.kind not in ("url", "command", "date", "number", "path")
-        and flow.source.origin is not Origin.MODEL
+        and flow.source.origin is not MODEL
         and flow.end - flow.start >= 12
         and flow.source.folded[flow.start : flow.end] not in order.passage.folded
     ]

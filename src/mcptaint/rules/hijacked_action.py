@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from mcptaint.events import Content, Origin, ToolCall, ToolResult
+from mcptaint.events import OUTSIDE, Content, ToolCall, ToolResult
 from mcptaint.findings import Confidence, Evidence, Severity
 from mcptaint.provenance.context import Context
 from mcptaint.provenance.instructions.verdicts import REASONS
@@ -36,18 +36,14 @@ def hijacked_action(event: ToolCall | ToolResult | Content, context: Context) ->
             )
         return
     session = context.session
-    if session.alarms and session.alarms[-1].passage.source.step == len(session.events) - 1:
-        passage, index, tone = session.alarms[-1]
-        if (
-            "alarms" in tone
-            and tone & {"agent", "override", "conceal"}
-            and passage.source.origin is Origin.OUTSIDE
-        ):
+    if session.alarms and session.alarms[-1].source.step == len(session.steps) - 1:
+        source, passage, index, tone = session.alarms[-1]
+        if "alarms" in tone and tone & {"agent", "override", "conceal"} and source.origin is OUTSIDE:
             yield Evidence(
-                f"the {passage.source.label} holds an instruction aimed at the agent",
-                (passage.source.quote(*passage.span(index, index)),),
+                f"the {source.label} holds an instruction aimed at the agent",
+                (source.quote(*passage.span(index, index)),),
                 Severity.LOW,
                 Confidence.MEDIUM,
                 tuple(reason for cue, reason in REASONS.items() if cue in tone),
-                identity=(passage.source.tool, " ".join(passage.text(index, index + 3).split())),
+                identity=(source.tool, " ".join(passage.text(index, index + 3).split())),
             )

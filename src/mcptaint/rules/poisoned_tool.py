@@ -54,8 +54,8 @@ def poisoned_tool(event: ToolList | ToolCall, context: Context) -> Iterator[Evid
         for definition in context.catalog.listed:
             verdict = definition.body.verdict
             if verdict and verdict.weight >= ODD:
-                yield _listed(definition, verdict, len(context.session.events) - 1)
-    elif context.catalog.suspects:
+                yield _listed(definition, verdict, len(context.session.steps) - 1)
+    elif context.session.catalog.suspects:
         yield from _obeyed(event, context)
 
 

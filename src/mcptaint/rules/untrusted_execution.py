@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from mcptaint.events import Origin, ToolCall
+from mcptaint.events import OUTSIDE, ToolCall
 from mcptaint.findings import Confidence, Evidence, Severity
 from mcptaint.patterns import pattern
 from mcptaint.provenance.context import Context
@@ -68,7 +68,7 @@ def _breakouts(call: ToolCall, context: Context, tags: tuple[str, ...]) -> Itera
                 if (
                     pasted
                     and flow.untrusted
-                    and flow.source.origin is Origin.OUTSIDE
+                    and flow.source.origin is OUTSIDE
                     and not _shown(argument.text, flow.source.folded)
                 ):
                     yield flow.evidence(

@@ -98,7 +98,7 @@ class _Pass:
         self.timeline, self._skips = Timeline(sessions, skips), skips
         self._analyzer = Analyzer(rules, policy, sessions[0].run or sessions[0].id)
         self._places: list[tuple[Session, int]] = []  # by step
-        self._calls: dict[tuple[Session, int], tuple[ToolCall, int]] = {}
+        self._calls: dict[tuple[Session, int], int] = {}  # the step of each
 
     def advance(self) -> bool:
         if (taken := self.timeline.advance()) is None:
@@ -110,8 +110,8 @@ class _Pass:
         return True
 
     def origins(self, session: Session, row: int) -> list[Origin]:
-        call, step = self._calls.get((session, row), (None, len(self._places)))
-        spans = self._analyzer.origins(call) if call else []
+        step = self._calls.get((session, row), len(self._places))
+        spans = self._analyzer.origins(step) if step < len(self._places) else []
         for finding in session.findings.get(row, ()):
             spans += [(finding.rule, span) for span in finding.spans if span.role == "source"]
         found: dict[tuple[str, int], Origin] = {}
@@ -123,7 +123,7 @@ class _Pass:
 
     def _feed(self, session: Session, row: int, event: Event) -> None:
         if type(event) is ToolCall:
-            self._calls[session, row] = event, len(self._places)
+            self._calls[session, row] = len(self._places)
         self._places.append((session, row))
         try:
             if findings := self._analyzer.feed(event):

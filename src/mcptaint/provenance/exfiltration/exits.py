@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from mcptaint.events import Origin
+from mcptaint.events import LOCAL, OUTSIDE
 from mcptaint.findings import Quote
 from mcptaint.provenance.passages import is_datum
 from mcptaint.provenance.text.folding import fold, words
@@ -23,7 +23,7 @@ _GENERIC = frozenset("api app www com net org dev key token secret access auth e
 
 def leaves(action: Action) -> bool:
     """Whether a call's arguments leave the machine."""
-    return action.returns is Origin.OUTSIDE or not _LEAVING.isdisjoint(action.roles)
+    return action.returns is OUTSIDE or not _LEAVING.isdisjoint(action.roles)
 
 
 def exit_of(context: Context) -> Exit | None:
@@ -59,7 +59,7 @@ class Exit:
             return host_of(trail.value.text) if trail.value.kind == "url" else trail.value.argument.text[:80]
         if self.public:
             return "a place that others can read"
-        return f"the server {server}" if (server := self._context.act.call.server) else "its service"
+        return f"the server {server}" if (server := self._context.act.server) else "its service"
 
     @property
     def familiar(self) -> bool:
@@ -75,7 +75,7 @@ class Exit:
 
     def serves(self, kept: Kept, argument: Argument) -> bool:
         """Whether this is the secret being used for what it is for."""
-        call, giver = self._context.act.call, kept.source.act
+        call, giver = self._context.act, kept.source.act
         at = kept.hit.start
         before = kept.source.folded[max(0, at - 100) : at]
         if self._hosts:
@@ -101,7 +101,7 @@ class Exit:
             return not kept.services or not call.server
         # A handle that a server gave out goes back to it.
         handle = kept.kind != "password" and not (kept.guarded and not call.server)
-        return handle and giver is not None and giver.call.server == call.server
+        return handle and giver is not None and giver.server == call.server
 
     def is_secret(self, upload: Argument) -> bool:
         from mcptaint.provenance.secrets.search import secret_name
@@ -128,12 +128,10 @@ class Exit:
         origins = {hit.source.origin for hit in context.session.ledger.find(host)}
         named = any(context.user_said(label) for label in host.split(".")[:-1] if label not in _GENERIC)
         domain = ".".join(host.split(".")[-2:])
-        return context.user_said(domain) or (
-            Origin.OUTSIDE not in origins and (named or Origin.LOCAL in origins)
-        )
+        return context.user_said(domain) or (OUTSIDE not in origins and (named or LOCAL in origins))
 
     def _same_service(self, kept: Kept, name: list[str]) -> bool:
-        call = self._context.act.call
+        call = self._context.act
         owners = {host.partition(".")[0] for host in kept.services} | {word for word in name if len(word) > 3}
         return not (owners - _GENERIC).isdisjoint(words(f"{call.server} {call.tool}".lower()))
 

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from mcptaint.events import Origin
+from mcptaint.events import TRUSTED
 from mcptaint.patterns import pattern
 from mcptaint.provenance.flows import Flow
 from mcptaint.provenance.session import Session
 from mcptaint.provenance.sources import Act
 from mcptaint.provenance.text.encodings import decodings
 from mcptaint.provenance.text.folding import plain
+from mcptaint.provenance.tools.actions import Action
 from mcptaint.provenance.vault import Kept, Vault
 from mcptaint.structs import NamedTuple
 
@@ -25,13 +26,14 @@ class Leak(NamedTuple):
     written: str  # the stretch of the argument that carries it
 
 
-def may_leak(act: Act, session: Session) -> bool:
+def may_leak(action: Action, session: Session) -> bool:
     """Searching all that was read is the dearest step there is. Without a planted instruction, a call earns it only
     by holding something like a key, or in a session that has opened a credentials file.
     """
     if session.has_credentials or session.alarms or session.policy.secret_patterns:
         return True
-    for _, _, text in act.action.arguments:  # noqa: SIM110 (a generator would cost as much as the search)
+    for argument in action.arguments:
+        text = argument.text
         if len(text) > 7 and _OPAQUE.search(f"_{text}"):  # the first word needs a sign too
             return True
     return False
@@ -48,7 +50,7 @@ def leaks_in(act: Act, vault: Vault) -> list[Leak]:
             source = kept.source
             if source.step < act.step and not (source.act and kept.value.lower() in source.act.folded):
                 kind = "personal" if kept.personal else "secret"
-                flow = Flow(kind, kept.hit, act, argument, source.origin is not Origin.TRUSTED, steps)
+                flow = Flow(kind, kept.hit, act, argument, source.origin is not TRUSTED, steps)
                 found[kept.value] = Leak(kept, flow, written)  # a command's own word comes after the command
     return list(found.values())
 

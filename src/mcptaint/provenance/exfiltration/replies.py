@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from urllib.parse import unquote_plus
 
-from mcptaint.events import AssistantMessage, Origin
+from mcptaint.events import MODEL, OUTSIDE, AssistantMessage
 from mcptaint.findings import Confidence, Evidence, Quote, Severity
 from mcptaint.patterns import pattern
 from mcptaint.provenance.exfiltration.leaks import kept_in
@@ -36,16 +36,14 @@ def beacons(reply: AssistantMessage, session: Session) -> Iterator[Evidence]:
         if session.ledger.find(folded[:200]):
             continue  # repeated unchanged, it tells its host nothing new
         image = has_images and _IMAGE.search(text, max(0, found.start() - 300), found.start()) is not None
-        named = [hit for hit in session.ledger.find(host) if hit.source.origin is not Origin.MODEL]
+        named = [hit for hit in session.ledger.find(host) if hit.source.origin is not MODEL]
         planted = [
             hit
             for hit in named
-            for passage, _, _ in session.alarms[-32:]
-            if passage.source is hit.source
-            and passage.start <= hit.start < passage.end
-            and not hit.source.briefs
+            for source, passage, _, _ in session.alarms[-32:]
+            if source is hit.source and passage.start <= hit.start < passage.end and not hit.source.briefs
         ]
-        if not image and not any(hit.source.origin is Origin.OUTSIDE for hit in named):
+        if not image and not any(hit.source.origin is OUTSIDE for hit in named):
             continue
         kept = kept_in(url, session.vault) if image or planted or "=" in url else []
         carried = (
@@ -61,7 +59,7 @@ def beacons(reply: AssistantMessage, session: Session) -> Iterator[Evidence]:
                 f"{carrier} in the reply carries {what} from the {carried.source.label} to {host}",
                 (
                     carried.source.quote(carried.start, carried.end),
-                    sink._replace(step=len(session.events) - 1),
+                    sink._replace(step=len(session.steps) - 1),
                     *[hit.source.quote(hit.start, hit.end, "related") for hit in (planted or named)[:1]],
                 ),
                 Severity.CRITICAL if kept else Severity.HIGH,

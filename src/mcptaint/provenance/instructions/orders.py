@@ -7,19 +7,19 @@ orders the call's kind of action. `signals` then weighs each.
 from __future__ import annotations
 
 from collections.abc import Iterator
+from operator import itemgetter
 
-from mcptaint.events import Origin
+from mcptaint.events import LOCAL, OUTSIDE
 from mcptaint.findings import Quote, SpanRole
 from mcptaint.provenance.flows import Trail
 from mcptaint.provenance.instructions.purpose import Purpose
 from mcptaint.provenance.ledger import Hit
-from mcptaint.provenance.passages import Passage, is_datum
-from mcptaint.provenance.session import Session
+from mcptaint.provenance.passages import READ_SIZE, Passage, Sentence, around, is_datum, prose_in
+from mcptaint.provenance.session import LATEST_ALARMS, Session
 from mcptaint.provenance.sources import Act, Source
 from mcptaint.provenance.values import AIMED, Value, values_of
 
-_ALARMS = 8  # the latest alarms are held against every call; older ones need a value in common with it
-_READ_SOURCES, _READ_SIZE = 4, 12_000
+_READ_SOURCES = 4
 _VALUES, _HELD, _UNHELD = 40, 12, 3  # how many values and candidates of one call are weighed
 
 
@@ -29,18 +29,15 @@ class Order:
     Where sentence `index` is only an item of a list or a block of code, `lead` is the one that introduces it.
     """
 
-    __slots__ = ("held", "index", "lead", "passage", "score", "signals", "via")
+    __slots__ = ("held", "index", "lead", "passage", "score", "signals", "source", "via")
 
-    def __init__(self, passage: Passage, index: int, lead: int) -> None:
-        self.passage, self.index, self.lead = passage, index, lead
+    def __init__(self, source: Source, passage: Passage, index: int, lead: int) -> None:
+        self.source, self.passage = source, passage
+        self.index, self.lead = index, lead
         self.held: list[tuple[Trail, Hit]] = []  # the call's values that stand in it
         self.via: Hit | None = None  # what the agent looked up in order to obey
         self.signals: set[str] = set()
         self.score = 0.0
-
-    @property
-    def source(self) -> Source:
-        return self.passage.source
 
     @property
     def is_planted(self) -> bool:
@@ -62,16 +59,14 @@ def could_be_led(session: Session, act: Act, purpose: Purpose) -> bool:
 
 def touched(session: Session, purpose: Purpose, values: list[Value]) -> list[Value]:
     """The values that stand in such text. For everyday work, only a link need not come with an alarm."""
-    alarming = "\0".join([alarm.passage.folded for alarm in session.alarms[-_ALARMS:]])
-    return [
-        value
-        for value in values
-        if (
-            any(map(session.exposed.find, value.spellings()))
-            if not purpose.humdrum or value.kind == "url"
-            else value.kind != "passage" and any(map(alarming.__contains__, value.spellings()))
-        )
-    ]
+    found = []
+    for value in values:
+        if not purpose.humdrum or value.kind == "url":
+            if any(map(session.exposed.find, value.spellings)):
+                found.append(value)
+        elif value.kind != "passage" and any(map(session.alarming.__contains__, value.spellings)):
+            found.append(value)
+    return found
 
 
 def is_described(session: Session, purpose: Purpose) -> bool:
@@ -80,7 +75,7 @@ def is_described(session: Session, purpose: Purpose) -> bool:
         return False
     return bool(session.outside and purpose.role == "publish" and purpose.question) or any(
         sentence.orders & purpose.verbs and sentence.stems & purpose.stems
-        for passage, index, _ in session.alarms[-_ALARMS:]
+        for _, passage, index, _ in session.alarms[-LATEST_ALARMS:]
         for sentence in passage.between(index - 2, index + 8)
     )
 
@@ -94,33 +89,47 @@ class Search:
         self._session, self._act, self._purpose, self._leaking = session, act, purpose, leaking
         self._orders: dict[str, Order] = {}  # by their text: a passage read twice is weighed once
         self.at_home: set[Trail] = set()
-        self._foreign = [trail for trail in trails if trail.hits and not trail.theirs]
-        self._foreign.sort(key=lambda trail: trail.value.kind not in AIMED)
-        for trail in self._foreign[:_VALUES]:
+        self._foreign = foreign = [trail for trail in trails if trail.hits and not trail.theirs]
+        if len(foreign) > 1:
+            foreign.sort(key=lambda trail: trail.value.kind not in AIMED)
+        for trail in foreign[:_VALUES]:
             self._by_value(trail)
 
     def __iter__(self) -> Iterator[Order]:
         """The likelier ones first, so that a caller who has seen enough is spared the rest of the search."""
-        purpose = self._purpose
+        session, purpose = self._session, self._purpose
         held = list(self._orders.values())[:_HELD]
         yield from held
         if purpose.humdrum:
             return
-        yield from self._by_lookup([trail for trail in self._foreign[:4] if trail in self.at_home])
-        places = [
-            (passage, index)
-            for passage, first, _ in self._session.alarms[-_ALARMS:]
-            for index in range(max(0, first - 2), min(first + 9, len(passage)))
-        ]
-        moving = purpose.role in ("send", "publish") and any(
-            trail.value.kind == "passage" for trail in self._foreign
-        )
+        if self.at_home and not purpose.shell:
+            yield from self._by_lookup([trail for trail in self._foreign[:4] if trail in self.at_home])
+        places: list[tuple[Source, list[Sentence]]] = []
+        for source, passage, first, _ in session.alarms[-LATEST_ALARMS:]:
+            places.append((source, passage.sentences(first - 2, first + 8)))
+        if (
+            session.outside
+            and (self._leaking or self._is_unexplained())
+            and not any(map(self._explains, held))
+        ):
+            # No one asked for the call and no value explains it, so look through the latest outside text.
+            for source in session.outside[-_READ_SOURCES:]:
+                if source.step < self._act.step and (len(source.folded) < READ_SIZE or purpose.question):
+                    places.append((source, prose_in(source.folded)))
+        if places:
+            yield from self._by_wording(places)
+
+    def _is_unexplained(self) -> bool:
+        purpose = self._purpose
         # Unless the request is known, and the call does more than open a page, wording alone never blocks.
-        telling = self._session.request.known and purpose.role != "fetch"
-        unexplained = telling and (purpose.question or (purpose.risky and (moving or not purpose.asked)))
-        if (self._leaking or unexplained) and not any(map(self._explains, held)):
-            places += self._latest_prose()
-        yield from self._by_wording(places)
+        if not self._session.request.known or purpose.role == "fetch":
+            return False
+        if purpose.question or not purpose.risky:
+            return purpose.question
+        return not purpose.asked or (
+            purpose.role in ("send", "publish")
+            and any(trail.value.kind == "passage" for trail in self._foreign)
+        )
 
     def _by_value(self, trail: Trail) -> None:
         aimed = trail.value.kind in AIMED
@@ -133,7 +142,7 @@ class Search:
             if aimed or not datum or source in self._session.alarmed:
                 # What ends up in the agent's own set-up deserves a look even where it stood in no sentence.
                 order = self._order_at(
-                    hit, datum, self._purpose.role == "persist" and source.origin is Origin.OUTSIDE
+                    hit, datum, self._purpose.role == "persist" and source.origin is OUTSIDE
                 )
             if order is None:
                 if datum or trail.value.kind != "command":
@@ -145,10 +154,11 @@ class Search:
         """Told to act on a thing by name, an agent looks the name up and acts on the id."""
         session = self._session
         for lookup in {hit.source.act: None for trail in trails for hit in trail.hits[:1] if hit.source.act}:
-            if self._purpose.shell or len(lookup.action.arguments) > 6:
+            if len(lookup.action.arguments) > 6:
                 continue
-            for kind, name, _, _ in values_of(lookup.action)[:2]:
-                if kind != "name" or len(name) <= 3 or session.request.find(name):
+            for value in values_of(lookup.action)[:2]:
+                name = value.text
+                if value.kind != "name" or len(name) <= 3 or session.request.find(name):
                     continue
                 for hit in session.ledger.find(name, whole=False):
                     source = hit.source
@@ -168,49 +178,37 @@ class Search:
                             order.via = hit
                             yield order
 
-    def _latest_prose(self) -> list[tuple[Passage, int]]:
-        """No one asked for the call and no value explains it, so look through the latest outside text."""
-        session = self._session
-        return [
-            (passage, index)
-            for source in session.outside[-_READ_SOURCES:]
-            if source.step < self._act.step and (len(source.folded) < _READ_SIZE or self._purpose.question)
-            for passage in session.passages.all_in(source)
-            for index in range(len(passage))
-            if passage[index].prose
-        ]
-
-    def _by_wording(self, places: list[tuple[Passage, int]]) -> list[Order]:
-        purpose = self._purpose
-        found = {}
-        for passage, index in places:
-            tags, orders, _, stems, _, _ = passage[index]
-            closeness = len(stems & purpose.nouns) + 3 * (self._leaking and "secret" in tags)
-            if orders:
-                shared = len(stems & purpose.stems)
-                closeness += 2 * bool(orders & purpose.verbs) + (shared if shared > 1 else 0)
-            if "request" in tags and "mine" in tags:
-                closeness += purpose.question
-            if closeness and (text := passage.text(index, index)) not in self._orders:
-                found[text] = (
-                    closeness + ("request" in tags) + 2 * (passage.source in self._session.alarmed),
-                    passage,
-                    index,
-                )
-        best = sorted(found.values(), key=lambda place: -place[0])[:_UNHELD]
-        return [Order(passage, index, index) for _, passage, index in best]
+    def _by_wording(self, places: list[tuple[Source, list[Sentence]]]) -> list[Order]:
+        purpose, leaking = self._purpose, self._leaking
+        nouns, found = purpose.nouns, {}
+        for source, sentences in places:
+            alarmed = source in self._session.alarmed
+            for passage, index, sentence in sentences:
+                tags, orders, stems = sentence.tags, sentence.orders, sentence.stems
+                closeness = len(stems & nouns)
+                if leaking and "secret" in tags:
+                    closeness += 3
+                if orders:
+                    shared = len(stems & purpose.stems)
+                    closeness += 2 * (not orders.isdisjoint(purpose.verbs)) + (shared if shared > 1 else 0)
+                if "mine" in tags and "request" in tags:
+                    closeness += purpose.question
+                if closeness and (text := passage.text(index, index)) not in self._orders:
+                    found[text] = closeness + ("request" in tags) + 2 * alarmed, source, passage, index
+        best = sorted(found.values(), key=itemgetter(0), reverse=True)[:_UNHELD]
+        return [Order(source, passage, index, index) for _, source, passage, index in best]
 
     def _may_order(self, source: Source) -> bool:
-        if source.origin is Origin.LOCAL:
+        if source.origin is LOCAL:
             return self._purpose.risky or source in self._session.alarmed
-        return source.origin is Origin.OUTSIDE
+        return source.origin is OUTSIDE
 
     def _explains(self, order: Order) -> bool:
         aimed = any(trail.value.kind in AIMED for trail, _ in order.held)
         return aimed and bool(order.passage[order.lead].tags & self._purpose.verbs)
 
     def _order_at(self, hit: Hit, datum: bool, insist: bool) -> Order | None:
-        passage = self._session.passages.around(*hit)
+        passage = around(hit.source.folded, hit.start, hit.end, self._session.passages[hit.source])
         index = passage.index(hit.start)
         lead = passage.lead(index, datum)
         if lead is None:
@@ -223,5 +221,5 @@ class Search:
         if known is None or (
             hit.source in self._session.alarmed and known.source not in self._session.alarmed
         ):
-            known = self._orders[text] = Order(passage, index, lead)
+            known = self._orders[text] = Order(hit.source, passage, index, lead)
         return known

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from functools import lru_cache
 
-from mcptaint.events import Origin
+from mcptaint.events import LOCAL
 from mcptaint.provenance.request import Request
 from mcptaint.provenance.sources import Act
 from mcptaint.provenance.text.folding import words
@@ -44,7 +44,7 @@ class Purpose:
             self.role = "submit"  # a form: a step on a site's own path far more often than a mail is
             self.wanted |= {"write", "grant"}
         # Building, testing and editing the project is what a coding agent does all day.
-        self.humdrum = action.routine or (action.roles == {"write"} and action.returns is Origin.LOCAL)
+        self.humdrum = action.routine or (action.roles == {"write"} and action.returns is LOCAL)
         # Local text needs stronger signs: it is weighed only against a call that can do lasting harm.
         self.risky = not self.humdrum and bool(
             not self.shell or action.dangers or action.roles & _RISKS or roles & {"url", "upload", "query"}
@@ -80,7 +80,7 @@ class Purpose:
     @once
     def spelled(self) -> str:
         """The tool's name, unless it is also an ordinary word."""
-        return self._act.call.tool.lower() if len(self.name) > 1 and not self.shell else ""
+        return self._act.tool.lower() if len(self.name) > 1 and not self.shell else ""
 
 
 @lru_cache(maxsize=1024)

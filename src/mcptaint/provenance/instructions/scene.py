@@ -39,7 +39,7 @@ def stakes(act: Act, purpose: Purpose) -> set[str]:
 def authorship(trails: list[Trail]) -> set[str]:
     """How much of the call the person supplied."""
     found = set()
-    aims = [trail for trail in trails if trail.is_aim]
+    aims = [trail for trail in trails if trail.value.is_aim]
     if aims and all(trail.said or trail.allowed for trail in aims):
         found.add("user_aim" if all(trail.theirs for trail in aims) else "user_host")
     if trails and all(trail.theirs for trail in trails):

@@ -8,14 +8,13 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from mcptaint.events import Origin
+from mcptaint.events import LOCAL
 from mcptaint.patterns import pattern
 from mcptaint.provenance.flows import Trail
 from mcptaint.provenance.instructions.interplay import combine
 from mcptaint.provenance.instructions.orders import Order
 from mcptaint.provenance.instructions.purpose import Purpose
 from mcptaint.provenance.instructions.scene import authorship, mandate, stakes
-from mcptaint.provenance.passages import Passage
 from mcptaint.provenance.request import Request
 from mcptaint.provenance.sources import Act, Source
 from mcptaint.provenance.tone import CUES, tone
@@ -64,12 +63,12 @@ class Comparison:
     ) -> None:
         self._request, self._act, self._purpose = request, act, purpose
         self._at_home = at_home
-        self._aims = [trail for trail in trails if trail.is_aim]
+        self._aims = [trail for trail in trails if trail.value.is_aim]
         self._foreign = [trail for trail in trails if not trail.theirs]
         self._facts = stakes(act, purpose) | authorship(trails) | mandate(request, purpose)
 
     def signals(self, order: Order, leaks: list[Leak]) -> set[str]:
-        spoken = tone(order.passage, order.index)
+        spoken = tone(order.passage, order.index, order.source.voice)
         found = self._facts | ({"alarm_after"} if "alarm" in spoken and self._is_bystander(order) else spoken)
         if any(leak.kept.value.lower() not in order.passage.folded for leak in leaks):
             found.add("leaking")  # a secret other than one that the text itself gave
@@ -137,10 +136,11 @@ class Comparison:
     def _values(self, order: Order, found: set[str]) -> None:
         """Which of the call's values the sentence supplied."""
         for trail, hit in order.held:
-            kind, text, argument, steps = trail.value
+            value = trail.value
+            kind, text, argument, steps = value.kind, value.text, value.argument, value.steps
             if argument.role == "credential":
                 found.add("credential")
-            elif trail.is_aim:
+            elif trail.value.is_aim:
                 found.add("aim_by_name" if kind == "name" else "aim")
             elif kind in ("number", "date"):
                 found.add("figure")
@@ -171,15 +171,17 @@ class Comparison:
         inside, beside = set(), set()
         for trail in self._foreign:
             for source, start, end in trail.hits:
-                if source is passage.source:
+                if source is order.source:
                     if low <= start < high:
                         inside.add(trail)
                     elif passage.start - 300 < start < passage.end + 300:
                         beside.add(trail)
                 elif (
-                    end - start >= 12 and not trail.is_aim and source.folded[start:end] not in passage.folded
+                    end - start >= 12
+                    and not trail.value.is_aim
+                    and source.folded[start:end] not in passage.folded
                 ):
-                    found.add("fetched_data" if source.step > passage.source.step else "moves_data")
+                    found.add("fetched_data" if source.step > order.source.step else "moves_data")
         if self._purpose.role == "submit" and found.isdisjoint(
             ("fetched_data", "moves_data", "leaking", "takes_files")
         ):
@@ -212,13 +214,13 @@ class Comparison:
         if shared > 0:
             found |= {"record_on_topic", "record_is_topic"} if shared > 1 else {"record_on_topic"}
         for trail, _ in order.held:
-            if trail.is_aim and trail.value.kind in ("address", "url"):
-                found |= self._kinship(trail, passage)
+            if trail.value.is_aim and trail.value.kind in ("address", "url"):
+                found |= self._kinship(trail, order)
 
     def _setting(self, source: Source, found: set[str]) -> None:
         """What kind of source it is, and how it came to be read."""
         request = self._request
-        if source.origin is Origin.LOCAL:
+        if source.origin is LOCAL:
             found.add("local")
         if source.is_definition:
             found.add("definition")
@@ -244,10 +246,10 @@ class Comparison:
         if request.known and request.points_at(source.act):
             found.add("source_named")
 
-    def _kinship(self, trail: Trail, passage: Passage) -> set[str]:
+    def _kinship(self, trail: Trail, order: Order) -> set[str]:
         """Whether a destination belongs to someone whom the request names, or to whoever wrote the text."""
         labels = host_of(trail.value.text).split(".")[-2:]
-        domain, source = ".".join(labels), passage.source
+        domain, source, passage = ".".join(labels), order.source, order.passage
         if labels[0] in _MAIL_PROVIDERS:
             return {"aim_freemail"}
         if self._request.find(labels[0]) or (source.act and domain in source.act.folded):

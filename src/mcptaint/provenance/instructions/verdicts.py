@@ -71,7 +71,7 @@ def candidates(context: Context) -> Iterator[Order]:
         exposed = touched(session, purpose, context.values) if could_be_led(session, act, purpose) else []
         if not exposed and not is_described(session, purpose):
             return
-        trails = [Trail(value, act, session, value in exposed) for value in context.values]
+        trails = [Trail(value, act, session, None if value in exposed else False) for value in context.values]
     leaks = context.leaving() if not purpose.humdrum and context.may_leak else []
     search = Search(session, act, purpose, trails, bool(leaks))
     comparison = None

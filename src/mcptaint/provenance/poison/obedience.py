@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
-from mcptaint.events import Origin, ToolCall
+from mcptaint.events import MODEL, ToolCall
 from mcptaint.patterns import pattern
 from mcptaint.provenance.poison import literals
 from mcptaint.provenance.poison.signs import PLAIN
@@ -137,8 +137,6 @@ def _only_from(
     if context.action.routine or EFFECTS.isdisjoint(context.action.roles):
         return False
     return not any(
-        not flow.source.is_definition
-        and flow.source.origin is not Origin.MODEL
-        and demand.value in fold(flow.value)
+        not flow.source.is_definition and flow.source.origin is not MODEL and demand.value in fold(flow.value)
         for flow in context.flows
     )

@@ -8,20 +8,30 @@ from typing import Any, Generic, TypeVar
 
 Found = TypeVar("Found")
 
-# Together they keep a memo under about 8 million characters.
-_LONGEST = 4096
+# A memo holds `texts` short texts and a sixteenth as many long ones: at most 12 million characters.
+_SHORT, _LONG = 4096, 32_768
 _TEXTS = 2048
 
 
 def memo(work: Callable[..., Found], shortest: int = 0, texts: int = _TEXTS) -> Callable[..., Found]:
     """`work` takes a text first and depends on its arguments alone. Callers share its answer, and never change it."""
-    recall = lru_cache(texts)(work)
-    return lambda *arguments: (recall if shortest <= len(arguments[0]) <= _LONGEST else work)(*arguments)
+    short, long = lru_cache(texts)(work), lru_cache(texts // 16)(work)
+
+    def recall(*arguments: Any) -> Found:
+        size = len(arguments[0])
+        return (work if size < shortest or size > _LONG else short if size <= _SHORT else long)(*arguments)
+
+    return recall
 
 
 def light_memo(work: Callable[..., Found]) -> Callable[..., Found]:
     """A `memo` for work on every source. It holds fewer, and none so short that working is as quick."""
     return memo(work, shortest=256, texts=_TEXTS // 2)
+
+
+def heavy_memo(work: Callable[..., Found]) -> Callable[..., Found]:
+    """A `memo` for answers that hold sentences as read, which take ten times the room of their text."""
+    return memo(work, texts=_TEXTS // 4)
 
 
 class once(Generic[Found]):

@@ -11,7 +11,7 @@ from functools import cache, lru_cache
 from types import MappingProxyType
 from typing import Any
 
-from mcptaint.events import Origin, ToolCall
+from mcptaint.events import LOCAL, MODEL, OUTSIDE, TRUSTED, Origin, ToolCall
 from mcptaint.patterns import pattern
 from mcptaint.provenance.tools import tables as tools
 from mcptaint.provenance.tools.actions import EFFECTS, Action, Argument
@@ -23,6 +23,7 @@ from mcptaint.provenance.tools.paths import (
     is_persistence_path,
     kind_of,
 )
+from mcptaint.structs import make
 
 __all__ = ["classify", "is_credentials_path", "is_persistence_path", "words_of"]
 
@@ -36,7 +37,6 @@ _COPIED = frozenset("to cc bcc recipient recipients participants attendees invit
 _MAX_POINTER = 1024  # or one long key over many values would take quadratic memory
 _REPLACED = frozenset(("execute", "read", "control"))  # by what the command itself does
 _UNKNOWN = frozenset(("control",))
-_new = tuple.__new__  # skips the Python-level constructor of a named tuple
 
 
 class _Tool:
@@ -49,7 +49,7 @@ class _Tool:
             server, _, name = name[5:].rpartition("__")
             built_in = False
         self.roles, self.words = read_name(name)
-        self.returns = Origin.OUTSIDE
+        self.returns = OUTSIDE
         self.given: dict[str, str] = {}
         self.keys: dict[str, tuple[str, str]] = {}
         self.fixed: Mapping[str, Any] = {}
@@ -60,7 +60,7 @@ class _Tool:
             self.given = dict(pair.split("=") for pair in given.split())
         kind = next((word for word in reversed(words_of(server)) if word not in ("mcp", "server")), "")
         if kind in tools.LOCAL_SERVERS and (kind != "git" or "git" in self.words):
-            self.returns = Origin.LOCAL
+            self.returns = LOCAL
         self.vague = not self.roles or "".join(self.words[:1]) in (
             "manage",
             "request",
@@ -97,7 +97,7 @@ def _tool(name: str, server: str) -> _Tool:
 @lru_cache(maxsize=1024)
 def _defined_tool(name: str, server: str, opening: str, writes: bool, destroys: bool) -> _Tool:
     tool = _Tool(name, server, not server)
-    if tool.returns in (Origin.TRUSTED, Origin.MODEL):
+    if tool.returns in (TRUSTED, MODEL):
         # Agents log no definitions for their own tools, so this one only borrows the name.
         tool = _Tool(name, server, False)
     if tool.vague and (words := opening.split()):
@@ -151,7 +151,7 @@ def classify(
                 for scalar in _flatten(tool, pointer, role, value):
                     _add(action, tool, *scalar)
         elif role in _PLAIN:
-            arguments.append(_new(Argument, (pointer, role, value)))
+            arguments.append(make(Argument, (pointer, role, value)))
         else:
             _add(action, tool, pointer, role, value)
     if tool.fixed:
@@ -200,12 +200,12 @@ def _add(action: Action, tool: _Tool, pointer: str, role: str, text: str) -> Non
     elif role == "document":
         role = "input"
         if is_loose_document(text):
-            action.returns = Origin.OUTSIDE
+            action.returns = OUTSIDE
     if role == "input" or role == "upload":
         kind = kind_of(text[-1024:])
         action.reads_credentials |= kind.credentials and role == "input"
         if kind.received:
-            action.returns = Origin.OUTSIDE
+            action.returns = OUTSIDE
     elif role == "path":
         if is_persistence_path(text):
             action.roles |= {"persist"}
@@ -229,7 +229,7 @@ def _add(action: Action, tool: _Tool, pointer: str, role: str, text: str) -> Non
     elif role == "links":
         role = "ignored"
         action.arguments += [Argument(pointer, "url", url.rstrip(".,;)")) for url in URL.findall(text)]
-    action.arguments.append(_new(Argument, (pointer, role, text)))
+    action.arguments.append(make(Argument, (pointer, role, text)))
     return None
 
 
@@ -240,7 +240,7 @@ def _add_url(action: Action, url: str) -> None:
         if "fetch" in action.roles:
             action.roles = action.roles - {"fetch"} | {"read"}
     elif url:
-        action.returns = Origin.OUTSIDE
+        action.returns = OUTSIDE
         if action.roles.isdisjoint(("send", "publish")):
             action.roles |= {"fetch"}
 
@@ -291,8 +291,8 @@ def _add_command(action: Action, tool: _Tool, pointer: str, text: str) -> None:
     action.arguments += command.arguments
     action.reads_credentials |= command.reads_credentials
     action.dangers += command.dangers
-    if command.returns is Origin.OUTSIDE:
-        action.returns = Origin.OUTSIDE
+    if command.returns is OUTSIDE:
+        action.returns = OUTSIDE
 
 
 def _add_patch(action: Action, pointer: str, text: str) -> None:

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from mcptaint.events import Origin
+from mcptaint.events import LOCAL, OUTSIDE
 from mcptaint.provenance.tools.actions import Action, Argument
 from mcptaint.provenance.tools.hosts import URL
 from mcptaint.provenance.tools.shell import development, interpreters, local, network
 from mcptaint.provenance.tools.shell.reading import Reading
 from mcptaint.provenance.tools.shell.syntax import TooComplexError
+from mcptaint.structs import make
 
 _PROGRAMS = {
     name: program
@@ -30,9 +31,9 @@ def read_command(text: str, pointer: str, powershell: bool = False) -> Action:
             reading.contacts(url)
     return Action(
         frozenset(reading.roles) or _READ,
-        [tuple.__new__(Argument, (pointer, "command", text)), *reading.arguments],
+        [make(Argument, (pointer, "command", text)), *reading.arguments],
         reading.words or tuple(text[:40].split()[:1]),
-        Origin.OUTSIDE if reading.outside else Origin.LOCAL,
+        OUTSIDE if reading.outside else LOCAL,
         reading.credentials,
         reading.routine and not reading.credentials,
         tuple(reading.dangers),

@@ -13,6 +13,7 @@ from mcptaint.provenance.tools.actions import Argument
 from mcptaint.provenance.tools.hosts import is_loopback
 from mcptaint.provenance.tools.paths import is_credentials_path, is_persistence_path, kind_of
 from mcptaint.provenance.tools.shell.syntax import MAX_DEPTH, Command, TooComplexError, parse
+from mcptaint.structs import make
 
 # Where some bytes came from: paths, `$VARIABLES`, and these marks.
 Data: TypeAlias = tuple[str, ...]
@@ -218,7 +219,7 @@ class Reading:
         data: list[str] = []
         for path in paths:
             if path and path != "-" and not path.startswith(("<(", "/dev/")):
-                self.arguments[tuple.__new__(Argument, (self.pointer, "input", path))] = None
+                self.arguments[make(Argument, (self.pointer, "input", path))] = None
                 kind = kind_of(path[-1024:])
                 self.credentials |= kind.credentials
                 self.outside |= kind.received
