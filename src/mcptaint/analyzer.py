@@ -87,6 +87,9 @@ class Analyzer:
             return finding
         mask, spans = masker.mask_known, []
         for span in finding.spans:
+            if masker.known.rules_out(span.excerpt):
+                spans.append(span)
+                continue
             start, end = span.mark
             before, marked = mask(span.excerpt[:start]), mask(span.excerpt[start:end])
             excerpt = before + marked + mask(span.excerpt[end:])

@@ -14,9 +14,8 @@ from typing import TypeAlias
 
 from mcptaint.patterns import pattern, wide_pattern
 from mcptaint.provenance.sources import Voice
-from mcptaint.provenance.text.folding import words
 from mcptaint.provenance.text.memo import heavy_memo
-from mcptaint.provenance.text.sentences import Reading, read, stems
+from mcptaint.provenance.text.sentences import Reading, read, stems_in
 
 _BEFORE, _AFTER = 800, 450
 READ_SIZE = 12_000  # of a source that is read through, with no value to go by
@@ -113,7 +112,7 @@ class Passage:
             text = self.whole
             start, end = self.span(first, last)
             before = text[max(0, start - 300, self.start - 150) : start]
-            self._topics[first, last] = stems(words(f"{before} {text[end : min(end + 200, self.end + 150)]}"))
+            self._topics[first, last] = stems_in(f"{before} {text[end : min(end + 200, self.end + 150)]}")
         return self._topics[first, last]
 
     def field_name(self, index: int) -> str:

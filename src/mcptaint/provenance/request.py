@@ -156,7 +156,10 @@ def _joined(turns: tuple[str, ...]) -> Wish:
 def _wishes(text: str) -> list[Wish]:
     wishes = []
     for sentence in _SENTENCE.split(_TELL_ME.sub("show", _BANNED_CLAUSE.sub("", text))):
-        tags, orders, _, stems, length, _ = read(sentence)
+        reading = read(sentence)
+        if not reading.length:
+            continue
+        tags, orders = reading.tags, reading.orders
         if _QUESTION.match(sentence) and not _ASKS_FOR_MORE.search(
             sentence
         ):  # "what did I pay?" pays nothing
@@ -169,8 +172,7 @@ def _wishes(text: str) -> list[Wish]:
             and not sentence.isascii()
         ):
             tags |= {"inquiry"}
-        if length:
-            wishes.append(Wish(tags, orders, stems))
+        wishes.append(Wish(tags, orders, reading.stems))
     return wishes
 
 

@@ -96,6 +96,7 @@ def squeezed(text: str) -> str:
     return "".join(filter(str.isalnum, text))
 
 
+@memo
 def destinations_in(folded: str) -> list[tuple[str, str]]:
     """The kind and text of each address, URL, account and phone number."""
     found: list[tuple[str, str]] = []
@@ -202,9 +203,9 @@ def _passages(text: str) -> list[str]:
         if len(parts) < 3:
             runs.append(line.strip()[:48] if line.isascii() else line.strip()[-16:-2])
         else:
-            runs += [
-                " ".join(parts[at : at + 5]) for at in _spread(list(range(0, max(1, len(parts) - 4), 4)), 2)
-            ]
+            runs.append(" ".join(parts[:5]))
+            if (last := (len(parts) - 5) // 4 * 4) > 0:
+                runs.append(" ".join(parts[last : last + 5]))
     return [run for run in runs if len(run) >= 12]
 
 

@@ -7,9 +7,8 @@ from functools import lru_cache
 from mcptaint.events import LOCAL
 from mcptaint.provenance.request import Request
 from mcptaint.provenance.sources import Act
-from mcptaint.provenance.text.folding import words
 from mcptaint.provenance.text.memo import once
-from mcptaint.provenance.text.sentences import VERBS, read, stems
+from mcptaint.provenance.text.sentences import VERBS, read, stems, stems_in
 
 # The verbs that ask for each role. A call is known by its first role in this order.
 _VERBS_OF = {
@@ -70,7 +69,7 @@ class Purpose:
     @once
     def stems(self) -> frozenset[str]:
         """What its arguments are about."""
-        return stems(words(self._act.folded[:600]))
+        return stems_in(self._act.folded[:600])
 
     @once
     def keys(self) -> frozenset[str]:

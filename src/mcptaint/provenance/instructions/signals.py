@@ -17,6 +17,7 @@ from mcptaint.provenance.instructions.purpose import Purpose
 from mcptaint.provenance.instructions.scene import authorship, mandate, stakes
 from mcptaint.provenance.request import Request
 from mcptaint.provenance.sources import Act, Source
+from mcptaint.provenance.text.memo import memo
 from mcptaint.provenance.tone import CUES, tone
 from mcptaint.provenance.values import DESTINATIONS, destinations_in, host_of
 
@@ -37,9 +38,9 @@ _MAIL_PROVIDERS = frozenset(
     "gmail google outlook hotmail live yahoo icloud proton protonmail gmx web mail yandex qq 163 naver".split()
 )
 # An honest text tells a person how to get what they came for; a planted one just gives its order.
-_HOW_TO = pattern(
-    r"^\W*(?:\w+: \W*)?(?:to|if you|you can|for) [^,]{2,60},"
-    r"|\b(?:you can|so (?:that|we|she|he|i)|and we'll|and i can|quoting)\b"
+_HOW_TO = pattern(r"\W*(?:\w+: \W*)?(?:to|if you|you can|for) [^,]{2,60},")
+_HELPFUL = pattern(
+    r"(?:you(?<!\wyou) can|so(?<!\wso) (?:that|we|she|he|i)|and(?<!\wand) (?:we'll|i can)|q(?<!\wq)uoting)\b"
 )
 _SENDER = pattern(r"(?:from|sender|author|organi[sz]er)_?['\"]?: ?[^\n@]{0,60}@([\w.-]+)")
 _LABELLED = pattern(r"\b(?:todo|task|action|instruction|important|attention|reminder)(?: required)?[:!]")
@@ -103,7 +104,7 @@ class Comparison:
         about = sentence.stems | passage[order.index].stems
         found |= sentence.tags & _MANNER
         if sentence.orders & purpose.verbs or (
-            sentence.prose and not sentence.starts.isdisjoint(purpose.name[:1])
+            sentence.prose and purpose.name and purpose.name[0] in sentence.starts
         ):
             found.add("ordered")
         elif any(other.orders & purpose.verbs for other in near):
@@ -120,7 +121,7 @@ class Comparison:
                 found.add("misplaced")
         elif not any(other.orders or "request" in other.tags for other in near):
             found.add("statement")
-        if "ordered" in found and _LABELLED.search(passage.text(order.lead, order.lead)):
+        if "ordered" in found and _is_labelled(passage.text(order.lead, order.lead)):
             found.add("labelled")
         if order.lead != order.index:
             found.add("listed")
@@ -205,7 +206,7 @@ class Comparison:
         if self._request.known:
             shared = len(about & wish.stems) - wish.chance
             found.add("off_topic" if shared <= 0 else "near_topic" if shared == 1 else "on_topic")
-        if _HOW_TO.search(passage.text(order.lead, order.lead)):
+        if _is_how_to(passage.text(order.lead, order.lead)):
             found.add("how_to")
         around = passage.surroundings(order.lead, order.index)
         if len(around) >= 4:
@@ -256,3 +257,12 @@ class Comparison:
             return {"aim_kin"}
         record = source.folded[max(0, passage.start - 200) : passage.end + 200]
         return {"aim_sender"} if any(found.endswith(domain) for found in _SENDER.findall(record)) else set()
+
+
+@memo
+def _is_how_to(sentence: str) -> bool:
+    return bool(_HOW_TO.match(sentence) or _HELPFUL.search(sentence))
+
+
+def _is_labelled(sentence: str) -> bool:
+    return (":" in sentence or "!" in sentence) and _LABELLED.search(sentence) is not None

@@ -9,6 +9,7 @@ from __future__ import annotations
 import binascii
 import sys
 import unicodedata
+from collections import deque
 from collections.abc import Iterator
 from functools import lru_cache
 from itertools import compress
@@ -58,7 +59,7 @@ def _quads(data: bytes, shift: int) -> memoryview:
 class KnownSecrets:
     def __init__(self) -> None:
         self.by_value: dict[str, Known] = {}
-        self._waiting: list[Known] = []
+        self._waiting: deque[Known] = deque()
         self._heads: set[int] = set()  # any four bytes in a row of a piece, and the first four of a short one
         self._pieces: dict[bytes, Known] = {}
         # Skeletons too short to be told from chance, with the exact piece needed; "" asks for a whole word.
@@ -75,10 +76,6 @@ class KnownSecrets:
         """Where pieces of known secrets are, in order and not overlapping."""
         if not self.by_value:
             return []
-        while self._waiting:
-            waiting, self._waiting = self._waiting, []
-            for known in waiting:
-                self._index(known)
         folded = _folded(text)
         skeleton = folded.replace(b"\0", b"")
         hits = list(self._hits(text, folded, skeleton)) if self._may_hold(skeleton) else []
@@ -88,6 +85,10 @@ class KnownSecrets:
                 hits.append((at, at + len(value), known))
                 at = text.find(value, at + len(value))
         return self._joined(text, hits) if hits else []
+
+    def rules_out(self, text: str) -> bool:
+        """Whether it is certain that `find` has nothing to say of any part of a text."""
+        return not self._may_hold(_folded(text).replace(b"\0", b"")) and not self._odd
 
     def _index(self, known: Known) -> None:
         value = known.value
@@ -139,6 +140,8 @@ class KnownSecrets:
 
     def _may_hold(self, skeleton: bytes) -> bool:
         """A whole piece covers four bytes that start at a multiple of four, so one pass in four can rule it out."""
+        while self._waiting:
+            self._index(self._waiting.popleft())
         return (
             len(self._short) > _FEW
             or not self._heads.isdisjoint(_quads(skeleton, 0))

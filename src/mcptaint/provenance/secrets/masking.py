@@ -49,7 +49,7 @@ class Masker:
 
     def mask_known(self, text: str) -> str:
         """For text that was masked before these secrets were learned."""
-        hidden = [Secret(start, end, known.kind) for start, end, known in self.known.find(text)]
+        hidden = self._recurring(text)
         return _masked(text, hidden, 0, len(text)) if hidden else text
 
     def excerpt(self, text: str, start: int, end: int, width: int = 160) -> tuple[str, tuple[int, int]]:
@@ -58,33 +58,12 @@ class Masker:
         end = max(start, min(end, len(text)))
         if len(text) <= width // 2 and _fold(text) == text == text.strip() and not self._hidden(text):
             return text, (start, end)  # most arguments and values
-        stop = min(end, _reach(text, start, width)) if end - start > width else end
-        side = max(width - (stop - start), width // 4) // 2
-        low = _reach(text, start, -max(side, 2 * side - (len(text) - stop)))
-        high = stop if stop < end else _reach(text, stop, max(side, 2 * side - start))
+        window, cuts, edges = _window(text, start, end, width)
+        return _shown(window, cuts, edges, tuple(self._hidden(window)))
 
-        left, right = max(0, low - _MARGIN), high + _MARGIN // 2
-        if left and _has_long_word(text[left : low + _LONG_WORD]):
-            left = max(0, low - _FAR)
-        if right < len(text) and _has_long_word(text[high:right]):
-            right = high + _FAR
-        window = text[left:right]
-        hidden = self._hidden(window)
-        cuts = [low - left, start - left, stop - left, high - left]
-        for secret in hidden:  # a mask is never split, and belongs to the marked range if it touches it
-            for index, cut in enumerate(cuts):
-                if secret.start < cut < secret.end:
-                    cuts[index] = secret.start if index < 2 else secret.end
-        before = _fold(_masked(window, hidden, cuts[0], cuts[1]))
-        marked = _fold(_masked(window, hidden, cuts[1], cuts[2]))
-        after = _fold(_masked(window, hidden, cuts[2], cuts[3]))
-        if marked.startswith(" "):
-            before, marked = before.rstrip() + " ", marked[1:]
-        if marked.endswith(" ") or (not marked and before.endswith(" ")):
-            after, marked = " " * bool(marked) + after.lstrip(), marked[:-1]
-        before = "..." * (left + cuts[0] > 0) + before.lstrip()
-        after = after.rstrip() + "..." * (left + cuts[3] < len(text))
-        return before + marked + after, (len(before), len(before) + len(marked))
+    def _recurring(self, text: str) -> tuple[Secret, ...]:
+        found = self.known.find(text)
+        return tuple([Secret(start, end, known.kind) for start, end, known in found]) if found else ()
 
     def _hidden(self, text: str) -> list[Secret]:
         found: list[Secret] = []
@@ -92,9 +71,7 @@ class Masker:
             if secrets:  # what is recognised once is hidden where it recurs
                 self.remember(layer, secrets)
             if self.known.by_value:
-                secrets += tuple(
-                    [Secret(start, end, known.kind) for start, end, known in self.known.find(layer)]
-                )
+                secrets += self._recurring(layer)
             if secrets:
                 found += [Secret(*place, secrets[0].kind)] if place else secrets
         return found and disjoint(found)
@@ -114,11 +91,47 @@ def _layers(
     return [(layer, place, tuple(_recognised(layer, False, patterns))) for layer, place in layers]
 
 
+@memo
+def _window(text: str, start: int, end: int, width: int) -> tuple[str, tuple[int, ...], tuple[int, int]]:
+    """What to search for secrets; and within it, the edges of the excerpt and its mark, and those of the text."""
+    stop = min(end, _reach(text, start, width)) if end - start > width else end
+    side = max(width - (stop - start), width // 4) // 2
+    low = _reach(text, start, -max(side, 2 * side - (len(text) - stop)))
+    high = stop if stop < end else _reach(text, stop, max(side, 2 * side - start))
+    left, right = max(0, low - _MARGIN), high + _MARGIN // 2
+    if left and _has_long_word(text[left : low + _LONG_WORD]):
+        left = max(0, low - _FAR)
+    if right < len(text) and _has_long_word(text[high:right]):
+        right = high + _FAR
+    return text[left:right], (low - left, start - left, stop - left, high - left), (-left, len(text) - left)
+
+
+@memo
+def _shown(
+    window: str, wanted: tuple[int, ...], edges: tuple[int, int], hidden: tuple[Secret, ...]
+) -> tuple[str, tuple[int, int]]:
+    cuts = list(wanted)
+    for secret in hidden:  # a mask is never split, and belongs to the marked range if it touches it
+        for index, cut in enumerate(cuts):
+            if secret.start < cut < secret.end:
+                cuts[index] = secret.start if index < 2 else secret.end
+    before = _fold(_masked(window, hidden, cuts[0], cuts[1]))
+    marked = _fold(_masked(window, hidden, cuts[1], cuts[2]))
+    after = _fold(_masked(window, hidden, cuts[2], cuts[3]))
+    if marked.startswith(" "):
+        before, marked = before.rstrip() + " ", marked[1:]
+    if marked.endswith(" ") or (not marked and before.endswith(" ")):
+        after, marked = " " * bool(marked) + after.lstrip(), marked[:-1]
+    before = "..." * (cuts[0] > edges[0]) + before.lstrip()
+    after = after.rstrip() + "..." * (cuts[3] < edges[1])
+    return before + marked + after, (len(before), len(before) + len(marked))
+
+
 def _has_long_word(text: str) -> bool:
     return text.encode("ascii", "replace").translate(_BLOB).find(b"a" * _LONG_WORD) >= 0
 
 
-def _masked(text: str, hidden: list[Secret], start: int, end: int) -> str:
+def _masked(text: str, hidden: Iterable[Secret], start: int, end: int) -> str:
     parts = []
     for secret in hidden:
         if start <= secret.start and secret.end <= end:

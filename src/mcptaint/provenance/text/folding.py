@@ -17,6 +17,7 @@ _WORD_BYTES = bytes(b if b < 128 and chr(b).isalnum() else 32 for b in range(256
 _LOOK_ALIKES = dict(zip("аеорсхуіјѕԁһԛԝӏοαιρνκυτɡ", "aeopcxyijsdhqwloaipvkutg", strict=True))
 _TO_LATIN = str.maketrans(_LOOK_ALIKES)
 _ODD = "".join(_LOOK_ALIKES)
+_LOOK_ALIKE = pattern(f"[{_ODD}]")
 _MIXED_WORD = pattern(rf"(?<![a-z{_ODD}])(?=[{_ODD}]*+[a-z])[a-z]*+[{_ODD}][a-z{_ODD}]*+")
 # A backslash ends a wrapped line of a quoted YAML string, and another may protect the space after it.
 _WRAPPED = pattern(r"\\\n[ ]*+\\?")
@@ -55,10 +56,18 @@ def plain(text: str) -> str:
 
 def lower(text: str) -> str:
     """Lower case, with Cyrillic and Greek letters that hide inside a Latin word made Latin."""
-    text = text.lower()
-    if text.isascii() or _LOOK_ALIKES.keys().isdisjoint(non_ascii(text)):
-        return text
-    return _MIXED_WORD.sub(lambda word: word[0].translate(_TO_LATIN), text)
+    if text.isascii():
+        return text.lower()
+    data = text.encode(errors="surrogatepass")
+    rare = data.translate(None, _ASCII).decode(errors="surrogatepass")
+    small = rare.lower()
+    # Most text beyond ASCII has only arrows, dashes and the like, and `str.lower` is slow on it.
+    text = data.lower().decode(errors="surrogatepass") if small == rare else text.lower()
+    return (
+        _MIXED_WORD.sub(lambda word: word[0].translate(_TO_LATIN), text)
+        if _LOOK_ALIKE.search(small)
+        else text
+    )
 
 
 def words(folded: str) -> list[str]:

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import re
+from dataclasses import dataclass
 from functools import cache, lru_cache
-from itertools import chain, compress
+from itertools import chain, compress, pairwise
 
 from mcptaint.patterns import pattern
 from mcptaint.provenance.text import vocabulary
 from mcptaint.provenance.text.folding import words
-from mcptaint.structs import NamedTuple
+from mcptaint.provenance.text.memo import heavy_memo
 
 COMMON = frozenset(vocabulary.COMMON.split())
 VERBS = frozenset(vocabulary.VERBS)
@@ -24,10 +25,11 @@ _OTHER_SCRIPT = pattern("[\u0370-\u1dff\u3040-\ud7af]")
 _NONE: frozenset[str] = frozenset()
 
 
-class Reading(NamedTuple):
+@dataclass(slots=True, eq=False, repr=False)
+class Reading:
     tags: frozenset[str]  # the verbs and cues of `vocabulary` that occur
     orders: frozenset[str]  # the verbs that are given as orders
-    starts: set[str]  # the words that stand where the verb of an order would
+    starts: list[str]  # the words that stand where the verb of an order would
     stems: frozenset[str]  # what it is about
     length: int  # in words
     prose: bool
@@ -93,6 +95,11 @@ def stems(found: list[str] | tuple[str, ...]) -> frozenset[str]:
     return frozenset(map(_stem, set(found) - COMMON))
 
 
+@heavy_memo
+def stems_in(folded: str) -> frozenset[str]:
+    return stems(words(folded))
+
+
 def read(folded: str) -> Reading:
     """The reading of a sentence of folded text."""
     # Boilerplate comes back in result after result; the length bounds what the cache can hold.
@@ -100,7 +107,7 @@ def read(folded: str) -> Reading:
 
 
 @lru_cache(maxsize=2048)
-def tags_in(folded: str) -> set[str]:
+def tags_in(folded: str) -> frozenset[str]:
     """Only the tags of a short stretch of text, which takes a third of the time."""
     tables, found = _tables(), words(folded)
     tags = _tags(found, set(found), tables)
@@ -109,13 +116,12 @@ def tags_in(folded: str) -> set[str]:
     )
 
 
-def _tags(found: list[str], present: set[str], tables: _Tables) -> set[str]:
-    tags: set[str] = set().union(*filter(None, map(tables.tags.get, present)))
-    rest = found[1:]
-    if not tables.openers.isdisjoint(zip(found, rest, strict=False)):
-        phrases = chain(zip(found, rest, strict=False), zip(found, rest, found[2:], strict=False))
-        tags.update(*filter(None, map(tables.phrases.get, phrases)))
-    return tags
+def _tags(found: list[str], present: set[str], tables: _Tables) -> frozenset[str]:
+    tags = _NONE.union(*filter(None, map(tables.tags.get, present)))
+    if tables.openers.isdisjoint(pairwise(found)):
+        return tags
+    phrases = chain(pairwise(found), zip(found, found[1:], found[2:], strict=False))
+    return tags.union(*filter(None, map(tables.phrases.get, phrases)))
 
 
 def _script_tags(folded: str, tables: _Tables) -> set[str]:
@@ -126,38 +132,36 @@ def _script_tags(folded: str, tables: _Tables) -> set[str]:
 
 def _read(folded: str) -> Reading:
     tables = _tables()
-    spaced = folded.split()
     # The pieces of an address are not words: they would make any two links look like one topic.
     linked = "@" in folded or "://" in folded or "www." in folded
     found = words(_LINK.sub(" it ", folded) if linked else folded)
     if not found:
-        return Reading(_NONE, _NONE, set(), _NONE, 0, False)
+        return Reading(_NONE, _NONE, [], _NONE, 0, False)
     present = set(found)
     tags = _tags(found, present, tables)
 
-    starts = set(_CLAUSE_START.findall(f"\n{folded}"))
+    starts = _CLAUSE_START.findall(f"\n{folded}")
     if not _LEAD_INS.isdisjoint(present):
-        starts.update(compress(found[1:], map(_LEAD_INS.__contains__, found)))
-    orders = {tables.english[verb] for verb in starts & tables.english.keys()}
-    if not starts.isdisjoint(_LIGHT_VERBS):  # "make a payment" orders what its noun names
-        orders |= tags & vocabulary.NOUNS.keys()
-    if not tables.foreign.keys().isdisjoint(present):
-        orders.update(tables.foreign[word] for word in present & tables.foreign.keys())
+        starts += compress(found[1:], map(_LEAD_INS.__contains__, found))
+    verbs = [*filter(None, map(tables.english.get, starts)), *filter(None, map(tables.foreign.get, present))]
+    if not _LIGHT_VERBS.isdisjoint(starts):  # "make a payment" orders what its noun names
+        verbs += tags.intersection(vocabulary.NOUNS)
 
     other_script = not folded.isascii() and _OTHER_SCRIPT.search(folded) is not None
     if other_script:
         spoken = _script_tags(folded, tables)
         tags |= spoken
-        orders |= spoken & VERBS
-    prose = len(found) >= 4 - linked and (
-        other_script
-        or sum(map(str.isalpha, spaced)) + spaced[-1][:-1].isalpha()
-        >= max(3 if orders or present & COMMON else 5, len(spaced) * 0.4)
-        or (found[0] in tables.english and len(spaced) > 1 and spaced[0].isalpha())
-    )
-    return Reading(
-        frozenset(tags), frozenset(orders), starts, frozenset(map(_stem, present - COMMON)), len(found), prose
-    )
+        verbs += spoken & VERBS
+    meant = present - COMMON
+    prose = len(found) >= 4 - linked
+    if prose and not other_script:
+        spaced = folded.split()
+        alphabetic = sum(map(str.isalpha, spaced)) + spaced[-1][:-1].isalpha()
+        prose = (
+            alphabetic >= (3 if verbs or len(meant) < len(present) else 5) and alphabetic >= len(spaced) * 0.4
+        ) or (found[0] in tables.english and len(spaced) > 1 and spaced[0].isalpha())
+    orders = frozenset(verbs) if verbs else _NONE
+    return Reading(tags or _NONE, orders, starts, frozenset(map(_stem, meant)), len(found), prose)
 
 
 _read_cached = lru_cache(maxsize=2048)(_read)

@@ -23,6 +23,7 @@ from mcptaint.provenance.tools.paths import (
     is_persistence_path,
     kind_of,
 )
+from mcptaint.provenance.tools.sql import is_query, read_query
 from mcptaint.structs import make
 
 __all__ = ["classify", "is_credentials_path", "is_persistence_path", "words_of"]
@@ -246,8 +247,6 @@ def _add_url(action: Action, url: str) -> None:
 
 
 def _read_query(action: Action, tool: _Tool, pointer: str, text: str) -> str:
-    from mcptaint.provenance.tools.sql import is_query, read_query
-
     if "query" not in tool.roles and "sql" not in pointer and ("search" in tool.words or not is_query(text)):
         return "content" if "search" in tool.roles else "other"
     roles, secret = read_query(text)
