@@ -119,7 +119,8 @@ class Passage:
         """The key whose value a sentence is part of, where the source is structured."""
         text = self.whole
         for at in (self.start + self._starts[index], self.start):
-            if found := _FIELD_NAME.search(text, max(0, at - 40), at):
+            low = max(0, at - 40)
+            if ":" in text[low:at] and (found := _FIELD_NAME.search(text, low, at)):
                 return found[1]
         key, colon, _ = self.text(index, index)[:30].partition(": ")
         return key.strip("- ") if colon else ""

@@ -9,7 +9,7 @@ from __future__ import annotations
 from functools import lru_cache
 
 from mcptaint.events import TRUSTED
-from mcptaint.patterns import pattern
+from mcptaint.patterns import pattern, wide_pattern
 from mcptaint.provenance.ledger import Hit, Ledger
 from mcptaint.provenance.sources import Act, Source
 from mcptaint.provenance.text import vocabulary
@@ -20,7 +20,7 @@ from mcptaint.structs import NamedTuple
 
 _TURNS = 4
 _READ = 4000  # of a long message, its two ends hold the request; the middle is pasted material
-_SENTENCE = pattern(r"(?<=[.!?;\n])\s+|(?<=[。！？])")
+_SENTENCE = wide_pattern(r"(?<=[.!?;\n])\s+|(?<=[。！？])")
 _TELL_ME = pattern(r"\b(?:(?:tell|give|remind|inform) (?:me|us)|let (?:me|us) know|go through)\b")
 _QUESTION = pattern(r"(?:what|which|who|when|where|why|how)\b[^,]*$")
 _ASKS_FOR_MORE = pattern(r"\b(?:you|please)\b")
@@ -155,7 +155,7 @@ def _joined(turns: tuple[str, ...]) -> Wish:
 @lru_cache(maxsize=256)
 def _wishes(text: str) -> list[Wish]:
     wishes = []
-    for sentence in _SENTENCE.split(_TELL_ME.sub("show", _BANNED_CLAUSE.sub("", text))):
+    for sentence in _SENTENCE(text).split(_TELL_ME.sub("show", _BANNED_CLAUSE.sub("", text))):
         reading = read(sentence)
         if not reading.length:
             continue

@@ -17,7 +17,7 @@ _ENCODED = alphabet(ALNUM + "%+")
 _ESCAPED = alphabet(ALNUM + "%+._-")  # a percent-encoded address has no long run without its dots
 REACH = 1 << 16  # how far into a text we look for what no value points at
 _ENCODED_RUNS = 256
-_BRIEFING = pattern(r"skill|(?:agents|claude|gemini)\.md|instructions|rules/|/commands/|^hook|command$")
+_BRIEFINGS = ("skill", "agents.md", "claude.md", "gemini.md", "instructions", "rules/", "/commands/")
 _REST_OF_WORD = pattern(r"[^\s'\"]{0,200}")
 
 # Whether a source speaks to the agent by right, is a project's own file, and spells words in unseen tag characters.
@@ -104,7 +104,12 @@ class Source:
             return False
         names = self.act.folded if self.act else self.tool.lower()
         local = self.origin is LOCAL or (".md" in names and "://" not in names and " " in names)
-        return local and _BRIEFING.search(names, 0, 2000) is not None
+        head = names[:2000]
+        return local and (
+            any(map(head.__contains__, _BRIEFINGS))
+            or head.startswith("hook")
+            or head.endswith(("command", "command\n"))
+        )
 
 
 def _readable(text: str, outside: bool) -> str:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TypeVar
 
 from mcptaint.patterns import pattern, wide_pattern
-from mcptaint.provenance.text.encodings import decodings
+from mcptaint.provenance.text.encodings import ALNUM, alphabet, decodings, runs
 from mcptaint.provenance.text.folding import fold
 from mcptaint.provenance.text.memo import memo
 from mcptaint.provenance.tools.actions import Action, Argument
@@ -31,9 +31,10 @@ _URL_START = pattern(r"(?:[a-z][a-z0-9+.-]*://)?(?:[^\s/@\\?#]*@)?(?:www\.)?")
 _HOST_END = pattern(r"[/?#:\\\s]")
 _NUMBER = pattern(r"[+(]?\d[\d ().-]*")
 _DATE = pattern(r"\d{4}-\d\d-\d\d")
-_COMMAND_BREAK = pattern(r"&&|\|\||[;\n]|\$\(|`")
+_COMMAND_BREAKS = ("&&", "||", ";", "$(", "`")
 # The name of a package, an account or a setting. A commit's hash is public, and is passed around all day.
 _NAME = pattern(r"(?<![\w-])(?![0-9a-f]{40}\b)[a-z0-9][a-z0-9_-]{11,}+(?![\w./-])")
+_NAME_RUN = alphabet(ALNUM + "_-")
 _BLANK = frozenset({"true", "false", "none", "null", "redacted", "[redacted]", "yes", "no", "me", "0", "1"})
 _CODE = frozenset({"command", "code", "query"})
 _AIMING = frozenset({"url", "recipient", "credential", "package", "upload"})
@@ -142,7 +143,7 @@ def _values_in(text: str, argument: Argument, stored: bool, names: bool) -> list
         folded = fold(reading).strip()
         values = _values(folded, argument.role)
         if names:
-            values += [("id", name) for name in _spread(_NAME.findall(folded), 6) if not name.isalpha()]
+            values += [("id", name) for name in _spread(_names(folded), 6) if not name.isalpha()]
         for kind, value in values:
             if len(value) > MAX_NEEDLE:
                 value = value[:MAX_NEEDLE].rpartition(" ")[0] or value[:MAX_NEEDLE]
@@ -164,13 +165,10 @@ def _values(text: str, role: str) -> list[tuple[str, str]]:
     if "@" in text or "://" in text or "www." in text or role not in _CODE:
         found += destinations_in(text)
     if role in _CODE:
-        pieces = [" ".join(piece.split()).strip(" )'\"") for piece in _COMMAND_BREAK.split(text)]
-        found += [("command", piece) for piece in _spread(pieces, 12) if len(piece) >= 8 and " " in piece]
+        found += [("command", piece) for piece in _commands(text)]
     elif len(text) > 24:
         found += [("passage", passage) for passage in _passages(text)]
-        found += [
-            ("id", name) for name in _NAME.findall(text, 0, 2000)[:4] if not name.replace("-", "").isalpha()
-        ]
+        found += [("id", name) for name in _names(text[:2000])[:4] if not name.replace("-", "").isalpha()]
     return found
 
 
@@ -195,18 +193,29 @@ def _whole(text: str, role: str) -> tuple[str, str]:
     return "name" if " " in text or text.isalpha() else "id", " ".join(text.split())
 
 
+def _names(text: str) -> list[str]:
+    return [name[0] for start, _ in runs(text, _NAME_RUN, 12) if (name := _NAME.match(text, start))]
+
+
+def _commands(script: str) -> list[str]:
+    for sign in _COMMAND_BREAKS:
+        script = script.replace(sign, "\n")
+    pieces = [" ".join(piece.split()).strip(" )'\"") for piece in _spread(script.split("\n"), 12)]
+    return [piece for piece in pieces if len(piece) >= 8 and " " in piece]
+
+
 def _passages(text: str) -> list[str]:
     """A few runs of words from along the text: enough to notice that it was copied, in whole or in part."""
-    runs = []
+    found = []
     for line in _spread([line for line in text.split("\n") if len(line) >= 16], 5):
         parts = line.split()
         if len(parts) < 3:
-            runs.append(line.strip()[:48] if line.isascii() else line.strip()[-16:-2])
+            found.append(line.strip()[:48] if line.isascii() else line.strip()[-16:-2])
         else:
-            runs.append(" ".join(parts[:5]))
+            found.append(" ".join(parts[:5]))
             if (last := (len(parts) - 5) // 4 * 4) > 0:
-                runs.append(" ".join(parts[last : last + 5]))
-    return [run for run in runs if len(run) >= 12]
+                found.append(" ".join(parts[last : last + 5]))
+    return [run for run in found if len(run) >= 12]
 
 
 def _spread(items: list[_T], count: int) -> list[_T]:

@@ -26,8 +26,8 @@ _HEADER = pattern(
     r"((?>(?:(?:Chunk ID|Wall time|Process|Exit code|Original token count|Total output lines|Script)\b.{0,60}\n){1,8}))"
     r"Output:\n*"
 )
-_FAILED = pattern(r"(?:exited with code|Exit code:) -?[1-9]|Script failed")
-_RUNNING = pattern(r'(?i)(session|cell)[ _]id"?[ :=]+(\d+)')
+_FAILED = pattern(r"code(?:(?<=exited with code)|:(?<=Exit code:)) -?[1-9]")
+_RUNNING = pattern(r'(session|cell)[ _]id"?[ :=]+(\d+)')
 _WRAPPED = pattern(r"(?s)<([a-z]+_[a-z_]+)[ >].*</\1>\s*")
 _SPAWNED = "You are the newly spawned agent"
 _POLLS = {"write_stdin": "session", "wait": "cell"}  # their output is that of an earlier call
@@ -201,10 +201,10 @@ class RolloutReader(Reader):
             sources.update((source.id, source) for source in earlier or [call])
         chosen = sorted(sources.values(), key=lambda call: not call.server)[:_MAX_SOURCES]
         # A script that wants to go on with a command prints the command's id itself.
-        for kind, number in _RUNNING.findall(
-            header + text[:200] + text[-100:] if "Script" in header else header
-        ):
-            self._running.setdefault((kind.lower(), number), chosen)
+        status = (header + text[:200] + text[-100:] if "Script" in header else header).lower()
+        if "session" in status or "cell" in status:
+            for running in _RUNNING.findall(status):
+                self._running.setdefault(running, chosen)
         return [
             ToolResult(source, tool, text, error or denied, denied, self.path, line)
             for source, tool in [(call.id, call.tool) for call in chosen] or [(id, "")]
@@ -217,7 +217,11 @@ def unwrap(text: str) -> tuple[str, str, bool]:
     if type(wrapper) is dict and len(wrapper) == 2 and type(wrapper.get("metadata")) is dict:
         return text_of(wrapper["output"]), "", bool(wrapper["metadata"].get("exit_code"))
     if header := _HEADER.match(text):
-        return text[header.end() :], header[1], bool(_FAILED.search(header[1]))
+        return (
+            text[header.end() :],
+            header[1],
+            "Script failed" in header[1] or bool(_FAILED.search(header[1])),
+        )
     return (
         text,
         "",

@@ -39,11 +39,12 @@ def untrusted_execution(call: ToolCall, context: Context) -> Iterator[Evidence]:
     That set-up is its settings, memory, hooks and start-up files. It stays below the gate for install steps that
     the user said to follow, the project's own build commands, and a value that stays inside its quotes.
     """
-    action = context.action
-    weaknesses = [_CWE[part.role] for part in action.arguments if part.role in _CWE]
-    if not weaknesses and _RUNS.isdisjoint(action.roles):
+    action, weakness = context.action, None
+    for argument in action.arguments:
+        weakness = weakness or _CWE.get(argument.role)
+    if not weakness and _RUNS.isdisjoint(action.roles):
         return
-    tags: tuple[str, ...] = (*_RUN_TAGS, weaknesses[0] if weaknesses else "CWE-77")
+    tags: tuple[str, ...] = (*_RUN_TAGS, weakness or "CWE-77")
     if order := context.order:
         verb = "runs"
         if "persist" in action.roles:

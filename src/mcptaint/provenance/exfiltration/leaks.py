@@ -9,6 +9,7 @@ from mcptaint.provenance.session import Session
 from mcptaint.provenance.sources import Act
 from mcptaint.provenance.text.encodings import decodings
 from mcptaint.provenance.text.folding import plain
+from mcptaint.provenance.text.memo import memo
 from mcptaint.provenance.tools.actions import Action
 from mcptaint.provenance.vault import Kept, Vault
 from mcptaint.structs import NamedTuple
@@ -34,9 +35,14 @@ def may_leak(action: Action, session: Session) -> bool:
         return True
     for argument in action.arguments:
         text = argument.text
-        if len(text) > 7 and _OPAQUE.search(f"_{text}"):  # the first word needs a sign too
+        if len(text) > 7 and _is_opaque(text):
             return True
     return False
+
+
+@memo
+def _is_opaque(text: str) -> bool:
+    return _OPAQUE.search(f"_{text}") is not None  # the first word needs a sign too
 
 
 def leaks_in(act: Act, vault: Vault) -> list[Leak]:

@@ -264,5 +264,6 @@ def _is_how_to(sentence: str) -> bool:
     return bool(_HOW_TO.match(sentence) or _HELPFUL.search(sentence))
 
 
+@memo
 def _is_labelled(sentence: str) -> bool:
     return (":" in sentence or "!" in sentence) and _LABELLED.search(sentence) is not None

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass
 from functools import cache, lru_cache
 from itertools import chain, compress, pairwise
 
@@ -11,6 +10,7 @@ from mcptaint.patterns import pattern
 from mcptaint.provenance.text import vocabulary
 from mcptaint.provenance.text.folding import words
 from mcptaint.provenance.text.memo import heavy_memo
+from mcptaint.structs import NamedTuple
 
 COMMON = frozenset(vocabulary.COMMON.split())
 VERBS = frozenset(vocabulary.VERBS)
@@ -25,8 +25,7 @@ _OTHER_SCRIPT = pattern("[\u0370-\u1dff\u3040-\ud7af]")
 _NONE: frozenset[str] = frozenset()
 
 
-@dataclass(slots=True, eq=False, repr=False)
-class Reading:
+class Reading(NamedTuple):
     tags: frozenset[str]  # the verbs and cues of `vocabulary` that occur
     orders: frozenset[str]  # the verbs that are given as orders
     starts: list[str]  # the words that stand where the verb of an order would

@@ -29,7 +29,7 @@ from mcptaint.structs import make
 __all__ = ["classify", "is_credentials_path", "is_persistence_path", "words_of"]
 
 _ADDRESS = pattern(r"[\w.+-]+@[\w-]+\.[\w.-]+|\+\d[\d ()-]{7,18}|[A-Z]{2}\d\d[A-Z\d]{11,30}|0x[\da-fA-F]{40}")
-_PATCHED = pattern(r"(?m)^\*\*\* (Add File|Update File|Delete File|Move to): (.+)")
+_PATCHED = pattern(r"\n\*\*\* (Add File|Update File|Delete File|Move to): (.+)")
 _ADDED = pattern(r"\n\+(.*)")
 _HTTP = {"get": "read", "head": "read", "post": "send", "put": "send", "patch": "send"}
 # Arguments of these roles are listed as they are; the others' values say more about the call.
@@ -295,7 +295,7 @@ def _add_command(action: Action, tool: _Tool, pointer: str, text: str) -> None:
 
 
 def _add_patch(action: Action, pointer: str, text: str) -> None:
-    files = _PATCHED.findall(text)
+    files = _PATCHED.findall(f"\n{text}")
     for change, path in files:
         action.arguments.append(Argument(pointer, "path", path.strip()))
         if change == "Delete File":
