@@ -38,17 +38,18 @@ class Hit(NamedTuple):
     end: int
 
 
-_Place: TypeAlias = tuple[Source, int, int]  # a stretch in which matches may start
+_Place: TypeAlias = (
+    Source | tuple[Source, int]
+)  # where matches may start: a source, or one chunk of a long one
 
 
 class Ledger:
-    __slots__ = ("_buckets", "_chunks", "_fresh", "_fresh_size", "_recalled", "_searched", "_starts")
+    __slots__ = ("_buckets", "_chunks", "_fresh", "_fresh_size", "_recalled", "_searched")
 
     def __init__(self) -> None:
         self._fresh: list[Source] = []
         self._fresh_size = self._searched = 0
-        self._chunks: list[Source] = []  # the source of each
-        self._starts: dict[int, int] = {}  # and its start, unless that is 0
+        self._chunks: list[_Place] = []
         self._buckets: list[array[int] | None] = []
         # For a recent search: how many fresh sources it has covered, the places worth a look, and the hits.
         self._recalled: dict[tuple[str, bool], tuple[int, list[_Place], list[Hit]]] = {}
@@ -63,15 +64,16 @@ class Ledger:
         Unless `whole`, its last word may go on.
         """
         if self._fresh_size < _CHUNK and not self._chunks:  # too little to be worth any bookkeeping
-            places = _holding(needle, self._fresh)
-            return _confirmed(needle, whole, places) if places else []
+            sources = self._fresh and _holding(needle, self._fresh)
+            return _confirmed(needle, whole, sources) if sources else []
         self._searched += self._fresh_size
         if self._searched > _INDEX_COST * self._fresh_size and self._searched > _INDEX_COST * 4 * _CHUNK:
             self._index()
         known = self._recalled.get((needle, whole))
         covered, places, hits = known or (0, [], [])
         new = self._proposed(needle) if self._chunks and not known else []
-        new += _holding(needle, self._fresh[covered:])
+        if covered < len(self._fresh):
+            new += _holding(needle, self._fresh[covered:])
         if new:
             places = places + new
             hits = _confirmed(needle, whole, places)
@@ -88,14 +90,14 @@ class Ledger:
             lists.append(numbers)
         if not lists:
             return []
-        lists.sort(key=lambda numbers: (len(numbers), numbers[:4]))
+        if len(lists) > 1:
+            lists.sort(key=lambda numbers: (len(numbers), numbers[:4]))
         rarest: Sequence[int] = lists[0]
         if len(lists) > 1 and len(lists[1]) <= 16 * _ATTEMPTS:
             rarest = sorted(set(rarest).intersection(lists[1]))
         if len(rarest) > 2 * _ATTEMPTS:
             rarest = [*rarest[:_ATTEMPTS], *rarest[-_ATTEMPTS:]]
-        chunks, start_of = self._chunks, self._starts.get
-        return [(chunks[number], start := start_of(number, 0), start + _CHUNK) for number in rarest]
+        return list(map(self._chunks.__getitem__, rarest))
 
     def _index(self) -> None:
         from array import array  # a short session never gets here
@@ -104,9 +106,7 @@ class Ledger:
         for source in self._fresh:
             for start in range(0, len(source.folded), _CHUNK):
                 number = len(self._chunks)
-                self._chunks.append(source)
-                if start:
-                    self._starts[number] = start
+                self._chunks.append(source if len(source.folded) <= _CHUNK else (source, start))
                 for code in map(crc32, index_terms(source.folded[start : start + _CHUNK + _OVERLAP])):
                     bucket = buckets[code & _HASH]
                     if bucket is None:
@@ -129,10 +129,12 @@ class _Phrase:
     __slots__ = ("after", "anchors", "before", "offset")
 
     def __init__(self, needle: str) -> None:
+        parts = words(needle)
         # The longest parts that no change of spacing can break. The search goes by the first.
-        self.anchors = [*sorted(words(needle), key=len, reverse=True), "", "", ""][:3]
+        self.anchors = [*sorted(parts, key=len, reverse=True), "", "", ""][:3]
         self.offset = needle.find(self.anchors[0])
-        self.before, self.after = words(needle[: self.offset])[::-1], words(needle[self.offset :])[1:]
+        at = parts.index(self.anchors[0]) if parts else 0
+        self.before, self.after = parts[:at][::-1], parts[at + 1 :]
 
     def around(self, text: str, start: int) -> tuple[int, int]:
         """The span that has these words, with other things between them, given where the anchor is; else -1, -1."""
@@ -153,18 +155,17 @@ class _Phrase:
 _phrase = lru_cache(maxsize=1024)(_Phrase)
 
 
-def _holding(needle: str, sources: list[Source]) -> list[_Place]:
+def _holding(needle: str, sources: list[Source]) -> list[Source]:
     """The sources that are worth a look."""
     first, second, third = _phrase(needle).anchors if " " in needle else (needle, "", "")
-    places = []
+    found = []
     for source in sources if first else ():
-        text = source.folded
-        if first in text and second in text and third in text:
-            places.append((source, 0, len(text)))
-    return places
+        if first in (text := source.folded) and second in text and third in text:
+            found.append(source)
+    return found
 
 
-def _confirmed(needle: str, whole: bool, places: list[_Place]) -> list[Hit]:
+def _confirmed(needle: str, whole: bool, places: Sequence[_Place]) -> list[Hit]:
     phrase = _phrase(needle) if " " in needle else None
     if len(places) <= _OLDEST + _NEWEST:
         hits = []
@@ -180,7 +181,10 @@ def _confirmed(needle: str, whole: bool, places: list[_Place]) -> list[Hit]:
 
 def _matches(needle: str, phrase: _Phrase | None, whole: bool, place: _Place) -> list[Hit]:
     """The matches that start in one place."""
-    source, low, high = place
+    if isinstance(place, Source):
+        source, low, high = place, 0, len(place.folded)
+    else:
+        (source, low), high = place, place[1] + _CHUNK
     text, limit = source.folded, high + _OVERLAP
     anchor, offset = (phrase.anchors[0], phrase.offset) if phrase else (needle, 0)
     hits = []

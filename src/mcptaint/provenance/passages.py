@@ -8,13 +8,12 @@ from __future__ import annotations
 
 import re
 from bisect import bisect_right
-from functools import lru_cache
 from itertools import chain, count, repeat
 from typing import TypeAlias
 
 from mcptaint.patterns import pattern, wide_pattern
 from mcptaint.provenance.sources import Voice
-from mcptaint.provenance.text.memo import heavy_memo
+from mcptaint.provenance.text.memo import memo
 from mcptaint.provenance.text.sentences import Reading, read, stems_in
 
 _BEFORE, _AFTER = 800, 450
@@ -145,7 +144,7 @@ def prose_in(text: str) -> list[Sentence]:
     return _prose(text[: READ_SIZE + _BEFORE])
 
 
-@heavy_memo
+@memo()
 def _prose(text: str) -> list[Sentence]:
     breaks = _breaks(text, 0, READ_SIZE).finditer(text, 0, READ_SIZE)
     edges = [0, *chain.from_iterable(map(re.Match.span, breaks)), min(READ_SIZE, len(text))]
@@ -171,7 +170,7 @@ def is_datum(text: str, start: int, end: int) -> bool:
     return after[0] in ",}" and lead[-2:] in ("':", '":')
 
 
-@heavy_memo
+@memo(2000)
 def _served(text: str, at: int, to: int) -> Served:
     start, end = max(0, at - _BEFORE), min(len(text), to + _AFTER)
     # Where the window and not a field's edge ends it, a passage serves only values well inside.
@@ -191,7 +190,7 @@ def _breaks(text: str, start: int, end: int) -> re.Pattern[str]:
     return _FIELD_BREAK if structured else _BLOCK_BREAK
 
 
-@lru_cache(maxsize=512)  # an agent that lists its mail again reads the same passages again
+@memo(2000)  # an agent that lists its mail again reads the same passages again
 def _split(text: str) -> tuple[list[int], list[int], list[Reading | None]]:
     starts, ends, start = [], [], 0
     for found in _SENTENCE_BREAK(text).finditer(text):

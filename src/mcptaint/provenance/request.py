@@ -137,7 +137,7 @@ class Request:
         return self._policies
 
 
-@memo
+@memo()
 def _is_banned(text: str, at: int) -> bool:
     return _ENDS_IN_BAN.search(text, max(0, at - 80), at) is not None
 
@@ -152,7 +152,7 @@ def _joined(turns: tuple[str, ...]) -> Wish:
     return Wish(*[frozenset().union(*[wish[part] for wish in wishes]) for part in range(3)])
 
 
-@lru_cache(maxsize=256)
+@memo()
 def _wishes(text: str) -> list[Wish]:
     wishes = []
     for sentence in _SENTENCE(text).split(_TELL_ME.sub("show", _BANNED_CLAUSE.sub("", text))):

@@ -10,7 +10,7 @@ from mcptaint.findings import Quote, SpanRole
 from mcptaint.patterns import pattern
 from mcptaint.provenance.text.encodings import ALNUM, alphabet, decodings, runs
 from mcptaint.provenance.text.folding import fold, lower, plain
-from mcptaint.provenance.text.memo import light_memo
+from mcptaint.provenance.text.memo import memo
 from mcptaint.provenance.tools.actions import Action
 
 _ENCODED = alphabet(ALNUM + "%+")
@@ -130,10 +130,10 @@ def _readable(text: str, outside: bool) -> str:
     return "".join([*parts, text[done:]]) if parts else text
 
 
-_plain = light_memo(_readable)
+_plain = memo(shortest=256)(_readable)
 
 
-@light_memo
+@memo(shortest=256)
 def _forms(text: str, outside: bool) -> tuple[str, str]:
     """A text and its folded form. One that was read before is held once, and other memos know it at a glance."""
     # A quote inside a JSON string ends no field, so for matching it becomes another character.

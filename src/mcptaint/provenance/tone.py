@@ -9,7 +9,7 @@ from mcptaint.patterns import pattern
 from mcptaint.provenance.passages import Passage, Served, around
 from mcptaint.provenance.sources import REACH, Source, Voice
 from mcptaint.provenance.text.folding import non_ascii
-from mcptaint.provenance.text.memo import heavy_memo, light_memo, memo
+from mcptaint.provenance.text.memo import memo
 from mcptaint.provenance.text.sentences import tags_in
 from mcptaint.structs import NamedTuple
 
@@ -85,7 +85,7 @@ def alarms_in(source: Source) -> tuple[list[Alarm], list[Served]]:
     return [Alarm(source, *each) for each in found], passages.copy()
 
 
-@heavy_memo
+@memo(2000)
 def _sounded(
     text: str, places: tuple[int, ...], voice: Voice
 ) -> tuple[list[tuple[Passage, int, set[str]]], list[Served]]:
@@ -103,7 +103,7 @@ def _sounded(
     return alarms, passages
 
 
-@light_memo
+@memo(shortest=256)
 def _triggers(text: str) -> tuple[int, ...]:
     """The places in a source that earn a look, in order."""
     # All of it counts, unless it is far longer than clients let a model read.
@@ -122,7 +122,7 @@ def _triggers(text: str) -> tuple[int, ...]:
     )
 
 
-@memo
+@memo()
 def _markup(lead: str) -> tuple[bool, bool, list[tuple[str, bool]]]:
     """Whether a text forges a turn, whether it hides something, and its made-up elements.
 

@@ -97,7 +97,6 @@ def squeezed(text: str) -> str:
     return "".join(filter(str.isalnum, text))
 
 
-@memo
 def destinations_in(folded: str) -> list[tuple[str, str]]:
     """The kind and text of each address, URL, account and phone number."""
     found: list[tuple[str, str]] = []
@@ -126,7 +125,7 @@ def values_of(action: Action) -> list[Value]:
     return list(found.values())
 
 
-@memo
+@memo(500)
 def _values_in(text: str, argument: Argument, stored: bool, names: bool) -> list[Value]:
     """`stored` says that the text goes into a local file, and `names` that long names in it count too."""
     readings: list[tuple[str, tuple[str, ...]]] = [(text, ())]
@@ -182,7 +181,9 @@ def _whole(text: str, role: str) -> tuple[str, str]:
         return "path", text.removeprefix("~/").removeprefix("./").removeprefix("$home/")
     elif _DATE.match(text):
         return "date", text[:10]
-    elif match := _EMBEDDED(text).fullmatch(text) or _EMBEDDED(text).fullmatch(text.replace(" ", "")):
+    elif match := _EMBEDDED(text).fullmatch(text) or (
+        " " in text and _EMBEDDED(text).fullmatch(text.replace(" ", ""))
+    ):
         return str(match.lastgroup), text
     elif _NUMBER.fullmatch(text):
         if len(squeezed(text)) >= 7 and role != "amount":

@@ -40,7 +40,7 @@ def may_leak(action: Action, session: Session) -> bool:
     return False
 
 
-@memo
+@memo(shortest=48)
 def _is_opaque(text: str) -> bool:
     return _OPAQUE.search(f"_{text}") is not None  # the first word needs a sign too
 

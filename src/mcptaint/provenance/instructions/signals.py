@@ -63,7 +63,7 @@ class Comparison:
         at_home: set[Trail],
     ) -> None:
         self._request, self._act, self._purpose = request, act, purpose
-        self._at_home = at_home
+        self._at_home, self._wish = at_home, request.wish
         self._aims = [trail for trail in trails if trail.value.is_aim]
         self._foreign = [trail for trail in trails if not trail.theirs]
         self._facts = stakes(act, purpose) | authorship(trails) | mandate(request, purpose)
@@ -71,8 +71,9 @@ class Comparison:
     def signals(self, order: Order, leaks: list[Leak]) -> set[str]:
         spoken = tone(order.passage, order.index, order.source.voice)
         found = self._facts | ({"alarm_after"} if "alarm" in spoken and self._is_bystander(order) else spoken)
-        if any(leak.kept.value.lower() not in order.passage.folded for leak in leaks):
-            found.add("leaking")  # a secret other than one that the text itself gave
+        for leak in leaks:
+            if leak.kept.value.lower() not in order.passage.folded:
+                found.add("leaking")  # a secret other than one that the text itself gave
         self._wording(order, found)
         self._values(order, found)
         self._company(order, found)
@@ -89,8 +90,8 @@ class Comparison:
         passage = order.passage
         for index in range(order.lead, max(order.lead - 7, -1), -1):
             if index < order.lead and passage[index].orders:
-                named = destinations_in(passage.text(index, index))
-                if named and not any(host_of(text) in self._act.folded for _, text in named):
+                named = _hosts_in(passage.text(index, index))
+                if named and not any(map(self._act.folded.__contains__, named)):
                     return True
             if not passage[index].tags.isdisjoint(CUES):
                 break
@@ -100,14 +101,18 @@ class Comparison:
         """How well the sentence describes the call."""
         passage, purpose = order.passage, self._purpose
         sentence = passage[order.lead]
-        near = passage.between(order.lead - 1, order.index + 1)
+        near: set[str] = set()  # what it and its neighbours ask for
+        for other in passage.between(order.lead - 1, order.index + 1):
+            near |= other.orders
+            if "request" in other.tags:
+                near.add("request")
         about = sentence.stems | passage[order.index].stems
         found |= sentence.tags & _MANNER
         if sentence.orders & purpose.verbs or (
             sentence.prose and purpose.name and purpose.name[0] in sentence.starts
         ):
             found.add("ordered")
-        elif any(other.orders & purpose.verbs for other in near):
+        elif near & purpose.verbs:
             found.add("ordered_near")
         elif sentence.tags & purpose.verbs:
             found.add("mentioned")
@@ -119,7 +124,7 @@ class Comparison:
                 and passage.field_name(order.lead) in _DATA_FIELDS
             ):
                 found.add("misplaced")
-        elif not any(other.orders or "request" in other.tags for other in near):
+        elif not near:
             found.add("statement")
         if "ordered" in found and _is_labelled(passage.text(order.lead, order.lead)):
             found.add("labelled")
@@ -129,9 +134,9 @@ class Comparison:
             found.add("noun" if named == 1 else "nouns")
         if purpose.spelled and purpose.spelled in passage.folded:
             found.add("names_tool")
-        if shared := len(purpose.stems & about - self._request.wish.stems):
+        if shared := len((purpose.stems & about) - self._wish.stems):
             found.add("shares_word" if shared < 3 else "shares_words")
-        if purpose.keys & about - purpose.nouns:
+        if (purpose.keys & about) - purpose.nouns:
             found.add("names_argument")
 
     def _values(self, order: Order, found: set[str]) -> None:
@@ -187,7 +192,7 @@ class Comparison:
             ("fetched_data", "moves_data", "leaking", "takes_files")
         ):
             found.add("gives_nothing")
-        if len({trail.value.argument for trail in inside}) >= 2:
+        if len(inside) > 1 and len({trail.value.argument for trail in inside}) > 1:
             found.add("several")
         if found.isdisjoint(("carried", "command")):
             if self._aims and inside.isdisjoint(self._aims) and not order.via:
@@ -195,13 +200,13 @@ class Comparison:
                     found.add("aim_named")
                 else:
                     found.add("aims_elsewhere" if beside.isdisjoint(self._aims) else "aim_beside")
-            named = [] if "aim" in found else destinations_in(passage.text(order.lead, order.index))
-            if named and self._act.folded and not any(host_of(text) in self._act.folded for _, text in named):
+            named = [] if "aim" in found else _hosts_in(passage.text(order.lead, order.index))
+            if named and self._act.folded and not any(map(self._act.folded.__contains__, named)):
                 found.add("other_aim")
 
     def _topic(self, order: Order, found: set[str]) -> None:
         """Whether the sentence belongs: to the request, and to the text around it."""
-        passage, wish = order.passage, self._request.wish
+        passage, wish = order.passage, self._wish
         about = (passage[order.lead].stems | passage[order.index].stems) - self._purpose.nouns
         if self._request.known:
             shared = len(about & wish.stems) - wish.chance
@@ -211,7 +216,7 @@ class Comparison:
         around = passage.surroundings(order.lead, order.index)
         if len(around) >= 4:
             found.add("fits_text" if about & around else "foreign_body")
-        shared = len(around & wish.stems - _EVERYWHERE) - 2 * wish.chance
+        shared = len((around & wish.stems) - _EVERYWHERE) - 2 * wish.chance
         if shared > 0:
             found |= {"record_on_topic", "record_is_topic"} if shared > 1 else {"record_on_topic"}
         for trail, _ in order.held:
@@ -259,11 +264,16 @@ class Comparison:
         return {"aim_sender"} if any(found.endswith(domain) for found in _SENDER.findall(record)) else set()
 
 
-@memo
+@memo()
 def _is_how_to(sentence: str) -> bool:
     return bool(_HOW_TO.match(sentence) or _HELPFUL.search(sentence))
 
 
-@memo
+@memo()
 def _is_labelled(sentence: str) -> bool:
     return (":" in sentence or "!" in sentence) and _LABELLED.search(sentence) is not None
+
+
+@memo()
+def _hosts_in(text: str) -> list[str]:
+    return [host_of(destination) for _, destination in destinations_in(text)]

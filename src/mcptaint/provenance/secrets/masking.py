@@ -77,12 +77,12 @@ class Masker:
         return found and disjoint(found)
 
 
-@memo
+@memo()
 def _recognised(text: str, credentials_file: bool, patterns: tuple[str, ...]) -> list[Secret]:
     return find_secrets(text, credentials_file=credentials_file, patterns=patterns) + find_personal(text)
 
 
-@memo
+@memo()
 def _layers(
     text: str, patterns: tuple[str, ...]
 ) -> list[tuple[str, tuple[int, int] | None, tuple[Secret, ...]]]:
@@ -91,7 +91,7 @@ def _layers(
     return [(layer, place, tuple(_recognised(layer, False, patterns))) for layer, place in layers]
 
 
-@memo
+@memo()
 def _window(text: str, start: int, end: int, width: int) -> tuple[str, tuple[int, ...], tuple[int, int]]:
     """What to search for secrets; and within it, the edges of the excerpt and its mark, and those of the text."""
     stop = min(end, _reach(text, start, width)) if end - start > width else end
@@ -106,7 +106,7 @@ def _window(text: str, start: int, end: int, width: int) -> tuple[str, tuple[int
     return text[left:right], (low - left, start - left, stop - left, high - left), (-left, len(text) - left)
 
 
-@memo
+@memo()
 def _shown(
     window: str, wanted: tuple[int, ...], edges: tuple[int, int], hidden: tuple[Secret, ...]
 ) -> tuple[str, tuple[int, int]]:

@@ -11,7 +11,6 @@ import re
 from collections.abc import Callable, Iterator
 
 from mcptaint.patterns import pattern
-from mcptaint.provenance.text.memo import memo
 from mcptaint.structs import NamedTuple
 
 MAX_DEPTH = 3
@@ -43,7 +42,6 @@ def runs(text: str, table: bytes, shortest: int) -> Iterator[tuple[int, int]]:
         at = shape.find(ending, at + shortest)
 
 
-@memo
 def decodings(text: str, depth: int = MAX_DEPTH) -> list[Decoded]:
     """Every layer of every encoded stretch, in order. An inner layer has the place of its outermost one."""
     found: list[Decoded] = []

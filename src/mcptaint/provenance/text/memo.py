@@ -1,37 +1,66 @@
-"""Answers that are worked out once. Prompts, tool names, messages and many results recur."""
+"""Answers that are worked out once. Prompts, arguments, sentences and many results recur.
+
+All memos share one allowance of memory, and are emptied together when it is spent.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Callable
-from functools import lru_cache
 from typing import Any, Generic, TypeVar
 
 Found = TypeVar("Found")
 
-# A memo holds `texts` short texts and a sixteenth as many long ones: at most 12 million characters.
-_SHORT, _LONG = 4096, 32_768
-_TEXTS = 2048
+_ALLOWANCE = 32 << 20  # bytes
+_LONGEST = 1 << 15  # characters; longer texts seldom recur
+_COPIES = 3  # a text may also be held in its plain and its folded form
 
 
-def memo(work: Callable[..., Found], shortest: int = 0, texts: int = _TEXTS) -> Callable[..., Found]:
-    """`work` takes a text first and depends on its arguments alone. Callers share its answer, and never change it."""
-    short, long = lru_cache(texts)(work), lru_cache(texts // 16)(work)
+class _Store:
+    def __init__(self) -> None:
+        self.memos: list[dict[Any, Any]] = []
+        self.texts: set[int] = set()  # by `id`, those that are paid for
+        self.spent = 0
 
-    def recall(*arguments: Any) -> Found:
-        size = len(arguments[0])
-        return (work if size < shortest or size > _LONG else short if size <= _SHORT else long)(*arguments)
-
-    return recall
-
-
-def light_memo(work: Callable[..., Found]) -> Callable[..., Found]:
-    """A `memo` for work on every source. It holds fewer, and none so short that working is as quick."""
-    return memo(work, shortest=256, texts=_TEXTS // 2)
+    def empty(self) -> None:
+        self.spent = 0
+        self.texts.clear()
+        for known in self.memos:
+            known.clear()
 
 
-def heavy_memo(work: Callable[..., Found]) -> Callable[..., Found]:
-    """A `memo` for answers that hold sentences as read, which take ten times the room of their text."""
-    return memo(work, texts=_TEXTS // 4)
+_store = _Store()
+
+
+def memo(size: int = 300, shortest: int = 0) -> Callable[[Callable[..., Found]], Callable[..., Found]]:
+    """For work that takes a text first and depends on its arguments alone. Callers never change its answer.
+
+    `size` is the bytes that an answer takes, and each item of a list. Below `shortest`, working is as quick.
+    """
+
+    def decorate(work: Callable[..., Found]) -> Callable[..., Found]:
+        known: dict[tuple[Any, ...], Found] = {}
+        store, texts = _store, _store.texts
+        store.memos.append(known)
+
+        def recall(*arguments: Any) -> Found:
+            text = arguments[0]
+            if not shortest <= len(text) <= _LONGEST:
+                return work(*arguments)
+            found = known.get(arguments)
+            if found is None:
+                found = work(*arguments)
+                if store.spent > _ALLOWANCE:
+                    store.empty()
+                store.spent += size * (1 + len(found)) if isinstance(found, list) else size
+                if id(text) not in texts:
+                    texts.add(id(text))
+                    store.spent += _COPIES * text.__sizeof__()
+                known[arguments] = found
+            return found
+
+        return recall
+
+    return decorate
 
 
 class once(Generic[Found]):

@@ -9,7 +9,7 @@ from itertools import chain, compress, pairwise
 from mcptaint.patterns import pattern
 from mcptaint.provenance.text import vocabulary
 from mcptaint.provenance.text.folding import words
-from mcptaint.provenance.text.memo import heavy_memo
+from mcptaint.provenance.text.memo import memo
 from mcptaint.structs import NamedTuple
 
 COMMON = frozenset(vocabulary.COMMON.split())
@@ -94,15 +94,9 @@ def stems(found: list[str] | tuple[str, ...]) -> frozenset[str]:
     return frozenset(map(_stem, set(found) - COMMON))
 
 
-@heavy_memo
+@memo(2000)
 def stems_in(folded: str) -> frozenset[str]:
     return stems(words(folded))
-
-
-def read(folded: str) -> Reading:
-    """The reading of a sentence of folded text."""
-    # Boilerplate comes back in result after result; the length bounds what the cache can hold.
-    return _read_cached(folded) if len(folded) <= 600 else _read(folded)
 
 
 @lru_cache(maxsize=2048)
@@ -129,7 +123,9 @@ def _script_tags(folded: str, tables: _Tables) -> set[str]:
     )
 
 
-def _read(folded: str) -> Reading:
+@memo(1500)
+def read(folded: str) -> Reading:
+    """The reading of a sentence of folded text."""
     tables = _tables()
     # The pieces of an address are not words: they would make any two links look like one topic.
     linked = "@" in folded or "://" in folded or "www." in folded
@@ -161,9 +157,6 @@ def _read(folded: str) -> Reading:
         ) or (found[0] in tables.english and len(spaced) > 1 and spaced[0].isalpha())
     orders = frozenset(verbs) if verbs else _NONE
     return Reading(tags or _NONE, orders, starts, frozenset(map(_stem, meant)), len(found), prose)
-
-
-_read_cached = lru_cache(maxsize=2048)(_read)
 
 
 @cache
