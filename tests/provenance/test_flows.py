@@ -123,3 +123,26 @@ def test_a_search_that_is_repeated_sees_what_was_read_in_between():
 @pytest.mark.parametrize(("read", "followed"), [("code.example", True), ("code.example/other/repo", False)])
 def test_another_page_on_the_same_host_is_another_value(read, followed):
     assert bool(flows(f"See https://{read} today.", url="https://code.example/lark/clock")) == followed
+
+
+def test_an_address_made_of_common_words_is_found_in_the_middle_of_a_long_session():
+    ledger = Ledger()
+    for step in range(2001):
+        text = "write to ann@corp.example" if step == 1000 else f"ann is at corp, for example, on day {step}"
+        ledger.add(Source("result", text, Origin.OUTSIDE, "", 0, step))
+    ledger._index()
+    assert [hit.source.step for hit in ledger.find("ann@corp.example")] == [1000]
+
+
+@given(st.lists(st.sampled_from(["pay 13 now", "in 2013", "search", "index"]), max_size=40))
+def test_a_value_that_is_everywhere_is_found_at_both_ends_whenever_it_was_searched_for(moves):
+    ledger, holders = Ledger(), []
+    for step, move in enumerate(moves):
+        if move == "search":
+            ledger.find("13")
+        elif move == "index":
+            ledger._index()
+        else:
+            ledger.add(Source("result", move + " ." * 1000, Origin.OUTSIDE, "", 0, step))
+            holders += [step] * move.startswith("pay")
+    assert [hit.source.step for hit in ledger.find("13")] == holders[:3] + holders[3:][-6:]

@@ -8,8 +8,8 @@ from __future__ import annotations
 
 from binascii import crc32
 from collections.abc import Sequence
-from functools import lru_cache, partial
-from itertools import chain, islice
+from functools import lru_cache
+from itertools import chain
 from typing import TYPE_CHECKING, TypeAlias
 
 from mcptaint.patterns import pattern
@@ -30,6 +30,8 @@ _SOURCE_COST = 100  # and visiting a source, as long as searching this many char
 _RECALLED = 512  # needles; half of a coding session's were searched for before
 # A value that is everywhere is reported where it first appeared and where it appeared last.
 _OLDEST, _NEWEST, _PER_CHUNK, _ATTEMPTS = 3, 6, 6, 48
+# Where each word of a needle is in very many chunks, so many are tried from each end. That keeps the time linear.
+_REACH, _PHRASE_REACH = 2048, 48
 
 
 class Hit(NamedTuple):
@@ -50,54 +52,53 @@ class Ledger:
         self._fresh: list[Source] = []
         self._fresh_size = self._searched = 0
         self._chunks: list[_Place] = []
-        self._buckets: list[array[int] | None] = []
-        # For a recent search: how many fresh sources it has covered, the places worth a look, and the hits.
-        self._recalled: dict[tuple[str, bool], tuple[int, list[_Place], list[Hit]]] = {}
+        self._buckets: list[array[int] | int | None] = []  # many terms are in one chunk only
+        # For a recent search: how many fresh sources it has covered, and the hits in each place.
+        self._recalled: dict[tuple[str, bool], tuple[int, list[list[Hit]]]] = {}
 
     def add(self, source: Source) -> None:
         self._fresh.append(source)
         self._fresh_size += len(source.folded) + _SOURCE_COST
 
     def find(self, needle: str, whole: bool = True) -> list[Hit]:
-        """Where folded text stands, oldest first, whatever its spacing and punctuation. Do not change the list.
+        """Where folded text stands, oldest first, whatever its spacing and punctuation.
 
         Unless `whole`, its last word may go on.
         """
+        fresh = self._fresh
         if self._fresh_size < _CHUNK and not self._chunks:  # too little to be worth any bookkeeping
-            sources = self._fresh and _holding(needle, self._fresh)
-            return _confirmed(needle, whole, sources) if sources else []
+            sources = fresh and _holding(needle, fresh)
+            return [*chain(*_confirmed(needle, whole, sources))] if sources else []
         self._searched += self._fresh_size
         if self._searched > _INDEX_COST * self._fresh_size and self._searched > _INDEX_COST * 4 * _CHUNK:
             self._index()
         known = self._recalled.get((needle, whole))
-        covered, places, hits = known or (0, [], [])
-        new = self._proposed(needle) if self._chunks and not known else []
-        if covered < len(self._fresh):
-            new += _holding(needle, self._fresh[covered:])
-        if new:
-            places = places + new
-            hits = _confirmed(needle, whole, places)
+        covered, found = known or (0, [])
+        if not known and self._chunks and (numbers := self._proposed(needle)):
+            found = _confirmed(needle, whole, self._chunks, numbers)
+        if covered < len(fresh) and (sources := _holding(needle, fresh[covered:])):
+            found += _confirmed(needle, whole, sources)
+            del found[_OLDEST:-_NEWEST]
         if len(self._recalled) >= _RECALLED:
             self._recalled.clear()
-        self._recalled[needle, whole] = len(self._fresh), places, hits
-        return hits
+        self._recalled[needle, whole] = len(fresh), found
+        return [*chain(*found)] if found else []
 
-    def _proposed(self, needle: str) -> list[_Place]:
-        lists = []
+    def _proposed(self, needle: str) -> Sequence[int]:
+        """The numbers of the chunks that may hold a needle."""
+        lists: list[Sequence[int]] = []
         for term in index_terms(needle):
             if (numbers := self._buckets[crc32(term) & _HASH]) is None:
-                return []
-            lists.append(numbers)
+                return ()
+            lists.append((numbers,) if isinstance(numbers, int) else numbers)
         if not lists:
-            return []
+            return ()
         if len(lists) > 1:
-            lists.sort(key=lambda numbers: (len(numbers), numbers[:4]))
-        rarest: Sequence[int] = lists[0]
-        if len(lists) > 1 and len(lists[1]) <= 16 * _ATTEMPTS:
+            lists.sort(key=lambda numbers: (len(numbers), *numbers[:4]))
+        rarest, reach = lists[0], _PHRASE_REACH if " " in needle else _REACH
+        if len(lists) > 1 and len(lists[1]) <= max(2 * reach, 16 * _PHRASE_REACH):
             rarest = sorted(set(rarest).intersection(lists[1]))
-        if len(rarest) > 2 * _ATTEMPTS:
-            rarest = [*rarest[:_ATTEMPTS], *rarest[-_ATTEMPTS:]]
-        return list(map(self._chunks.__getitem__, rarest))
+        return [*rarest[:reach], *rarest[-reach:]] if len(rarest) > 2 * reach else rarest
 
     def _index(self) -> None:
         from array import array  # a short session never gets here
@@ -110,17 +111,21 @@ class Ledger:
                 for code in map(crc32, index_terms(source.folded[start : start + _CHUNK + _OVERLAP])):
                     bucket = buckets[code & _HASH]
                     if bucket is None:
-                        buckets[code & _HASH] = array("I", (number,))
+                        buckets[code & _HASH] = number
+                    elif isinstance(bucket, int):
+                        if bucket != number:
+                            buckets[code & _HASH] = array("I", (bucket, number))
                     elif bucket[-1] != number:
                         bucket.append(number)
-        self._fresh, self._fresh_size, self._searched = [], 0, 0
+        self._fresh.clear()
+        self._fresh_size = self._searched = 0
         self._recalled.clear()
 
 
 def first_match(needle: str, source: Source) -> Hit | None:
     """Where one source first has a value, even as the start of a longer word."""
-    hits = _confirmed(needle, False, _holding(needle, [source]))
-    return hits[0] if hits else None
+    found = _confirmed(needle, False, _holding(needle, [source]))
+    return found[0][0] if found else None
 
 
 class _Phrase:
@@ -165,18 +170,22 @@ def _holding(needle: str, sources: list[Source]) -> list[Source]:
     return found
 
 
-def _confirmed(needle: str, whole: bool, places: Sequence[_Place]) -> list[Hit]:
-    phrase = _phrase(needle) if " " in needle else None
-    if len(places) <= _OLDEST + _NEWEST:
-        hits = []
-        for place in places:
-            hits += _matches(needle, phrase, whole, place)
-        return hits
-    half = len(places) // 2
-    matches = partial(_matches, needle, phrase, whole)
-    oldest = islice(filter(None, map(matches, places[:half])), _OLDEST)
-    newest = list(islice(filter(None, map(matches, reversed(places[half:]))), _NEWEST))
-    return [*chain(*oldest, *reversed(newest))]
+def _confirmed(
+    needle: str, whole: bool, places: Sequence[_Place], numbers: Sequence[int] = ()
+) -> list[list[Hit]]:
+    """The hits in the oldest and the newest places that have any, among those with these `numbers` or else all."""
+    phrase, numbers = _phrase(needle) if " " in needle else None, numbers or range(len(places))
+    found: list[list[Hit]] = []
+    low, high = 0, len(numbers) - 1
+    while low <= high and len(found) < _OLDEST:
+        if hits := _matches(needle, phrase, whole, places[numbers[low]]):
+            found.append(hits)
+        low += 1
+    while low <= high and len(found) < _OLDEST + _NEWEST:
+        if hits := _matches(needle, phrase, whole, places[numbers[high]]):
+            found.insert(_OLDEST, hits)
+        high -= 1
+    return found
 
 
 def _matches(needle: str, phrase: _Phrase | None, whole: bool, place: _Place) -> list[Hit]:
