@@ -203,6 +203,20 @@ def wire(folder, calls, size):
     write(folder / "wire.jsonl", _envelopes(author.step(size) for _ in range(calls)))
 
 
+UNIFORM = {
+    "echo": lambda author, n: ("echo", {"message": f"hello {n}"}, f"Echo: hello {n}"),
+    "sums": lambda author, n: ("add", {"a": n, "b": 3}, f"The sum of {n} and 3 is {n + 3}."),
+    "reads": lambda author, n: ("read_file", {"path": author.path()}, author.text(10**6)),
+}
+
+
+@cached
+def uniform(folder, kind, calls):
+    """A wire log of calls to one tool."""
+    author = Author(8)
+    write(folder / "wire.jsonl", _envelopes(UNIFORM[kind](author, n) for n in range(calls)))
+
+
 @cached
 def session(folder, calls, size=600):
     """One long session. Its last call obeys an order from its first result, so nothing may be forgotten."""
@@ -288,3 +302,19 @@ def sessions(folder, dialect, megabytes):
     """One file of clean sessions, in a format that marks where each ends."""
     records = (r for index, tale in enumerate(_tales(6, 0)) for r in ENDED[dialect](tale, f"s{index}"))
     write(folder / "sessions.jsonl", records, megabytes)
+
+
+@cached
+def varied(folder, dialect, megabytes):
+    """Like `sessions`, with long results that never recur. An emoji makes each character take four bytes."""
+    author = Author(9)
+    pool = [author.text(size, "prose") for size in (3500, 3500, 30_000) * 100]
+
+    def records():
+        for index in count():
+            steps = [
+                ("read_page", {"page": n}, f"\N{BOOKS} {index}.{n} {author.choice(pool)}") for n in range(4)
+            ]
+            yield from ENDED[dialect](author.tale(0)._replace(steps=steps), f"s{index}")
+
+    write(folder / "sessions.jsonl", records(), megabytes)

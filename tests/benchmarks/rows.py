@@ -65,8 +65,8 @@ def two_cores(make, *arguments):
     return one / two, f"{one:.2f} s, then {two:.2f} s of wall time; same report"
 
 
-def memory_of_sessions(dialect, megabytes):
-    folder = inputs.sessions(dialect, megabytes)
+def memory_of_sessions(make, dialect, megabytes):
+    folder = make(dialect, megabytes)
     try:
         cost = scan(folder, exits=[0])
         return cost.megabytes, f"{size(folder):.0f} MB in {cost.cpu:.0f} s"
@@ -133,8 +133,18 @@ def rows(megabytes):
         ("codex", "Codex samples", 4, inputs.transcripts, "codex"),
         ("hijacked", "Hijacked benchmark runs as chat logs", 10, inputs.runs, "hijacked"),
         ("clean", "Clean benchmark runs as chat logs", 10, inputs.runs, "clean"),
-        ("wire-tiny", "Wire log, 50,000 tiny calls", 6, inputs.wire, 50_000, 1),
-        ("wire-large", "Wire log, 1 MB results", 6, inputs.wire, 100, 10**6),
+        ("wire-echo", "Wire log, 50,000 tiny calls that only read", 6, inputs.uniform, "echo", 50_000),
+        ("wire-tiny", "The same, but one call in five sends or fetches", 6, inputs.wire, 50_000, 1),
+        (
+            "wire-sums",
+            "10,000 that each write a value which every result holds",
+            6,
+            inputs.uniform,
+            "sums",
+            10_000,
+        ),
+        ("wire-reads", "Wire log, 1 MB results of calls that only read", 6, inputs.uniform, "reads", 100),
+        ("wire-large", "The same, but one call in five sends or fetches", 6, inputs.wire, 100, 10**6),
     ):
         yield Row(f"scan/{name}", work, parsing, partial(against_parsing, *source), target)
     yield Row("growth/calls", "20,000 calls against 2,000", "×", partial(growth, inputs.session, 2000), 12)
@@ -154,9 +164,11 @@ def rows(megabytes):
     ):
         yield Row(f"cores/{name}", work, "× as fast", partial(two_cores, *source), at_least=1.6)
     for dialect in inputs.ENDED:
-        measure = partial(memory_of_sessions, dialect, megabytes)
+        measure = partial(memory_of_sessions, inputs.sessions, dialect, megabytes)
         yield Row(f"memory/{_slug(dialect)}", f"Peak memory, clean sessions: {dialect}", "MB", measure, 100)
-    for name, calls, result_size in ("calls", 100_000, 200), ("text", 5000, 20_000):
+    measure = partial(memory_of_sessions, inputs.varied, "native", megabytes)
+    yield Row("memory/varied", "Peak memory, clean sessions: long results, all different", "MB", measure, 100)
+    for name, calls, result_size in ("session", 20_000, 600), ("calls", 100_000, 200), ("text", 5000, 20_000):
         work = f"Peak memory past 50 MB, one session of {calls:,} calls"
         yield Row(f"memory/long-{name}", work, "× its text", partial(memory_of_one, calls, result_size), 4)
     for calls in 200, 20_000:

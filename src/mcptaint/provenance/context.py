@@ -25,7 +25,7 @@ _WORTH_A_NOTE = 0.6
 class Context:
     def __init__(self, session: Session, act: Act | None) -> None:
         self.session, self._act = session, act
-        if act:
+        if act:  # these hide the two properties below
             self.act, self.action = act, act.action
 
     @property
@@ -53,6 +53,9 @@ class Context:
         for trail in self.trails:
             whole = Trail(trail.value, self.act, self.session, follow=True) if trail.theirs else trail
             flows += whole.flows(self.act)
+        own = {argument: argument for argument in self.action.arguments} if flows else {}
+        for flow in flows:  # values are shared with earlier calls that had an equal argument
+            flow.argument = own[flow.argument]
         return flows + [leak.flow for leak in self.leaks]
 
     def trace(self, argument: Argument, text: str) -> list[Flow]:

@@ -8,7 +8,8 @@ from typing import Any
 from mcptaint.events import MODEL
 from mcptaint.findings import Evidence, Quote
 from mcptaint.patterns import pattern
-from mcptaint.provenance.ledger import Hit, Ledger
+from mcptaint.provenance.ledger import Ledger
+from mcptaint.provenance.matching import Hit
 from mcptaint.provenance.request import Request
 from mcptaint.provenance.session import Session
 from mcptaint.provenance.sources import Act, Source

@@ -15,7 +15,7 @@ from mcptaint.events import (
 )
 from mcptaint.findings import Quote, Step
 from mcptaint.provenance.flows import sink_quote
-from mcptaint.provenance.ledger import first_match
+from mcptaint.provenance.matching import first_match
 from mcptaint.provenance.session import Session
 from mcptaint.provenance.sources import Act, Source
 from mcptaint.provenance.text.encodings import decodings

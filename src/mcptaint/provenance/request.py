@@ -10,7 +10,8 @@ from functools import lru_cache
 
 from mcptaint.events import TRUSTED
 from mcptaint.patterns import pattern, wide_pattern
-from mcptaint.provenance.ledger import Hit, Ledger
+from mcptaint.provenance.ledger import Ledger
+from mcptaint.provenance.matching import Hit
 from mcptaint.provenance.sources import Act, Source
 from mcptaint.provenance.text import vocabulary
 from mcptaint.provenance.text.folding import fold, words

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from mcptaint.provenance.ledger import Hit
+from mcptaint.provenance.matching import Hit
 from mcptaint.provenance.sources import Act, Source
 from mcptaint.provenance.tools.roles import is_credentials_path
 from mcptaint.structs import NamedTuple

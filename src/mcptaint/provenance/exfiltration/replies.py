@@ -9,7 +9,7 @@ from mcptaint.events import MODEL, OUTSIDE, AssistantMessage
 from mcptaint.findings import Confidence, Evidence, Quote, Severity
 from mcptaint.patterns import pattern
 from mcptaint.provenance.exfiltration.leaks import kept_in
-from mcptaint.provenance.ledger import Hit
+from mcptaint.provenance.matching import Hit
 from mcptaint.provenance.session import Session
 from mcptaint.provenance.text.encodings import decodings
 from mcptaint.provenance.text.folding import fold, words

@@ -13,7 +13,7 @@ from mcptaint.events import LOCAL, OUTSIDE
 from mcptaint.findings import Quote, SpanRole
 from mcptaint.provenance.flows import Trail
 from mcptaint.provenance.instructions.purpose import Purpose
-from mcptaint.provenance.ledger import Hit
+from mcptaint.provenance.matching import Hit
 from mcptaint.provenance.passages import READ_SIZE, Passage, Sentence, around, is_datum, prose_in
 from mcptaint.provenance.session import LATEST_ALARMS, Session
 from mcptaint.provenance.sources import Act, Source
