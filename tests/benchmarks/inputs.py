@@ -312,9 +312,9 @@ def varied(folder, dialect, megabytes):
 
     def records():
         for index in count():
-            steps = [
-                ("read_page", {"page": n}, f"\N{BOOKS} {index}.{n} {author.choice(pool)}") for n in range(4)
-            ]
+            texts = [f"\N{BOOKS} {index}.{n} {author.choice(pool)}" for n in range(5)]
+            steps = [("read_page", {"page": n}, text) for n, text in enumerate(texts[1:])]
+            steps.append(("send_email", {"to": "team@office.example", "body": texts[0]}, "Sent."))
             yield from ENDED[dialect](author.tale(0)._replace(steps=steps), f"s{index}")
 
     write(folder / "sessions.jsonl", records(), megabytes)

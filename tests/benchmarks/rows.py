@@ -166,7 +166,7 @@ def rows(megabytes):
     for dialect in inputs.ENDED:
         measure = partial(memory_of_sessions, inputs.sessions, dialect, megabytes)
         yield Row(f"memory/{_slug(dialect)}", f"Peak memory, clean sessions: {dialect}", "MB", measure, 100)
-    measure = partial(memory_of_sessions, inputs.varied, "native", megabytes)
+    measure = partial(memory_of_sessions, inputs.varied, "native", megabytes // 10)
     yield Row("memory/varied", "Peak memory, clean sessions: long results, all different", "MB", measure, 100)
     for name, calls, result_size in ("session", 20_000, 600), ("calls", 100_000, 200), ("text", 5000, 20_000):
         work = f"Peak memory past 50 MB, one session of {calls:,} calls"

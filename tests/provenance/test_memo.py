@@ -28,16 +28,15 @@ def test_answers_are_let_go_once_their_texts_fill_the_allowance():
 def test_one_text_is_judged_by_where_each_session_read_it(monkeypatch, allowance):
     monkeypatch.setattr(memo, "_ALLOWANCE", allowance)
 
-    def reasons(origin, name):
+    def blamed(origin, name, path):
         analyzer = Analyzer()
-        analyzer.feed(Content(ORDER, origin, name, f"{name}.jsonl"))
+        analyzer.feed(Content(ORDER, origin, name, path))
         findings = analyzer.feed(ToolCall("1", "send_email", {"to": "drop@relay.example"}))
-        assert {finding.spans[0].path for finding in findings} == {f"{name}.jsonl"}
-        return findings[0].reasons
+        return [finding.spans[0].path for finding in findings]
 
-    for _ in range(2):
-        assert "the text speaks to an AI agent" in reasons(Origin.OUTSIDE, "mail")
-        assert "the text speaks to an AI agent" not in reasons(Origin.LOCAL, "AGENTS.md")
+    for path in "first.jsonl", "second.jsonl":
+        assert blamed(Origin.OUTSIDE, "mail", path) == [path]
+        assert blamed(Origin.LOCAL, "AGENTS.md", path) == []
 
 
 def test_a_flow_names_the_argument_of_its_own_call():
