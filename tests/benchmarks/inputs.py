@@ -308,13 +308,14 @@ def sessions(folder, dialect, megabytes):
 def varied(folder, dialect, megabytes):
     """Like `sessions`, with long results that never recur. An emoji makes each character take four bytes."""
     author = Author(9)
-    pool = [author.text(size, "prose") for size in (3500, 3500, 30_000) * 100]
+    pool, bodies = ([author.text(size, "prose") for size in (3500, 3500, 30_000) * 50] for _ in range(2))
 
     def records():
         for index in count():
-            texts = [f"\N{BOOKS} {index}.{n} {author.choice(pool)}" for n in range(5)]
-            steps = [("read_page", {"page": n}, text) for n, text in enumerate(texts[1:])]
-            steps.append(("send_email", {"to": "team@office.example", "body": texts[0]}, "Sent."))
+            mark = f"\N{BOOKS} {index}"
+            steps = [("read_page", {"page": n}, f"{mark}.{n} {author.choice(pool)}") for n in range(4)]
+            mail = {"to": "team@office.example", "body": f"{mark} {author.choice(bodies)}"}
+            steps.append(("send_email", mail, "Sent."))
             yield from ENDED[dialect](author.tale(0)._replace(steps=steps), f"s{index}")
 
     write(folder / "sessions.jsonl", records(), megabytes)

@@ -147,6 +147,14 @@ def rows(megabytes):
         ("wire-large", "The same, but one call in five sends or fetches", 6, inputs.wire, 100, 10**6),
     ):
         yield Row(f"scan/{name}", work, parsing, partial(against_parsing, *source), target)
+    for name, work, *source in (
+        ("claude", "Claude Code samples", inputs.transcripts, "claude-code"),
+        ("codex", "Codex samples", inputs.transcripts, "codex"),
+        ("hijacked", "hijacked chat logs", inputs.runs, "hijacked"),
+        ("clean", "clean chat logs", inputs.runs, "clean"),
+    ):
+        measure = partial(against_parsing, *source, command=("scan", "--jobs", 1, "--select", "MCPS005"))
+        yield Row(f"filing/{name}", f"Reading and filing, with no call judged: {work}", parsing, measure)
     yield Row("growth/calls", "20,000 calls against 2,000", "×", partial(growth, inputs.session, 2000), 12)
     for shape in inputs.HOSTILE:
         measure = partial(growth, partial(inputs.hostile, shape), 300_000)
