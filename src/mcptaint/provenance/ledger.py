@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 _HASH = (1 << 17) - 1  # terms are hashed, so a log full of random ids costs four bytes an id
 _INDEX_COST = 48  # indexing a character takes about as long as searching it this many times
 _SOURCE_COST = 100  # and visiting a source, as long as searching this many characters
+_MATCH_COST = 24  # trying a chunk takes as long as going through this many entries of the index
 _RECALLED = 512  # needles; half of a coding session's were searched for before
 # Where each word of a needle is in very many chunks, so many are tried from each end. That keeps the time linear.
 _REACH, _PHRASE_REACH = 2048, 48
@@ -77,7 +78,7 @@ class Ledger:
         if len(lists) > 1:
             lists.sort(key=lambda numbers: (len(numbers), *numbers[:4]))
         rarest, reach = lists[0], _PHRASE_REACH if " " in needle else _REACH
-        if len(lists) > 1 and len(lists[1]) <= max(2 * reach, 16 * _PHRASE_REACH):
+        if len(lists) > 1 and len(lists[1]) <= min(_MATCH_COST * len(rarest), 2 * _REACH):
             rarest = sorted(set(rarest).intersection(lists[1]))
         return [*rarest[:reach], *rarest[-reach:]] if len(rarest) > 2 * reach else rarest
 

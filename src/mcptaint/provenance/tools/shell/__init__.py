@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from mcptaint.events import LOCAL, OUTSIDE
+from mcptaint.provenance.text.memo import memo
 from mcptaint.provenance.tools.actions import Action, Argument
 from mcptaint.provenance.tools.hosts import URL
 from mcptaint.provenance.tools.shell import development, interpreters, local, network
@@ -19,7 +20,8 @@ _PROGRAMS = {
 _READ = frozenset(("read",))
 
 
-def read_command(text: str, pointer: str, powershell: bool = False) -> Action:
+@memo(1500)  # an agent builds, tests and polls with the same few commands
+def read_command(text: str, pointer: str, powershell: bool) -> Action:
     """What a script does. The first argument is the whole of it; the rest are its meaningful words."""
     reading = Reading(_PROGRAMS, pointer, len(text))
     try:
