@@ -15,6 +15,7 @@ CHUNK = 8192  # characters
 OVERLAP = 512  # at least the longest needle, so that some chunk holds all of it
 # A value that is everywhere is reported where it first appeared and where it appeared last.
 OLDEST, NEWEST, _PER_PLACE, _ATTEMPTS = 3, 6, 6, 48
+_LONG = 8 * CHUNK  # to rule out so long a text costs more than to match it
 _LETTER = pattern(r"[^\W_]")
 _APART = frozenset(" \n\t\"'`()[]{}<>=;")  # neither a part of a word nor a joint within one
 
@@ -71,7 +72,8 @@ def holding(needle: str, sources: list[Source]) -> list[Source]:
     first, second, third = _phrase(needle).anchors if " " in needle else (needle, "", "")
     found = []
     for source in sources if first else ():
-        if first in (text := source.folded) and second in text and third in text:
+        text = source.folded
+        if len(text) > _LONG or (first in text and second in text and third in text):
             found.append(source)
     return found
 
