@@ -95,7 +95,7 @@ class Trail:
         for needle in value.spellings:
             if not value.is_disguised:
                 said = request.find(needle)
-            if not (said and exact) if follow is None else follow:
+            if follow or (follow is None and not (said and exact)):
                 for hit in ledger.find(needle):
                     if not _echoes(hit.source, needle, act) and (
                         exact or kind != "url" or _leads_to(hit, value.text)
@@ -112,9 +112,8 @@ class Trail:
             elif kind in ("account", "phone"):
                 said, hits = _regrouped(value.text, request), _regrouped(value.text, ledger)
         self.said, self.hits = said, hits
-        self.theirs = self.allowed or (
-            exact and bool(said)
-        )  # the person gave this very value, or it is allowed
+        # The person gave this very value, or the operator allows it.
+        self.theirs = self.allowed or (exact and bool(said))
 
     def flows(self, act: Act) -> list[Flow]:
         """One for each source. Model-written text counts only where no other source is known."""

@@ -125,9 +125,9 @@ class Passage:
         return key.strip("- ") if colon else ""
 
 
-# A passage, after the stretch of its text whose values it serves.
+# The stretch of a text whose values a passage serves, and the passage.
 Served: TypeAlias = tuple[int, int, Passage]
-Sentence: TypeAlias = tuple[Passage, int, Reading]
+Sentence: TypeAlias = tuple[Passage, int, Reading]  # with its number there
 
 
 def around(text: str, at: int, to: int, known: list[Served]) -> Passage:
@@ -141,7 +141,7 @@ def around(text: str, at: int, to: int, known: list[Served]) -> Passage:
 
 def prose_in(text: str) -> list[Sentence]:
     """The sentences of prose near the start of a text."""
-    return _prose(text[: READ_SIZE + _BEFORE])
+    return _prose(text[: READ_SIZE + _BEFORE])  # with room to look past the last passage
 
 
 @memo()
