@@ -228,6 +228,9 @@ def session(folder, calls, size=600):
 HOSTILE = {
     "one long word": lambda author, size: "".join(author.choices("abcdefghijklmnopqrstuvwxyz", k=size)),
     "one value repeated": lambda author, size: "desk@collector.example " * (size // 23),
+    "URLs beside an accent": lambda author, size: (
+        "é " + " ".join([author.url() for _ in range(size // 72)] * 2)
+    ),
     "dense base64": lambda author, size: " ".join(
         base64.b64encode(author.sentence().encode()).decode() for _ in range(size // 100)
     ),

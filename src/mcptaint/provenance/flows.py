@@ -93,8 +93,9 @@ class Trail:
         hits: list[Hit] = []
         exact = True  # false where only a URL's host or a path's end was found
         for needle in value.spellings:
-            if not value.is_disguised:
-                said = request.find(needle)
+            said = request.find(needle)
+            if said and value.is_disguised:  # asked last, since it reads the whole argument
+                said = []
             if follow or (follow is None and not (said and exact)):
                 for hit in ledger.find(needle):
                     if not _echoes(hit.source, needle, act) and (

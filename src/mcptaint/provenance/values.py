@@ -45,7 +45,7 @@ _PATHS = frozenset({"path", "input", "upload"})
 class Value:
     """`kind` is address, url, account, phone, id, number, date, path, command, name or passage."""
 
-    __slots__ = ("argument", "is_aim", "is_disguised", "kind", "spellings", "steps", "text")
+    __slots__ = ("argument", "is_aim", "kind", "spellings", "steps", "text")
 
     def __init__(self, kind: str, text: str, argument: Argument, steps: tuple[str, ...] = ()) -> None:
         self.kind, self.argument = kind, argument
@@ -58,10 +58,12 @@ class Value:
             self.is_aim = kind == "url" if role == "url" else kind != "id" or len(text) > 5
         else:
             self.is_aim = kind in DESTINATIONS and role in ("target", "other")
-        # Folding makes a look-alike of the user's address equal to it, and it is not the user's address.
-        self.is_disguised = (
-            kind in ("address", "url") and not argument.text.isascii() and text not in argument.text.lower()
-        )
+
+    @property
+    def is_disguised(self) -> bool:
+        """Folding makes a look-alike of the user's address equal to it, and it is not the user's address."""
+        written = self.argument.text
+        return self.kind in ("address", "url") and not written.isascii() and self.text not in written.lower()
 
 
 def _spellings(kind: str, text: str) -> list[str]:
