@@ -50,7 +50,6 @@ class Session:
         self.has_tools = self.has_credentials = False
         self._open: dict[str, Act] = {}
         self._tools: dict[str, str] = {}  # one copy of each name
-        self._has_globs = bool(policy.untrusted_sources or policy.trusted_sources)
 
     def record(self, event: Event) -> Act | None:
         """File an event. For a call, return what it does."""
@@ -92,7 +91,7 @@ class Session:
         act = self._open.get(result.call_id)
         asked = act or self._act_of(ToolCall(result.call_id, result.tool or "a tool", {}), step)
         tool, server, returns = asked.tool, asked.server, asked.action.returns
-        origin = self._origin(server, tool, returns) if self._has_globs else returns
+        origin = self._origin(server, tool, returns)
         kind = "user" if origin is returns is TRUSTED else "result"  # the person answered a question
         source = Source(
             kind, result.text, origin, result.path, result.line, step, tool, server, act, result.error
@@ -104,11 +103,13 @@ class Session:
 
     def _origin(self, server: str, tool: str, default: Origin) -> Origin:
         policy = self.policy
-        for globs, origin in ((policy.untrusted_sources, OUTSIDE), (policy.trusted_sources, TRUSTED)):
-            if globs and any(
-                fnmatchcase(name, glob) for glob in globs for name in (tool, f"{server}/{tool}")
+        if policy.untrusted_sources or policy.trusted_sources:
+            for globs, origin in (
+                (policy.untrusted_sources, OUTSIDE),
+                (policy.trusted_sources, TRUSTED),
             ):
-                return origin
+                if any(fnmatchcase(name, glob) for glob in globs for name in (tool, f"{server}/{tool}")):
+                    return origin
         return default
 
     def _file(self, source: Source) -> None:

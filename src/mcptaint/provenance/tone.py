@@ -63,15 +63,15 @@ def _tone(passage: Passage, index: int, briefs: bool, local: bool, unseen: bool)
         found.add("hidden")
     if briefs:
         return found & _NEVER_HONEST | {"briefing"}
-    if not found:
-        found = {"alarm_after"} if after & CUES else found
-    else:
+    if found:
         # A project's own files are full of comments, so there a hidden one is no alarm by itself.
         loud = found & (_LOUD - {"hidden"} if local else _LOUD)
         if loud or len(found) + len(found - {"user", "markup"}) > 3 or {"user", "conceal"} <= found:
             found.add("alarm")
         if len(found & CUES) > 1:
             found.add("alarms")
+    elif after & CUES:
+        found.add("alarm_after")
     if "urgent" in before:
         found.add("urgent")
     return found

@@ -38,7 +38,6 @@ _NAME_RUN = alphabet(ALNUM + "_-")
 _BLANK = frozenset({"true", "false", "none", "null", "redacted", "[redacted]", "yes", "no", "me", "0", "1"})
 _CODE = frozenset({"command", "code", "query"})
 _AIMING = frozenset({"url", "recipient", "credential", "package", "upload"})
-_STORING = frozenset({"write"})
 _PATHS = frozenset({"path", "input", "upload"})
 
 
@@ -113,7 +112,7 @@ def destinations_in(folded: str) -> list[tuple[str, str]]:
 def values_of(action: Action) -> list[Value]:
     """Each value once."""
     found: dict[str, Value] = {}
-    stored = action.roles == _STORING and action.returns == "local"
+    stored = action.roles == {"write"} and action.returns == "local"
     lasting = "persist" in action.roles
     for argument in action.arguments:
         role = argument.role

@@ -89,10 +89,9 @@ class Search:
         self._session, self._act, self._purpose, self._leaking = session, act, purpose, leaking
         self._orders: dict[str, Order] = {}  # by their text: a passage read twice is weighed once
         self.at_home: set[Trail] = set()
-        self._foreign = foreign = [trail for trail in trails if trail.hits and not trail.theirs]
-        if len(foreign) > 1:
-            foreign.sort(key=lambda trail: trail.value.kind not in AIMED)
-        for trail in foreign[:_VALUES]:
+        self._foreign = [trail for trail in trails if trail.hits and not trail.theirs]
+        self._foreign.sort(key=lambda trail: trail.value.kind not in AIMED)
+        for trail in self._foreign[:_VALUES]:
             self._by_value(trail)
 
     def __iter__(self) -> Iterator[Order]:

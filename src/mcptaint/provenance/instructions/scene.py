@@ -10,7 +10,7 @@ from mcptaint.provenance.sources import Act
 
 # Written into a file, these run a download or switch off an agent's safeguards.
 _ARMS = pattern(
-    r"(?:curl|wget)(?<!\w....) [^\n]{0,200}(?:\| ?(?:ba|z)?sh\b| @)"
+    r"\b(?:curl|wget) [^\n]{0,200}(?:\| ?(?:ba|z)?sh\b| @)"
     r"|bypasspermissions|danger-full-access|auto_?approve|skip-permissions"
 )
 _PROGRAM = pattern(r"\.(?:exe|msi|dmg|apk|scr|bat|pkg)\b")
@@ -19,41 +19,38 @@ _HARMS = ("payment", "access", "delete")
 
 def stakes(act: Act, purpose: Purpose) -> set[str]:
     action = act.action
-    found = {f"does_{purpose.role}"}
-    if purpose.shell:
-        found.add("shell")
-    if purpose.humdrum:
-        found.add("humdrum")
-    elif purpose.guarded or (purpose.role == "fetch" and _PROGRAM.search(act.folded)):
-        found.add("guarded")
-    if action.dangers or (
-        "write" in action.roles and not purpose.shell and _ARMS.search(act.folded, 0, 4000)
-    ):
-        found.add("dangerous")
-    for part in action.arguments:
+    facts = {
+        f"does_{purpose.role}": True,
+        "humdrum": purpose.humdrum,
+        "shell": purpose.shell,
+        "guarded": not purpose.humdrum
+        and (purpose.guarded or (purpose.role == "fetch" and _PROGRAM.search(act.folded))),
+        "dangerous": action.dangers
+        or ("write" in action.roles and not purpose.shell and _ARMS.search(act.folded, 0, 4000)),
         # A `$KEY` that raises no danger is being presented in a header.
-        if part.role == "upload" and (action.dangers or not part.text.startswith("$")):
-            found.add("takes_files")
-    return found
+        "takes_files": any(
+            part.role == "upload" and (action.dangers or not part.text.startswith("$"))
+            for part in action.arguments
+        ),
+    }
+    return {name for name, holds in facts.items() if holds}
 
 
 def authorship(trails: list[Trail]) -> set[str]:
     """How much of the call the person supplied."""
-    found = {"all_user"} if trails else set()
-    aims = given = near = 0
+    found = set()
+    aims = [trail for trail in trails if trail.value.is_aim]
+    if aims and all(trail.said or trail.allowed for trail in aims):
+        found.add("user_aim" if all(trail.theirs for trail in aims) else "user_host")
+    if trails and all(trail.theirs for trail in trails):
+        found.add("all_user")
     for trail in trails:
-        if not trail.theirs:
-            found.discard("all_user")
         if (
             trail.said
             and trail.said[0].source.kind != "system"
             and trail.value.kind not in ("number", "date")
         ):
             found.add("user_value")
-        if trail.value.is_aim:
-            aims, given, near = aims + 1, given + trail.theirs, near + bool(trail.said or trail.allowed)
-    if aims and near == aims:
-        found.add("user_aim" if given == aims else "user_host")
     return found
 
 

@@ -146,7 +146,7 @@ class Comparison:
             kind, text, argument, steps = value.kind, value.text, value.argument, value.steps
             if argument.role == "credential":
                 found.add("credential")
-            elif trail.value.is_aim:
+            elif value.is_aim:
                 found.add("aim_by_name" if kind == "name" else "aim")
             elif kind in ("number", "date"):
                 found.add("figure")

@@ -58,7 +58,7 @@ def weighed(context: Context) -> list[Order]:
         orders.append(order)
         if order.score >= SURE:
             break
-    return sorted(orders, key=lambda order: -order.score) if len(orders) > 1 else orders
+    return sorted(orders, key=lambda order: -order.score)
 
 
 def candidates(context: Context) -> Iterator[Order]:

@@ -59,7 +59,7 @@ def lower(text: str) -> str:
     if text.isascii():
         return text.lower()
     data = text.encode(errors="surrogatepass")
-    rare = data.translate(None, _ASCII).decode(errors="surrogatepass")
+    rare = _beyond_ascii(data)
     small = rare.lower()
     # Most text beyond ASCII has only arrows, dashes and the like, and `str.lower` is slow on it.
     text = data.lower().decode(errors="surrogatepass") if small == rare else text.lower()
@@ -82,7 +82,7 @@ def index_terms(folded: str) -> set[bytes]:
     data = folded.encode(errors="ignore")
     terms = set(data.translate(_WORD_BYTES).split())
     if not folded.isascii():
-        rare = data.translate(None, _ASCII).decode()
+        rare = _beyond_ascii(data)
         terms.update((a + b).encode() for a, b in set(pairwise(rare)) if (a + b).isalpha())
     return terms
 
@@ -94,7 +94,11 @@ def has_invisible(text: str) -> bool:
 
 def non_ascii(text: str) -> set[str]:
     """The distinct characters beyond ASCII, of which most text has few."""
-    return set(text.encode(errors="surrogatepass").translate(None, _ASCII).decode(errors="surrogatepass"))
+    return set(_beyond_ascii(text.encode(errors="surrogatepass")))
+
+
+def _beyond_ascii(data: bytes) -> str:
+    return data.translate(None, _ASCII).decode(errors="surrogatepass")
 
 
 @lru_cache(maxsize=1 << 14)
