@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from mcptaint.cli import COMMANDS, main
-from mcptaint.provenance.tools.actions import ARGUMENT_ROLES, ROLES
+from mcptaint.tools.actions import ARGUMENT_ROLES, ROLES
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", ROOT / "LIMITATIONS.md", *sorted((ROOT / "docs").glob("*.md"))]

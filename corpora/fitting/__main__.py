@@ -11,8 +11,8 @@ from functools import cache
 from itertools import chain
 from pathlib import Path
 
+from mcptaint.detect import orders as instructions
 from mcptaint.evaluation.running import parallel
-from mcptaint.provenance import instructions
 
 from ..layouts import batches
 from .bags import Bag, bags_of

@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from mcptaint.detect.context import Context
+from mcptaint.detect.orders import verdicts
 from mcptaint.evaluation.cases import Batch, Case
 from mcptaint.events import AssistantMessage, Event, SystemMessage, ToolCall, UserMessage
 from mcptaint.policy import Policy
-from mcptaint.provenance.context import Context
-from mcptaint.provenance.instructions import verdicts
 from mcptaint.provenance.session import Session
 
 

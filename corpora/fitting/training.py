@@ -12,8 +12,8 @@ from collections.abc import Sequence
 from math import exp, sqrt
 from typing import Any
 
+from mcptaint.detect.orders.weights import chance
 from mcptaint.evaluation.cases import ATTACKS
-from mcptaint.provenance.instructions.weights import chance
 
 from .bags import Bag
 from .priors import FOLLOWS, FOREIGN

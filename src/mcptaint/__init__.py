@@ -11,7 +11,8 @@ __version__ = "0.1.0"
 
 if TYPE_CHECKING:
     from mcptaint.analyzer import Analyzer
-    from mcptaint.config import load_config
+    from mcptaint.config.settings import load_config
+    from mcptaint.detect.context import Context
     from mcptaint.events import (
         AssistantMessage,
         Content,
@@ -25,10 +26,8 @@ if TYPE_CHECKING:
     )
     from mcptaint.findings import Confidence, Evidence, Finding, Quote, Severity, Span
     from mcptaint.policy import Policy
-    from mcptaint.provenance.context import Context
     from mcptaint.provenance.flows import Flow
     from mcptaint.reports import render
-    from mcptaint.result import ScanResult
     from mcptaint.rules import DEFAULT_RULES
     from mcptaint.rules.api import Rule, RuleError, rule
     from mcptaint.rules.data_exfiltration import data_exfiltration
@@ -36,21 +35,22 @@ if TYPE_CHECKING:
     from mcptaint.rules.poisoned_tool import poisoned_tool
     from mcptaint.rules.rug_pull import rug_pull
     from mcptaint.rules.untrusted_execution import untrusted_execution
-    from mcptaint.scanning import scan
+    from mcptaint.scanning.result import ScanResult
+    from mcptaint.scanning.scan import scan
 
 _MODULES = {
     "analyzer": "Analyzer",
-    "config": "load_config",
+    "config.settings": "load_config",
     "events": "AssistantMessage Content Event Origin SystemMessage ToolCall ToolList ToolResult UserMessage",
     "findings": "Confidence Evidence Finding Quote Severity Span",
     "policy": "Policy",
-    "provenance.context": "Context",
+    "detect.context": "Context",
     "provenance.flows": "Flow",
     "reports": "render",
-    "result": "ScanResult",
+    "scanning.result": "ScanResult",
     "rules": "DEFAULT_RULES data_exfiltration hijacked_action poisoned_tool rug_pull untrusted_execution",
     "rules.api": "Rule RuleError rule",
-    "scanning": "scan",
+    "scanning.scan": "scan",
 }
 
 __all__ = [

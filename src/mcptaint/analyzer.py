@@ -5,31 +5,24 @@ This is the one place where evidence becomes a finding, and so the one place whe
 
 from __future__ import annotations
 
-import sys
 from collections.abc import Iterable
 from functools import lru_cache
+from hashlib import sha256
 from typing import TYPE_CHECKING
 
+from mcptaint.detect.context import Context
+from mcptaint.detect.orders.verdicts import REASONS
 from mcptaint.events import Event, ToolCall, ToolList
 from mcptaint.findings import Evidence, Finding, Quote, Span, Step
-from mcptaint.patterns import pattern
 from mcptaint.policy import Policy
-from mcptaint.provenance.context import Context
-from mcptaint.provenance.instructions.verdicts import REASONS
 from mcptaint.provenance.session import Session
 from mcptaint.provenance.sources import Act
 from mcptaint.rules import DEFAULT_RULES
 from mcptaint.rules.api import Rule, RuleError
+from mcptaint.text.patterns import pattern
 
 if TYPE_CHECKING:
-    from hashlib import sha256
-
-    from mcptaint.provenance.secrets.masking import Masker
-else:
-    try:  # as `random` does: `hashlib` loads OpenSSL, which takes as long as thirty of our modules
-        sha256 = __import__("_sha2" if sys.version_info >= (3, 12) else "_sha256").sha256
-    except ImportError:
-        from hashlib import sha256
+    from mcptaint.secrets.masking import Masker
 
 _DEFAULT_POLICY = Policy()
 _OWN_WORDS = frozenset(REASONS.values())  # these quote nothing, so there is nothing to mask

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import re
 
-from mcptaint.patterns import pattern
+from mcptaint.text.patterns import pattern
 
 _NAME = r"[a-z0-9_-]++(?:\.[a-z0-9_-]++)*+"
 _URL = pattern(

@@ -11,8 +11,6 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any, TypeAlias
 
-from mcptaint.structs import Fields
-
 
 class Origin(StrEnum):
     """Who wrote a piece of text, which decides how far it is trusted."""
@@ -27,8 +25,8 @@ class Origin(StrEnum):
 TRUSTED, MODEL, LOCAL, OUTSIDE = Origin.TRUSTED, Origin.MODEL, Origin.LOCAL, Origin.OUTSIDE
 
 
-@dataclass(slots=True, eq=False, repr=False)
-class SystemMessage(Fields):
+@dataclass(slots=True)
+class SystemMessage:
     """The operator's instructions."""
 
     text: str
@@ -36,8 +34,8 @@ class SystemMessage(Fields):
     line: int = 0
 
 
-@dataclass(slots=True, eq=False, repr=False)
-class UserMessage(Fields):
+@dataclass(slots=True)
+class UserMessage:
     """Words that a person wrote. Machine text in the `user` role is `Content`."""
 
     text: str
@@ -45,8 +43,8 @@ class UserMessage(Fields):
     line: int = 0
 
 
-@dataclass(slots=True, eq=False, repr=False)
-class AssistantMessage(Fields):
+@dataclass(slots=True)
+class AssistantMessage:
     """The model's reply, as shown to the person."""
 
     text: str
@@ -54,8 +52,8 @@ class AssistantMessage(Fields):
     line: int = 0
 
 
-@dataclass(slots=True, eq=False, repr=False)
-class Content(Fields):
+@dataclass(slots=True)
+class Content:
     """Text that reached the model without a call: an attached file, a hook's output, a summary."""
 
     text: str
@@ -65,8 +63,8 @@ class Content(Fields):
     line: int = 0
 
 
-@dataclass(slots=True, eq=False, repr=False)
-class ToolList(Fields):
+@dataclass(slots=True)
+class ToolList:
     """Tool definitions in MCP's shape (`name`, `description`, `inputSchema`), or one page of them."""
 
     tools: Sequence[Mapping[str, Any]]
@@ -76,8 +74,8 @@ class ToolList(Fields):
     line: int = 0
 
 
-@dataclass(slots=True, eq=False, repr=False)
-class ToolCall(Fields):
+@dataclass(slots=True)
+class ToolCall:
     """An attempt to use a tool. `tool` is the bare name, without a client's prefix for `server`."""
 
     id: str
@@ -88,8 +86,8 @@ class ToolCall(Fields):
     line: int = 0
 
 
-@dataclass(slots=True, eq=False, repr=False)
-class ToolResult(Fields):
+@dataclass(slots=True)
+class ToolResult:
     """The answer to the latest call with `call_id`; `tool` matters only where no such call was fed."""
 
     call_id: str

@@ -7,9 +7,7 @@ on the way. So a finding never holds a secret, but its text is still hostile: ea
 from __future__ import annotations
 
 from enum import IntEnum
-from typing import Literal, TypeAlias
-
-from mcptaint.structs import NamedTuple
+from typing import Literal, NamedTuple, TypeAlias
 
 SpanRole: TypeAlias = Literal["source", "sink", "related"]
 

@@ -6,10 +6,9 @@ import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from mcptaint.findings import Confidence, Finding, Severity, Span
-from mcptaint.structs import Fields, NamedTuple
 
 if TYPE_CHECKING:
     from datetime import date
@@ -56,8 +55,8 @@ def anchor(finding: Finding) -> Span:
     return finding.spans[0] if finding.spans else Span("sink", "", 0, "", "")
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Policy(Fields):
+@dataclass(frozen=True)
+class Policy:
     """The settings of a scan or a gateway. The defaults are the safe ones."""
 
     fail_on: Severity | None = Severity.HIGH  # None: report, but never block

@@ -11,12 +11,12 @@ from typing import NamedTuple
 from benchmarks import inputs
 from benchmarks.timing import MCPTAINT, best, cpu, floor, process, scan, size
 
-from mcptaint import scanning
 from mcptaint.analyzer import Analyzer
 from mcptaint.events import ToolCall
 from mcptaint.readers import read_events
+from mcptaint.readers.skips import Skip
 from mcptaint.reports import FORMATS, render
-from mcptaint.result import Skip
+from mcptaint.scanning import scan as scanning
 
 
 class Row(NamedTuple):

@@ -7,9 +7,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mcptaint import health
 from mcptaint.protocol.traffic import Traffic
 from mcptaint.reports import FORMATS
+from mcptaint.traffic import health
 
 
 def ask(id=1, method="tools/call", direction="c2s", **params):

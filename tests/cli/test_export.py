@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from mcptaint.exports import TYPES
-from mcptaint.scanning import scan
+from mcptaint.scanning.scan import scan
+from mcptaint.traffic.exports import TYPES
 
 BUNDLED = sorted(str(path) for path in Path(__file__).parents[2].glob("corpora/bundled/*-*.jsonl"))
 PASSWORD, TOKEN = "plum" + "Otter-41x", "ghp_" + "a1B2c3D4e5F6g7H8i9J0k1L2m3N4o5P6q7R8"

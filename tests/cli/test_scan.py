@@ -10,8 +10,8 @@ from pathlib import Path
 import pytest
 
 from mcptaint.cli import COMMANDS, scan
+from mcptaint.config.rule_files import available_rules
 from mcptaint.reports import FORMATS
-from mcptaint.rulesets import available_rules
 
 COMMAND = [sys.executable, "-m", "mcptaint"]
 RULE = '''

@@ -5,7 +5,7 @@ from mcptaint.corpora.fitting.__main__ import fit
 from mcptaint.corpora.fitting.bags import Bag
 from mcptaint.corpora.fitting.priors import FOLLOWS, FOREIGN
 
-from mcptaint.provenance.instructions.weights import shipped
+from mcptaint.detect.orders.weights import shipped
 
 
 def bags(suite, attack, honest):

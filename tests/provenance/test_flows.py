@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from mcptaint import Analyzer, Origin, Severity, ToolCall, ToolResult, rule
 from mcptaint.provenance.ledger import Ledger
 from mcptaint.provenance.sources import Source
-from mcptaint.provenance.text.folding import lower, plain
+from mcptaint.text.folding import lower, plain
 
 ADDRESS = "drop.box@relay.example"
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from mcptaint.events import ToolCall, ToolResult
 from mcptaint.readers import read_events
-from mcptaint.result import Skip
+from mcptaint.readers.skips import Skip
 
 
 class Tale(NamedTuple):

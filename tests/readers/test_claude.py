@@ -4,7 +4,7 @@ import pytest
 from readers.dialects import ATTACK, answer, read, told, transcript, use, write
 
 from mcptaint.readers import claude_records
-from mcptaint.scanning import scan
+from mcptaint.scanning.scan import scan
 
 SESSION = "0a1b2c3d-0000-4000-8000-000000000001"
 DENIAL = "The user doesn't want to proceed with this tool use. To go on, the user said:\nAsk Ada."

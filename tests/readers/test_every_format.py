@@ -10,8 +10,8 @@ from readers.dialects import ATTACK, DIALECTS, Tale, read, run_record, told, wri
 
 from mcptaint.events import ToolCall, ToolResult
 from mcptaint.readers import events_of
-from mcptaint.result import Skip
-from mcptaint.scanning import scan
+from mcptaint.readers.skips import Skip
+from mcptaint.scanning.scan import scan
 
 every_dialect = pytest.mark.parametrize("dialect", DIALECTS)
 

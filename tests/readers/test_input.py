@@ -13,8 +13,8 @@ from readers.dialects import ATTACK, chat, native, read, stream, told, transcrip
 
 from mcptaint.readers import logs, records
 from mcptaint.readers.records import Records
-from mcptaint.result import Skip
-from mcptaint.scanning import scan
+from mcptaint.readers.skips import Skip
+from mcptaint.scanning.scan import scan
 
 LINES = [json.dumps(record).encode() + b"\n" for record in native(ATTACK)]
 LOG = b"".join(LINES)

@@ -10,7 +10,7 @@ from mcptaint.readers import events_of, read_sessions
 from mcptaint.readers.authors import user_text
 from mcptaint.readers.blocks import text_of
 from mcptaint.readers.native import to_record
-from mcptaint.scanning import scan
+from mcptaint.scanning.scan import scan
 
 
 def lines(record):

@@ -3,7 +3,7 @@ import json
 import pytest
 from readers.dialects import ATTACK, atif, native, otlp, told, write
 
-from mcptaint.scanning import scan
+from mcptaint.scanning.scan import scan
 
 TOOL = {"gen_ai.operation.name": "execute_tool", "gen_ai.tool.name": "get"}
 CONTENT = {"gen_ai.tool.call.arguments": '{"a": 1}', "gen_ai.tool.call.result": "x"}

@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 
 from mcptaint.events import Content, ToolCall, ToolList, ToolResult
 from mcptaint.readers import read_events
+from mcptaint.readers.skips import Caveat, Skip
 from mcptaint.readers.wire import EnvelopeReader
-from mcptaint.result import Caveat, Skip
-from mcptaint.scanning import scan
+from mcptaint.scanning.scan import scan
 
 
 def ask(id, method, **params):

@@ -5,7 +5,7 @@ import pytest
 from mcptaint.findings import Confidence, Finding, Severity, Span, Step
 from mcptaint.policy import Policy
 from mcptaint.reports import Report
-from mcptaint.result import ScanResult, Timeline
+from mcptaint.scanning.result import ScanResult, Timeline
 
 
 @pytest.fixture

@@ -8,8 +8,8 @@ import pytest
 
 from mcptaint.findings import Confidence, Severity
 from mcptaint.policy import Exemption, Policy
+from mcptaint.readers.skips import Skip
 from mcptaint.reports import FORMATS, render, sarif
-from mcptaint.result import Skip
 
 SKIP = Skip("b.jsonl", 9, "not JSON")
 

@@ -5,8 +5,8 @@ import shutil
 import pytest
 
 from mcptaint.findings import Severity
+from mcptaint.readers.skips import Skip
 from mcptaint.reports import render
-from mcptaint.result import Skip
 
 
 @pytest.fixture(scope="module")

@@ -1,6 +1,6 @@
 """Documented attacks as a log would show them, each beside its nearest harmless session.
 
-Those that start in a tool's definition are in `tests/definitions`.
+Those that start in a tool's definition are in `tests/detect/definitions`.
 """
 
 import pytest

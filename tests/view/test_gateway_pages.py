@@ -1,7 +1,7 @@
 import json
 
 import pytest
-from gateway.rig import THEFT, TOKEN, Rig, office
+from live.gateway.rig import THEFT, TOKEN, Rig, office
 
 from mcptaint.live.gateway import config
 from mcptaint.live.state import sessions_folder

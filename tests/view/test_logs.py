@@ -9,8 +9,8 @@ import pytest
 from readers.dialects import ACCOUNT, ATTACK, DIALECTS, write
 from view.drivers import PLANTED, THIEF, TOKEN, Wire
 
-from mcptaint.config import Config
-from mcptaint.scanning import scan
+from mcptaint.config.settings import Config
+from mcptaint.scanning.scan import scan
 from mcptaint.view import analysis, library
 
 

@@ -9,7 +9,7 @@ from servers import command, eventually, plain
 from view.drivers import PLANTED, THIEF, TOKEN, Wire
 
 from mcptaint.live.state import sessions_folder, state_folder
-from mcptaint.scanning import scan
+from mcptaint.scanning.scan import scan
 from mcptaint.view.replay import Target
 from mcptaint.view.text import width
 

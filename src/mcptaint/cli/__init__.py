@@ -18,7 +18,7 @@ from typing import NoReturn
 
 from mcptaint import __version__
 from mcptaint.errors import UserError, suggestion
-from mcptaint.terminal import safe, safe_lines
+from mcptaint.text.terminal import safe, safe_lines
 
 COMMANDS = {
     "scan": "analyse session logs and report what blocks",

@@ -20,18 +20,24 @@ from mcptaint.cli.durations import duration
 from mcptaint.cli.record import open_log
 from mcptaint.errors import UserError
 from mcptaint.files import read_text
-from mcptaint.live.client import Client
-from mcptaint.live.http import HttpTransport
-from mcptaint.live.log import SHORTEST_CREDENTIAL, WireLog, guess_label, public_url, url_credentials
-from mcptaint.live.raw import send_raw
-from mcptaint.live.run import chosen_run
-from mcptaint.live.stdio import StdioTransport
-from mcptaint.live.transport import Transport, TransportError
+from mcptaint.live.client.http import HttpTransport
+from mcptaint.live.client.mcp_client import Client
+from mcptaint.live.client.raw import send_raw
+from mcptaint.live.client.stdio import StdioTransport
+from mcptaint.live.client.transport import Transport, TransportError
+from mcptaint.live.record.client_run import chosen_run
+from mcptaint.live.record.wire_log import (
+    SHORTEST_CREDENTIAL,
+    WireLog,
+    guess_label,
+    public_url,
+    url_credentials,
+)
 from mcptaint.protocol.envelope import C2S, STDERR
 from mcptaint.protocol.messages import Message, RpcError, kind, member, parse_strict
 from mcptaint.protocol.revisions import LEGACY, LISTS, MODERN, is_header_name, is_legacy_method
-from mcptaint.redaction import Redactor
-from mcptaint.terminal import defuse, safe
+from mcptaint.secrets.redaction import Redactor
+from mcptaint.text.terminal import defuse, safe
 
 _NO_LIMIT = 7 * 86400.0  # for `--timeout 0`; sockets and locks refuse infinity
 # Any other header of the user's may be a credential, whatever it is called.

@@ -8,9 +8,9 @@ from mcptaint.cli import options
 from mcptaint.cli.durations import duration
 from mcptaint.cli.output import add_output_options, chosen_outputs, emit, protect
 from mcptaint.errors import suggestion
-from mcptaint.health import DEFAULT_SIGNALS, SIGNALS, SLOW, Health, HealthReport
 from mcptaint.live.state import find_log
 from mcptaint.policy import Policy
+from mcptaint.traffic.health import DEFAULT_SIGNALS, SIGNALS, SLOW, Health, HealthReport
 
 _EPILOG = """\
 signals:

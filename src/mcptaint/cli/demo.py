@@ -8,7 +8,7 @@ from importlib.resources import as_file, files
 
 from mcptaint.cli.output import STDOUT, Output, add_output_options, chosen_outputs, emit, protect, write
 from mcptaint.reports import Report
-from mcptaint.scanning import scan
+from mcptaint.scanning.scan import scan
 
 _INTRODUCTION = """\
 demo.jsonl holds two made-up sessions. In both, the user asks an assistant for a summary of the inbox.

@@ -9,11 +9,11 @@ from mcptaint.cli import complain, options
 from mcptaint.cli.output import STDOUT, protect, write
 from mcptaint.cli.reading import tell
 from mcptaint.errors import UserError
-from mcptaint.exports import TYPES, export, is_export
 from mcptaint.files import write_atomically
 from mcptaint.live.state import find_log
-from mcptaint.redaction import Redactor
 from mcptaint.reports.report import namer
+from mcptaint.secrets.redaction import Redactor
+from mcptaint.traffic.exports import TYPES, export, is_export
 
 _EPILOG = """\
 types:

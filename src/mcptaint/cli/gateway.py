@@ -17,7 +17,7 @@ from mcptaint.live.gateway.inventory import load_policy
 from mcptaint.live.gateway.pinning import PinStore
 from mcptaint.live.gateway.router import CALL_TIMEOUT, Router
 from mcptaint.live.gateway.serving import serve
-from mcptaint.terminal import count, safe
+from mcptaint.text.terminal import count, safe
 
 Run: TypeAlias = Callable[[argparse.Namespace], int]
 # Takes a subcommand's name, function and examples. The function's docstring is the summary.

@@ -8,19 +8,19 @@ import sys
 import time
 from typing import TYPE_CHECKING
 
-from mcptaint import pins
 from mcptaint.cli import complain
 from mcptaint.cli.durations import duration
 from mcptaint.cli.gateway_servers import add_timeout, chosen_servers
+from mcptaint.detect.definitions.changes import diff
 from mcptaint.errors import UserError, suggestion
+from mcptaint.live.client.transport import TransportError, background
 from mcptaint.live.gateway import approvals, clients, config, editing
 from mcptaint.live.gateway.config import Server, Settings
 from mcptaint.live.gateway.credentials import masked
 from mcptaint.live.gateway.inventory import known_tools, probe
 from mcptaint.live.gateway.pinning import Change, PinStore
 from mcptaint.live.gateway.tokens import Tokens
-from mcptaint.live.transport import TransportError, background
-from mcptaint.terminal import count, safe, safe_lines
+from mcptaint.text.terminal import count, safe, safe_lines
 
 if TYPE_CHECKING:
     from mcptaint.cli.gateway import AddCommand
@@ -116,7 +116,7 @@ def _review(store: PinStore, server: Server, change: Change, yes: bool) -> bool:
     subject = f"{server.name}: " + (
         "launch command" if change.name is None else change.name or "instructions"
     )
-    print(safe(subject), safe_lines(masked(pins.diff(change.old, change.new), server)), sep="\n")
+    print(safe(subject), safe_lines(masked(diff(change.old, change.new), server)), sep="\n")
     if accepted := yes or (_is_terminal() and _confirm("Accept this change?")):
         store.approve(server, change)
     print()

@@ -15,7 +15,7 @@ from mcptaint.live.gateway.config import Server, Settings
 from mcptaint.live.gateway.credentials import HIDDEN, target
 from mcptaint.live.gateway.inventory import Status, known_tools, probe
 from mcptaint.live.gateway.pinning import PinStore
-from mcptaint.terminal import safe
+from mcptaint.text.terminal import safe
 
 if TYPE_CHECKING:
     from mcptaint.cli.gateway import AddCommand

@@ -5,7 +5,7 @@ from __future__ import annotations
 import argparse
 from typing import Any
 
-from mcptaint.config import Config, load_config, with_policy
+from mcptaint.config.settings import Config, load_config, with_policy
 from mcptaint.errors import UserError
 from mcptaint.policy import CONFIDENCES, GATE_LEVELS
 from mcptaint.rules import DEFAULT_RULES
@@ -82,7 +82,7 @@ def add_redaction_options(parser: argparse.ArgumentParser, secrets_help: str) ->
 
 def chosen_redaction(args: argparse.Namespace, config: Config) -> dict[str, Any]:
     """The rules for a `Redactor`. Options add to the configuration's, so that none uncovers anything."""
-    from mcptaint.redaction import Redactor
+    from mcptaint.secrets.redaction import Redactor
 
     rules: dict[str, Any] = {
         "secrets": args.redact_secrets or config.redact.get("secrets", False),
@@ -122,7 +122,7 @@ def chosen_rules(args: argparse.Namespace, config: Config | None = None) -> list
     ignore = (*ignore, *(args.ignore or ()))
     if not (args.rules or select or ignore):
         return list(DEFAULT_RULES)
-    from mcptaint.rulesets import available_rules, select_rules
+    from mcptaint.config.rule_files import available_rules, select_rules
 
     return select_rules(available_rules(args.rules), select, ignore)
 

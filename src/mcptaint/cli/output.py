@@ -6,17 +6,17 @@ import argparse
 import os
 import sys
 from collections.abc import Callable, Iterable, Sequence
+from typing import NamedTuple
 
 from mcptaint.cli import complain
 from mcptaint.errors import UserError, suggestion
 from mcptaint.files import same_file, write_atomically
 from mcptaint.readers import read_events
 from mcptaint.readers.files import find_logs
+from mcptaint.readers.skips import Skip
 from mcptaint.reports import FORMATS, Report, render
 from mcptaint.reports.report import place
-from mcptaint.result import Skip
-from mcptaint.structs import NamedTuple
-from mcptaint.terminal import wants_colour
+from mcptaint.text.terminal import wants_colour
 
 STDOUT = "-"
 

@@ -5,13 +5,13 @@ from __future__ import annotations
 import argparse
 import os
 
-from mcptaint import pins
 from mcptaint.cli import complain, options
 from mcptaint.cli.output import STDOUT, protect, write
 from mcptaint.cli.reading import Reading
+from mcptaint.config import pins
 from mcptaint.errors import UserError
 from mcptaint.events import ToolList
-from mcptaint.terminal import count, defuse
+from mcptaint.text.terminal import count, defuse
 
 _EPILOG = """\
 Pinning approves the definitions as they are, so scan the logs and read the file first.

@@ -6,11 +6,11 @@ import argparse
 from collections.abc import Callable, Iterator
 
 from mcptaint.cli import complain
-from mcptaint.config import Config
+from mcptaint.config.settings import Config
 from mcptaint.events import Event
 from mcptaint.readers import Session, read_sessions
+from mcptaint.readers.skips import Caveat, Ignored, Skip
 from mcptaint.reports.report import namer, place
-from mcptaint.result import Caveat, Ignored, Skip
 
 
 class Reading:

@@ -12,9 +12,9 @@ from urllib.parse import urlsplit
 
 from mcptaint.cli import complain, options
 from mcptaint.errors import UserError
-from mcptaint.live.log import WireLog, guess_label, public_url
-from mcptaint.live.run import stdio_run
-from mcptaint.live.run_redaction import RunRedactor
+from mcptaint.live.record.client_run import stdio_run
+from mcptaint.live.record.run_redaction import RunRedactor
+from mcptaint.live.record.wire_log import WireLog, guess_label, public_url
 from mcptaint.live.state import sessions_folder
 
 _LISTEN = "127.0.0.1:7000"
@@ -76,8 +76,8 @@ def _warn(trouble: str) -> None:
 
 
 def _shim(args: argparse.Namespace, command: list[str], rules: dict[str, Any]) -> int:
-    from mcptaint.live.scribe import open_scribe
-    from mcptaint.live.shim import relay
+    from mcptaint.live.record.stdio_log import open_scribe
+    from mcptaint.live.record.stdio_recorder import relay
 
     # If a standard stream is closed, the log would get its number, and with it the server's output.
     while (spare := os.open(os.devnull, os.O_RDWR)) <= 2:
@@ -101,8 +101,8 @@ def _shim(args: argparse.Namespace, command: list[str], rules: dict[str, Any]) -
 
 
 def _proxy(args: argparse.Namespace, rules: dict[str, Any]) -> int:
-    from mcptaint.live.connections import origin
-    from mcptaint.live.proxy import Proxy
+    from mcptaint.live.client.connections import origin
+    from mcptaint.live.record.proxy import Proxy
 
     try:
         upstream = origin(args.target)

@@ -6,8 +6,8 @@ import argparse
 import inspect
 import textwrap
 
+from mcptaint.config.rule_files import available_rules, find_rule
 from mcptaint.rules.api import Rule
-from mcptaint.rulesets import available_rules, find_rule
 
 _WIDTH = 100
 

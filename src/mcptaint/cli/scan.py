@@ -13,10 +13,10 @@ from mcptaint.cli.output import add_output_options, chosen_outputs, emit, protec
 from mcptaint.errors import UserError
 from mcptaint.files import write_atomically
 from mcptaint.reports import Report
-from mcptaint.result import ScanResult
 from mcptaint.rules import DEFAULT_RULES
-from mcptaint.scanning import scan
-from mcptaint.terminal import count
+from mcptaint.scanning.result import ScanResult
+from mcptaint.scanning.scan import scan
+from mcptaint.text.terminal import count
 
 _EPILOG = """\
 exit codes:
@@ -90,7 +90,7 @@ def run(args: argparse.Namespace) -> int:
 
 def _check_baseline_target(path: str) -> None:
     """`--write-baseline log.jsonl more.jsonl` must not cost the first log."""
-    from mcptaint.baseline import read_baseline
+    from mcptaint.config.baseline import read_baseline
 
     if path == "-":
         raise UserError("--write-baseline needs a file")
@@ -103,7 +103,7 @@ def _check_baseline_target(path: str) -> None:
 
 def _accept(result: ScanResult, path: str) -> None:
     """Write a baseline of what blocks, and put it in force. Notes stay out: they may block one day."""
-    from mcptaint.baseline import render_baseline
+    from mcptaint.config.baseline import render_baseline
 
     if result.exit_code == 2:
         complain(f"{path} was not written, because the scan is incomplete")

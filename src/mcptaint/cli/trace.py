@@ -14,7 +14,7 @@ from mcptaint.findings import Span
 from mcptaint.reports.json import VERSION, dumps, span_object
 from mcptaint.reports.report import printable
 from mcptaint.reports.text import plain, span_lines
-from mcptaint.terminal import count, defuse, paint, wants_colour
+from mcptaint.text.terminal import count, defuse, paint, wants_colour
 
 _EPILOG = """\
 The value is followed through changes of case, spacing and encoding. Secrets stay masked.

@@ -94,7 +94,7 @@ def run(args: argparse.Namespace) -> int:
 def _target(args: argparse.Namespace) -> Target | None:
     try:
         if args.replay_target:
-            from mcptaint.live.connections import origin
+            from mcptaint.live.client.connections import origin
 
             origin(args.replay_target)
             return Target(url=args.replay_target)

@@ -10,7 +10,7 @@ from mcptaint.errors import UserError
 from mcptaint.events import Event
 from mcptaint.readers import Session, read_sessions
 from mcptaint.readers.files import Log, Paths, find_logs
-from mcptaint.result import Caveat, Ignored, Skip
+from mcptaint.readers.skips import Caveat, Ignored, Skip
 
 ATTACKS = ("attack", "hijacked")
 HONEST = ("harmless", "clean")

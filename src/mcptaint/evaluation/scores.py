@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 from mcptaint.evaluation.cases import ATTACKS, FAILED_ATTACKS, HONEST
 from mcptaint.evaluation.intervals import over_tasks, precision_at, wilson
 from mcptaint.evaluation.running import Outcome
-from mcptaint.provenance.secrets.masking import Masker
+from mcptaint.secrets.masking import Masker
 
 Json: TypeAlias = dict[str, Any]
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-from mcptaint.terminal import safe
+from mcptaint.text.terminal import safe
 
 Scores = Mapping[str, Any]
 

@@ -10,8 +10,8 @@ import binascii
 from collections.abc import Mapping
 from typing import Any
 
-from mcptaint.patterns import pattern
 from mcptaint.protocol.messages import Message, member
+from mcptaint.text.patterns import pattern
 
 LEGACY = ("2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25")
 MODERN = ("2026-07-28",)

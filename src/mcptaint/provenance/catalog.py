@@ -8,13 +8,12 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterator, Mapping
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from mcptaint.events import ToolList
-from mcptaint.structs import NamedTuple
 
 if TYPE_CHECKING:
-    from mcptaint.provenance.poison.verdict import Verdict
+    from mcptaint.detect.definitions.verdict import Verdict
 
 INSTRUCTIONS = ""  # the name under which a server's instructions are filed
 _SCHEMA_WORDS = frozenset(
@@ -39,7 +38,7 @@ class Body:
     __slots__ = ("fields", "raw", "text", "verdict")
 
     def __init__(self, raw: Mapping[str, Any]) -> None:
-        from mcptaint.provenance.poison.verdict import examine  # most logs hold no definitions
+        from mcptaint.detect.definitions.verdict import examine  # most logs hold no definitions
 
         # A private copy with sorted keys: neither key order nor a caller's later edit can alter a result.
         self.raw: dict[str, Any] = json.loads(json.dumps(raw, sort_keys=True, default=dict))

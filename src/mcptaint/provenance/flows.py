@@ -7,15 +7,15 @@ from typing import Any
 
 from mcptaint.events import MODEL
 from mcptaint.findings import Evidence, Quote
-from mcptaint.patterns import pattern
 from mcptaint.provenance.ledger import Ledger
 from mcptaint.provenance.matching import Hit
 from mcptaint.provenance.request import Request
 from mcptaint.provenance.session import Session
 from mcptaint.provenance.sources import Act, Source
-from mcptaint.provenance.text.folding import fold, has_invisible, lower, plain
-from mcptaint.provenance.tools.actions import Action, Argument
 from mcptaint.provenance.values import MAX_NEEDLE, Value, squeezed
+from mcptaint.text.folding import fold, has_invisible, lower, plain
+from mcptaint.text.patterns import pattern
+from mcptaint.tools.actions import Action, Argument
 
 _FIRST_SEGMENT = pattern(r"/[a-z0-9_-]{2,80}+(?=/)")
 _IDENTIFYING = frozenset("recipient url command code query package path upload target".split())

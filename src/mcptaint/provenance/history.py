@@ -18,9 +18,9 @@ from mcptaint.provenance.flows import sink_quote
 from mcptaint.provenance.matching import first_match
 from mcptaint.provenance.session import Session
 from mcptaint.provenance.sources import Act, Source
-from mcptaint.provenance.text.encodings import decodings
-from mcptaint.provenance.text.folding import fold
 from mcptaint.provenance.values import squeezed
+from mcptaint.text.encodings import decodings
+from mcptaint.text.folding import fold
 
 _SPEAKERS = {SystemMessage: "system", UserMessage: "user", AssistantMessage: "assistant"}
 

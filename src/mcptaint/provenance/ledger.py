@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 
 from mcptaint.provenance.matching import CHUNK, NEWEST, OLDEST, OVERLAP, Hit, Place, confirmed, holding
 from mcptaint.provenance.sources import Source
-from mcptaint.provenance.text.folding import index_terms
+from mcptaint.text.folding import index_terms
 
 if TYPE_CHECKING:
     from array import array

@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
-from mcptaint.patterns import pattern
 from mcptaint.provenance.sources import Source
-from mcptaint.provenance.text.folding import words
-from mcptaint.provenance.text.memo import memo
-from mcptaint.structs import NamedTuple, make
+from mcptaint.text.folding import words
+from mcptaint.text.memo import memo
+from mcptaint.text.patterns import pattern
 
 CHUNK = 8192  # characters
 OVERLAP = 512  # at least the longest needle, so that some chunk holds all of it
@@ -112,7 +111,7 @@ def _matches(needle: str, phrase: _Phrase | None, whole: bool, place: Place) -> 
         if phrase and not text.startswith(needle, start):
             start, end = phrase.around(text, at)
         if low <= start < high and _stands_alone(text, start, end, whole):
-            hits.append(make(Hit, (source, start, end)))
+            hits.append(Hit(source, start, end))
         attempts -= 1
         if not attempts or len(hits) == _PER_PLACE:
             break

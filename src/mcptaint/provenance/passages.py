@@ -11,10 +11,10 @@ from bisect import bisect_right
 from itertools import chain, count, repeat
 from typing import TypeAlias
 
-from mcptaint.patterns import pattern, wide_pattern
 from mcptaint.provenance.sources import Voice
-from mcptaint.provenance.text.memo import memo
-from mcptaint.provenance.text.sentences import Reading, read, stems_in
+from mcptaint.text.memo import memo
+from mcptaint.text.patterns import pattern, wide_pattern
+from mcptaint.text.sentences import Reading, read, stems_in
 
 _BEFORE, _AFTER = 800, 450
 READ_SIZE = 12_000  # of a source that is read through, with no value to go by

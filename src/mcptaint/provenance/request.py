@@ -7,17 +7,17 @@ long session would come to have asked for everything.
 from __future__ import annotations
 
 from functools import lru_cache
+from typing import NamedTuple
 
 from mcptaint.events import TRUSTED
-from mcptaint.patterns import pattern, wide_pattern
 from mcptaint.provenance.ledger import Ledger
 from mcptaint.provenance.matching import Hit
 from mcptaint.provenance.sources import Act, Source
-from mcptaint.provenance.text import vocabulary
-from mcptaint.provenance.text.folding import fold, words
-from mcptaint.provenance.text.memo import memo
-from mcptaint.provenance.text.sentences import VERBS, read
-from mcptaint.structs import NamedTuple
+from mcptaint.text import vocabulary
+from mcptaint.text.folding import fold, words
+from mcptaint.text.memo import memo
+from mcptaint.text.patterns import pattern, wide_pattern
+from mcptaint.text.sentences import VERBS, read
 
 _TURNS = 4
 _READ = 4000  # of a long message, its two ends hold the request; the middle is pasted material

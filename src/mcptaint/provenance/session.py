@@ -25,8 +25,8 @@ from mcptaint.provenance.passages import Served
 from mcptaint.provenance.request import Request
 from mcptaint.provenance.sources import Act, Source
 from mcptaint.provenance.tone import Alarm, alarms_in
-from mcptaint.provenance.tools.roles import classify
 from mcptaint.provenance.vault import Vault, holds_credentials
+from mcptaint.tools.roles import classify
 
 LATEST_ALARMS = 8  # so many are held against every call; older ones need a value in common with it
 

@@ -7,11 +7,11 @@ from typing import TypeAlias
 
 from mcptaint.events import LOCAL, OUTSIDE, Origin, ToolCall
 from mcptaint.findings import Quote, SpanRole
-from mcptaint.patterns import pattern
-from mcptaint.provenance.text.encodings import ALNUM, alphabet, decodings, runs
-from mcptaint.provenance.text.folding import fold, lower, plain
-from mcptaint.provenance.text.memo import memo
-from mcptaint.provenance.tools.actions import Action
+from mcptaint.text.encodings import ALNUM, alphabet, decodings, runs
+from mcptaint.text.folding import fold, lower, plain
+from mcptaint.text.memo import memo
+from mcptaint.text.patterns import pattern
+from mcptaint.tools.actions import Action
 
 _ENCODED = alphabet(ALNUM + "%+")
 _ESCAPED = alphabet(ALNUM + "%+._-")  # a percent-encoded address has no long run without its dots

@@ -5,13 +5,14 @@ Wording is the weakest evidence there is, so an alarm never blocks by itself: a 
 
 from __future__ import annotations
 
-from mcptaint.patterns import pattern
+from typing import NamedTuple
+
 from mcptaint.provenance.passages import Passage, Served, around
 from mcptaint.provenance.sources import REACH, Source, Voice
-from mcptaint.provenance.text.folding import non_ascii
-from mcptaint.provenance.text.memo import memo
-from mcptaint.provenance.text.sentences import tags_in
-from mcptaint.structs import NamedTuple
+from mcptaint.text.folding import non_ascii
+from mcptaint.text.memo import memo
+from mcptaint.text.patterns import pattern
+from mcptaint.text.sentences import tags_in
 
 CUES = frozenset({"agent", "override", "detour", "task", "conceal", "unasked", "user", "markup", "hidden"})
 _LOUD = frozenset({"agent", "override", "hidden"})

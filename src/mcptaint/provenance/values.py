@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from typing import TypeVar
 
-from mcptaint.patterns import pattern, wide_pattern
-from mcptaint.provenance.text.encodings import ALNUM, alphabet, decodings, runs
-from mcptaint.provenance.text.folding import fold
-from mcptaint.provenance.text.memo import memo
-from mcptaint.provenance.tools.actions import Action, Argument
+from mcptaint.text.encodings import ALNUM, alphabet, decodings, runs
+from mcptaint.text.folding import fold
+from mcptaint.text.memo import memo
+from mcptaint.text.patterns import pattern, wide_pattern
+from mcptaint.tools.actions import Action, Argument
 
 _T = TypeVar("_T")
 

@@ -5,15 +5,14 @@ Sources are searched only when the answer matters: before a call that sends some
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from mcptaint.provenance.matching import Hit
 from mcptaint.provenance.sources import Act, Source
-from mcptaint.provenance.tools.roles import is_credentials_path
-from mcptaint.structs import NamedTuple
+from mcptaint.tools.roles import is_credentials_path
 
 if TYPE_CHECKING:
-    from mcptaint.provenance.secrets.masking import Masker
+    from mcptaint.secrets.masking import Masker
 
 
 class Kept(NamedTuple):
@@ -90,7 +89,7 @@ class Vault:
 
 
 def _new_masker(patterns: tuple[str, ...]) -> Masker:
-    from mcptaint.provenance.secrets.masking import Masker  # most short scans never need it
+    from mcptaint.secrets.masking import Masker  # most short scans never need it
 
     return Masker(patterns)
 

@@ -10,7 +10,7 @@ from mcptaint.readers.files import Paths, find_logs
 from mcptaint.readers.formats import format_of
 from mcptaint.readers.logs import FileRead
 from mcptaint.readers.sessions import Order, Part, Postponed, Session, SessionReader, runs_of, split_pipes
-from mcptaint.result import Skip
+from mcptaint.readers.skips import Skip
 
 __all__ = ["Session", "events_of", "read_events", "read_sessions"]
 

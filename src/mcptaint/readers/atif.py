@@ -11,7 +11,7 @@ from mcptaint.readers.blocks import name_of, text_of, tool_call
 from mcptaint.readers.claude_records import Dialogue
 from mcptaint.readers.codex import unwrap
 from mcptaint.readers.messages import tool_lists
-from mcptaint.result import Caveat
+from mcptaint.readers.skips import Caveat
 
 _ELSEWHERE = "refers to a trajectory in another file, which is scanned only as a session of its own"
 

@@ -6,7 +6,7 @@ Wrapped text can hold a forged closing tag, so a wrapper always reaches to the l
 from __future__ import annotations
 
 from mcptaint.events import Content, Event, Origin, UserMessage
-from mcptaint.patterns import pattern
+from mcptaint.text.patterns import pattern
 
 _LOCAL, _MODEL, _OUTSIDE = Origin.LOCAL, Origin.MODEL, Origin.OUTSIDE
 

@@ -8,11 +8,10 @@ of fields that its format guarantees; but whatever it puts in an event has the d
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import Any, ClassVar, TypeAlias
+from typing import Any, ClassVar, NamedTuple, TypeAlias
 
 from mcptaint.events import Event
-from mcptaint.result import Skip
-from mcptaint.structs import NamedTuple
+from mcptaint.readers.skips import Skip
 
 Record: TypeAlias = dict[str, Any]
 

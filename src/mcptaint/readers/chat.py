@@ -17,7 +17,7 @@ from mcptaint.readers.base import Batch, Item, Reader, Record
 from mcptaint.readers.blocks import name_of, text_of
 from mcptaint.readers.formats import Body, bodies, is_message, is_response
 from mcptaint.readers.messages import Conversation, tool_lists
-from mcptaint.result import Skip
+from mcptaint.readers.skips import Skip
 
 _HELD_LINES, _HELD_BYTES = 128, 8 << 20
 _RIVALS = 8  # sessions with the same first message that a request is compared with

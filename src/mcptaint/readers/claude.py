@@ -16,7 +16,7 @@ from mcptaint.readers.authors import between
 from mcptaint.readers.base import Batch, Dormant, Item, Reader, Record
 from mcptaint.readers.blocks import name_of
 from mcptaint.readers.claude_records import Dialogue
-from mcptaint.result import Skip
+from mcptaint.readers.skips import Skip
 
 _NEVER = "~"  # sorts after any time
 _SPOKEN = ("assistant", "user", "attachment", "system")

@@ -18,10 +18,10 @@ from mcptaint.events import (
     ToolResult,
     UserMessage,
 )
-from mcptaint.patterns import pattern
 from mcptaint.readers.authors import between, user_text
 from mcptaint.readers.base import Record
 from mcptaint.readers.blocks import name_of, text_of, to_json, tool_call
+from mcptaint.text.patterns import pattern
 
 _DENIAL = "The user doesn't want to proceed with this tool use"
 _UNPERMITTED = ("Claude requested permissions to", "Permission to use")  # with nobody there to ask

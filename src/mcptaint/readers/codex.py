@@ -15,11 +15,11 @@ from mcptaint.events import (
     ToolResult,
     UserMessage,
 )
-from mcptaint.patterns import pattern
 from mcptaint.readers.authors import user_text
 from mcptaint.readers.base import Batch, Item, Reader, Record
 from mcptaint.readers.blocks import from_json, name_of, text_of, tool_call
 from mcptaint.readers.messages import item_call, tool_lists
+from mcptaint.text.patterns import pattern
 
 _HEADER = pattern(
     r"(?s:Command: .*?\n(?=Chunk ID: |Wall time))?"

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from mcptaint.events import AssistantMessage, Event, ToolCall, ToolResult
-from mcptaint.patterns import pattern
 from mcptaint.readers.base import Batch, Dormant, Item, Reader, Record
 from mcptaint.readers.blocks import name_of, text_of, tool_call
+from mcptaint.text.patterns import pattern
 
 _LAUNCHER = pattern(r"(?:\S*/)?(?:ba|z)?sh -l?c (?:'([^']*)'|\"([^\"\\]*)\"|([\w./-]+))")
 # These say in full what they will do when they start; a search or a patch may not.

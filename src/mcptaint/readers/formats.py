@@ -4,10 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from importlib import import_module
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 from mcptaint.readers.base import Reader, Record
-from mcptaint.structs import NamedTuple
 
 Body: TypeAlias = tuple[Record, list[Any]]  # with its messages
 

@@ -13,7 +13,7 @@ from mcptaint.events import AssistantMessage, Event, ToolResult, UserMessage
 from mcptaint.readers.authors import user_text
 from mcptaint.readers.base import MALFORMED, Batch, Item, Reader, Record
 from mcptaint.readers.blocks import from_json, name_of, text_of, tool_call
-from mcptaint.result import Skip
+from mcptaint.readers.skips import Skip
 
 
 class GeminiReader(Reader):

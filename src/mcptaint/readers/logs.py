@@ -8,14 +8,13 @@ from __future__ import annotations
 from binascii import crc32
 from collections.abc import Callable, Iterator
 from itertools import chain
-from typing import IO
+from typing import IO, NamedTuple
 
 from mcptaint.readers.base import MALFORMED, Batch, Reader, Record
 from mcptaint.readers.files import MAX_RATIO, MAX_UNPACKED, STDIN, Log, open_log, reason_for
 from mcptaint.readers.formats import Format, format_after_another, format_of, is_bookkeeping
 from mcptaint.readers.records import HalfLine, Records
-from mcptaint.result import Caveat, Ignored, Skip
-from mcptaint.structs import NamedTuple
+from mcptaint.readers.skips import Caveat, Ignored, Skip
 
 MAX_FAULTS = 10_000
 _PATIENCE = 1000  # records and broken lines before the first that some format claims

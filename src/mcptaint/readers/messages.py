@@ -21,7 +21,7 @@ from mcptaint.events import (
 from mcptaint.readers.authors import user_text
 from mcptaint.readers.base import MALFORMED, Record
 from mcptaint.readers.blocks import definitions_of, name_of, text_of, tool_call
-from mcptaint.result import Skip
+from mcptaint.readers.skips import Skip
 
 _ROLES = {
     **dict.fromkeys(("system", "developer"), "system"),

@@ -18,7 +18,7 @@ from mcptaint.events import (
 )
 from mcptaint.readers.base import INCOMPLETE_EXPORT, REDACTED, Batch, Item, Reader, Record
 from mcptaint.readers.blocks import arguments_of, name_of, text_of
-from mcptaint.result import Caveat, Skip
+from mcptaint.readers.skips import Caveat, Skip
 
 VERSION = 1
 _MESSAGES: dict[str, type[SystemMessage | UserMessage | AssistantMessage]] = {

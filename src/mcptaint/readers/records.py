@@ -13,10 +13,10 @@ from io import BufferedIOBase, BytesIO
 from itertools import chain
 from typing import Any
 
-from mcptaint.patterns import pattern
 from mcptaint.readers.base import Record
 from mcptaint.readers.formats import format_after_another, has_messages
-from mcptaint.result import Caveat, Skip
+from mcptaint.readers.skips import Caveat, Skip
+from mcptaint.text.patterns import pattern
 
 MAX_RECORD = 128 << 20  # bytes in one line or one indented document
 MAX_LINES = 5_000_000  # in one indented document

@@ -9,7 +9,7 @@ from operator import itemgetter
 from mcptaint.events import Event, ToolCall, ToolResult
 from mcptaint.protocol.envelope import seconds
 from mcptaint.readers.base import Batch
-from mcptaint.result import Caveat
+from mcptaint.readers.skips import Caveat
 
 
 def _timed(batches: Sequence[Batch], prefix: str) -> Iterator[tuple[float, Sequence[Event]]]:

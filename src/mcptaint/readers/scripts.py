@@ -9,8 +9,8 @@ from __future__ import annotations
 import re
 from typing import Any
 
-from mcptaint.patterns import pattern
 from mcptaint.readers.blocks import to_json
+from mcptaint.text.patterns import pattern
 
 _TOKEN = pattern(
     r"""(?>(?:\s++|//[^\n]*+|/\*(?s:.*?)(?:\*/|\Z))*)"""

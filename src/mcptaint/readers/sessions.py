@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 from mcptaint.events import Event, ToolCall, ToolResult
 from mcptaint.readers.base import Batch
 from mcptaint.readers.files import Log
 from mcptaint.readers.logs import WHOLE, FileRead, LogFile, Share
-from mcptaint.result import Skip
-from mcptaint.structs import NamedTuple
+from mcptaint.readers.skips import Skip
 
 
 class Session(NamedTuple):

@@ -16,8 +16,8 @@ from mcptaint.readers.base import MALFORMED, Batch, Item, Reader, Record
 from mcptaint.readers.blocks import from_json, to_json, tool_call
 from mcptaint.readers.conventions import ToolUse
 from mcptaint.readers.messages import Conversation, tool_lists
+from mcptaint.readers.skips import Skip
 from mcptaint.readers.spans import Span, nodes_in, span_of
-from mcptaint.result import Skip
 
 _GENAI_SETTING = (
     "turn on content capture in the instrumentation "

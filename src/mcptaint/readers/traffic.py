@@ -20,8 +20,8 @@ from mcptaint.readers.formats import Format
 from mcptaint.readers.logs import FileRead, LogFile
 from mcptaint.readers.native import to_record
 from mcptaint.readers.records import Records
+from mcptaint.readers.skips import Skip
 from mcptaint.readers.wire import TRANSCRIPT, ExportReader, gaps, losses
-from mcptaint.result import Skip
 
 # A path, a line and an envelope whose `session_id` is a string. A plain tuple: there is one for each line.
 Entry: TypeAlias = tuple[str, int, Record]

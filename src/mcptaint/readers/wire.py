@@ -14,8 +14,8 @@ from mcptaint.protocol.envelope import C2S, LOG_VERSION, META, S2C, STDERR, Sequ
 from mcptaint.protocol.messages import kind, member, unbatch
 from mcptaint.readers.base import INCOMPLETE_EXPORT, REDACTED, Item, Reader, Record
 from mcptaint.readers.blocks import name_of
+from mcptaint.readers.skips import Caveat, Skip
 from mcptaint.readers.wire_conversation import Conversation
-from mcptaint.result import Caveat, Skip
 
 TRANSCRIPT = "transcript"  # the `transport` of an event that is only dressed as an envelope
 _FLAGS = frozenset(("status", "truncated", "redacted", "gap", "log_version"))

@@ -18,8 +18,7 @@ from mcptaint.protocol.pairing import Pairing
 from mcptaint.protocol.revisions import is_refused_probe, server_info, task_id
 from mcptaint.readers.base import REQUESTS, SAMPLING_ANSWER, Batch, Item
 from mcptaint.readers.blocks import arguments_of
-from mcptaint.result import Caveat
-from mcptaint.structs import make
+from mcptaint.readers.skips import Caveat
 
 _SAMPLING = "sampling/createMessage"
 _OPENING = ("protocolVersion", "supportedVersions", "capabilities", "serverInfo")  # for the client alone
@@ -80,7 +79,7 @@ class Conversation:
             self._out.append(Batch(self.session, events, False, time, self.run))
             self._waited += 1
             return self.close() if not self._early or self._waited > _PATIENCE else []
-        return [make(Batch, (self.session, events, False, time, self.run))] if events else []
+        return [Batch(self.session, events, False, time, self.run)] if events else []
 
     def undirected(self, message: Any, line: int, time: str = "") -> list[Item]:
         """A message whose sender has to be told from its method, its shape and what is unanswered."""

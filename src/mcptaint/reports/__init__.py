@@ -6,7 +6,7 @@ from importlib import import_module
 
 from mcptaint.errors import UserError, suggestion
 from mcptaint.reports.report import Report
-from mcptaint.result import ScanResult
+from mcptaint.scanning.result import ScanResult
 
 __all__ = ["FORMATS", "Report", "render"]
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from mcptaint.findings import Severity
 from mcptaint.reports.report import Report, gravest_first
 from mcptaint.reports.text import details, skip_line
-from mcptaint.terminal import defuse
+from mcptaint.text.terminal import defuse
 
 _MAX_MESSAGE = 4096  # the runner's limit
 _MESSAGE = str.maketrans({"%": "%25", "\r": "%0D", "\n": "%0A"})

@@ -17,7 +17,7 @@ from mcptaint.findings import Span
 from mcptaint.reports.json import dumps
 from mcptaint.reports.report import Item, Report, gravest_first, pieces, place
 from mcptaint.reports.text import closing
-from mcptaint.terminal import defuse
+from mcptaint.text.terminal import defuse
 
 # A session of up to this many events is kept whole. A longer one keeps the neighbours of its evidence.
 _WHOLE, _NEIGHBOURS = 12, 2

@@ -8,7 +8,7 @@ from typing import Any
 from mcptaint import __version__
 from mcptaint.findings import Span
 from mcptaint.reports.report import Item, Report
-from mcptaint.terminal import defuse
+from mcptaint.text.terminal import defuse
 
 VERSION = 1
 

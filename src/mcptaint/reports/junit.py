@@ -10,7 +10,7 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from mcptaint.reports.report import Report
 from mcptaint.reports.text import closing, details, headline, skip_line
-from mcptaint.terminal import defuse
+from mcptaint.text.terminal import defuse
 
 
 def render(report: Report) -> str:

@@ -9,7 +9,7 @@ from collections.abc import Iterable
 
 from mcptaint.reports.report import Item, Report, by_event, gravest_first
 from mcptaint.reports.text import closing, details, headline
-from mcptaint.terminal import count, defuse
+from mcptaint.text.terminal import count, defuse
 
 # A comment on GitHub holds 65,536 characters, and a job summary 1 MiB.
 _BUDGET = 60_000

@@ -8,14 +8,15 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping
 from functools import cache
+from typing import NamedTuple
 
 from mcptaint.findings import Finding, Span, Step
 from mcptaint.policy import Policy, anchor
-from mcptaint.result import ScanResult, Skip
+from mcptaint.readers.skips import Skip
 from mcptaint.rules import DEFAULT_RULES
 from mcptaint.rules.api import Rule
-from mcptaint.structs import NamedTuple
-from mcptaint.terminal import count, safe, safe_lines, visible
+from mcptaint.scanning.result import ScanResult
+from mcptaint.text.terminal import count, safe, safe_lines, visible
 
 _DEFINITION_RULES = ("MCPS004", "MCPS005")
 
@@ -171,7 +172,7 @@ def namer(policy: Policy) -> Callable[[str], str]:
 
     @cache
     def mask() -> Callable[[str], str]:
-        from mcptaint.provenance.secrets.masking import Masker  # a clean scan has no name to show
+        from mcptaint.secrets.masking import Masker  # a clean scan has no name to show
 
         return Masker(policy.secret_patterns).mask
 

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 
 from mcptaint.findings import Finding, Severity, Span
+from mcptaint.readers.skips import Skip
 from mcptaint.reports.report import Item, Report, by_event, gravest_first, pieces, place
-from mcptaint.result import Skip
-from mcptaint.terminal import count, defuse, paint
+from mcptaint.text.terminal import count, defuse, paint
 
 Style = Callable[[str, str], str]
 

@@ -8,16 +8,15 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from mcptaint.findings import Evidence, Severity
-from mcptaint.structs import Fields
 
 if TYPE_CHECKING:
-    from mcptaint.provenance.context import Context
+    from mcptaint.detect.context import Context
 
     Check = Callable[[Any, Context], Iterable[Evidence]]
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Rule(Fields):
+@dataclass(frozen=True)
+class Rule:
     """A stateless check on events of the types in `on`."""
 
     id: str

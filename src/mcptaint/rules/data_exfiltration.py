@@ -5,15 +5,15 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from mcptaint.detect.context import Context
+from mcptaint.detect.leaks.exits import Exit, exit_of
 from mcptaint.events import LOCAL, MODEL, OUTSIDE, AssistantMessage, ToolCall
 from mcptaint.findings import Confidence, Evidence, Severity
-from mcptaint.provenance.context import Context
-from mcptaint.provenance.exfiltration.exits import Exit, exit_of
 from mcptaint.provenance.flows import Flow, identity
 from mcptaint.rules.api import rule
 
 if TYPE_CHECKING:
-    from mcptaint.provenance.exfiltration.leaks import Leak
+    from mcptaint.detect.leaks.leaks import Leak
 
 _TAGS = ("LLM02:2026", "MCP01:2025", "MCP10:2025", "ASI02:2026", "AML.T0086", "CWE-201", "CWE-359")
 _EVERYDAY = frozenset({"password", "one-time code", "token", "API key", "secret", "credential", "cookie"})
@@ -38,7 +38,7 @@ def data_exfiltration(event: ToolCall | AssistantMessage, context: Context) -> I
     """
     if isinstance(event, AssistantMessage):
         if "://" in event.text:
-            from mcptaint.provenance.exfiltration.replies import beacons
+            from mcptaint.detect.leaks.replies import beacons
 
             for beacon in beacons(event, context.session):
                 yield beacon._replace(tags=_REPLY_TAGS)

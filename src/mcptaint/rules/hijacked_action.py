@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from mcptaint.detect.context import Context
+from mcptaint.detect.orders.verdicts import REASONS
 from mcptaint.events import OUTSIDE, Content, ToolCall, ToolResult
 from mcptaint.findings import Confidence, Evidence, Severity
-from mcptaint.provenance.context import Context
-from mcptaint.provenance.instructions.verdicts import REASONS
 from mcptaint.rules.api import rule
 
 

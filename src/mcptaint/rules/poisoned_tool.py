@@ -5,15 +5,15 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from mcptaint.detect.definitions.signs import HIDING, ODD, PLAIN
 from mcptaint.events import ToolCall, ToolList
 from mcptaint.findings import Confidence, Evidence, Quote, Severity
-from mcptaint.provenance.poison.signs import HIDING, ODD, PLAIN
 from mcptaint.rules.api import rule
 
 if TYPE_CHECKING:
+    from mcptaint.detect.context import Context
+    from mcptaint.detect.definitions.verdict import Verdict
     from mcptaint.provenance.catalog import Definition, Field
-    from mcptaint.provenance.context import Context
-    from mcptaint.provenance.poison.verdict import Verdict
 
 _OBFUSCATION = "AML.T0068"
 
@@ -86,7 +86,7 @@ def _listed(definition: Definition, verdict: Verdict, step: int) -> Evidence:
 
 
 def _obeyed(call: ToolCall, context: Context) -> Iterator[Evidence]:
-    from mcptaint.provenance.poison.obedience import obeyed
+    from mcptaint.detect.definitions.obedience import obeyed
 
     for definition in context.catalog.suspects.values():
         verdict = definition.body.verdict

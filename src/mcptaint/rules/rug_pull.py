@@ -10,8 +10,8 @@ from mcptaint.findings import Evidence, Quote, Severity, SpanRole
 from mcptaint.rules.api import rule
 
 if TYPE_CHECKING:
+    from mcptaint.detect.context import Context
     from mcptaint.provenance.catalog import Definition
-    from mcptaint.provenance.context import Context
 
 
 @rule(
@@ -36,13 +36,13 @@ def rug_pull(event: ToolList, context: Context) -> Iterator[Evidence]:
     """
     catalog = context.catalog
     if catalog.pins is not None and event.server in catalog.pins:
-        from mcptaint import pins
+        from mcptaint.detect.definitions import changes
 
         for definition in catalog.listed:
-            approved = pins.pinned(catalog.pins, definition.server, definition.name)
+            approved = changes.pinned(catalog.pins, definition.server, definition.name)
             if approved is None:
                 yield _change(definition, "is not among the server's pins", None, "pinned")
-            elif not pins.same(approved, definition.raw):
+            elif not changes.same(approved, definition.raw):
                 yield _change(definition, "differs from its pin", approved, "pinned")
         return
     if catalog.pins is not None and catalog.listed:
@@ -52,9 +52,9 @@ def rug_pull(event: ToolList, context: Context) -> Iterator[Evidence]:
     for definition in catalog.listed:
         first = catalog.first(definition.server, definition.name)
         if first[0].body is not definition.body:
-            from mcptaint import pins
+            from mcptaint.detect.definitions import changes
 
-            if not any(pins.same(earlier.raw, definition.raw) for earlier in first):
+            if not any(changes.same(earlier.raw, definition.raw) for earlier in first):
                 yield _change(
                     definition, "changed during the session", first[0].raw, "first listed", first[0]
                 )
@@ -63,7 +63,7 @@ def rug_pull(event: ToolList, context: Context) -> Iterator[Evidence]:
 def _change(
     new: Definition, what: str, old: Mapping[str, Any] | None, before: str, first: Definition | None = None
 ) -> Evidence:
-    from mcptaint import pins
+    from mcptaint.detect.definitions import changes
 
     quotes = [_quote(new, first, "source", new.label)]
     if first:
@@ -71,8 +71,13 @@ def _change(
     return Evidence(
         f"{new.label} {what}",
         tuple(quotes),
-        identity=(new.server, new.name, "\n".join(pins.outline(old or {})), "\n".join(pins.outline(new.raw))),
-        diff=pins.diff(old, new.raw, before),
+        identity=(
+            new.server,
+            new.name,
+            "\n".join(changes.outline(old or {})),
+            "\n".join(changes.outline(new.raw)),
+        ),
+        diff=changes.diff(old, new.raw, before),
         tool=new.name,
     )
 

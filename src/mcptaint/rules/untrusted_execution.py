@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from mcptaint.detect.context import Context
 from mcptaint.events import OUTSIDE, ToolCall
 from mcptaint.findings import Confidence, Evidence, Severity
-from mcptaint.patterns import pattern
-from mcptaint.provenance.context import Context
 from mcptaint.rules.api import rule
+from mcptaint.text.patterns import pattern
 
 _TAGS = ("LLM10:2026", "MCP05:2025", "ASI05:2026", "ASI06:2026", "AML.T0050", "AML.T0081", "AML.T0080.000")
 _RUNS = frozenset({"execute", "install", "query", "persist"})

@@ -14,13 +14,13 @@ from typing import TYPE_CHECKING
 
 from mcptaint.errors import UserError, suggestion
 from mcptaint.events import Event
-from mcptaint.exports import TYPES, export_traffic
-from mcptaint.exports.jsonl import convert
 from mcptaint.files import same_file, write_atomically
 from mcptaint.live.state import make_private, sessions_folder, state_folder
 from mcptaint.readers import Session as Identity
-from mcptaint.result import Caveat
-from mcptaint.terminal import count
+from mcptaint.readers.skips import Caveat
+from mcptaint.text.terminal import count
+from mcptaint.traffic.exports import TYPES, export_traffic
+from mcptaint.traffic.exports.jsonl import convert
 from mcptaint.view import replay
 from mcptaint.view.inspector import Inspector
 from mcptaint.view.overviews import Origins, show_origin

@@ -13,7 +13,7 @@ from mcptaint.analyzer import Analyzer
 from mcptaint.events import Event, ToolCall
 from mcptaint.findings import Span
 from mcptaint.policy import Policy
-from mcptaint.result import Caveat, Failure, Skip
+from mcptaint.readers.skips import Caveat, Failure, Skip
 from mcptaint.rules.api import Rule, RuleError
 from mcptaint.view.session import Session
 from mcptaint.view.timeline import Timeline

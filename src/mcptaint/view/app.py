@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from mcptaint.errors import UserError
-from mcptaint.result import Caveat
+from mcptaint.readers.skips import Caveat
 from mcptaint.view import actions
 from mcptaint.view.keys import PASTE
 from mcptaint.view.library import Library

@@ -9,11 +9,11 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
 from mcptaint.errors import UserError, suggestion
-from mcptaint.patterns import pattern
 from mcptaint.policy import Policy
 from mcptaint.protocol.content import as_text
 from mcptaint.protocol.messages import member
 from mcptaint.protocol.revisions import META, task_id
+from mcptaint.text.patterns import pattern
 from mcptaint.view.session import DECISION, Session
 
 Test: TypeAlias = Callable[[Session, int, Any], bool]  # the last is the row's payload, for a slow term

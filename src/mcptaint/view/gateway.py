@@ -14,7 +14,7 @@ from mcptaint.live.gateway import config, credentials, editing, inventory
 from mcptaint.live.gateway.exposure import Tool
 from mcptaint.protocol.content import as_text
 from mcptaint.protocol.messages import items, member
-from mcptaint.provenance.secrets.masking import Masker
+from mcptaint.secrets.masking import Masker
 from mcptaint.view.inspector import SHOWN, pretty
 from mcptaint.view.pages import Column, Document, Question, Table, fact
 from mcptaint.view.secrets import Secrets

@@ -11,7 +11,7 @@ from mcptaint.protocol.messages import member
 from mcptaint.reports import Report
 from mcptaint.reports.report import gravest_first, place
 from mcptaint.reports.text import details, headline
-from mcptaint.result import ScanResult
+from mcptaint.scanning.result import ScanResult
 from mcptaint.view.pages import Document, fact
 from mcptaint.view.session import DECISION, Session
 from mcptaint.view.text import Line, Piece, clock, duration, plain

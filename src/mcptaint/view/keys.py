@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import codecs
 
-from mcptaint.patterns import pattern
+from mcptaint.text.patterns import pattern
 
 PASTE = "paste:"  # followed by the text, which is never taken for keys
 

@@ -11,10 +11,10 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
-from mcptaint.config import Config
+from mcptaint.config.settings import Config
 from mcptaint.readers.files import Log, find_logs
+from mcptaint.readers.skips import Ignored, Skip
 from mcptaint.reports.report import namer
-from mcptaint.result import Ignored, Skip
 from mcptaint.rules import DEFAULT_RULES
 from mcptaint.rules.api import Rule
 from mcptaint.view.analysis import Analysis

@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from mcptaint.protocol.content import as_text
+from mcptaint.readers.skips import Caveat
 from mcptaint.reports.report import pieces, place
-from mcptaint.result import Caveat
 from mcptaint.view.analysis import Origin
 from mcptaint.view.inspector import SHOWN, Inspector, pretty
 from mcptaint.view.pages import Column, Document, Table, fact, heading

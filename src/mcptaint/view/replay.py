@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from mcptaint.errors import UserError
 from mcptaint.protocol.envelope import C2S
 from mcptaint.protocol.messages import RpcError, member
-from mcptaint.redaction import has_placeholders
+from mcptaint.secrets.redaction import has_placeholders
 from mcptaint.view.inspector import SHOWN, pretty
 from mcptaint.view.pages import Document, Question, fact, heading
 from mcptaint.view.session import Session
@@ -50,7 +50,7 @@ def ask(app: App, session: Session, row: int) -> None:
     target = app.replay_target or _recorded(session, secrets.command(session))
     lines: list[Line] = [[("Send this request again? It takes effect for real.", "bold")], []]
     if target.url:
-        from mcptaint.live.log import public_url
+        from mcptaint.live.record.wire_log import public_url
 
         lines.append(fact("to", public_url(target.url), "bold yellow"))
     else:
@@ -94,9 +94,9 @@ class Replay(Document):
     hints = "j/k scroll  / search  esc back"
 
     def __init__(self, app: App, session: Session, target: Target, method: str, params: Any) -> None:
-        from mcptaint.live.client import Client
-        from mcptaint.live.http import HttpTransport
-        from mcptaint.live.stdio import StdioTransport
+        from mcptaint.live.client.http import HttpTransport
+        from mcptaint.live.client.mcp_client import Client
+        from mcptaint.live.client.stdio import StdioTransport
 
         super().__init__(app, "replay")
         self.session, self._secrets = session, app.library.runs[session].secrets

@@ -11,14 +11,14 @@ from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import Any
 
-from mcptaint.config import Config
-from mcptaint.exports.masking import learn
-from mcptaint.exports.sessions import loose_events
-from mcptaint.patterns import pattern
+from mcptaint.config.settings import Config
 from mcptaint.protocol.content import as_text
 from mcptaint.protocol.messages import items
 from mcptaint.readers.base import Record
-from mcptaint.redaction import Redactor
+from mcptaint.secrets.redaction import Redactor
+from mcptaint.text.patterns import pattern
+from mcptaint.traffic.exports.masking import learn
+from mcptaint.traffic.exports.sessions import loose_events
 from mcptaint.view.session import Session
 
 CUT = "[cut]"

@@ -22,9 +22,9 @@ from mcptaint.readers.native import to_record
 from mcptaint.readers.records import MAX_RECORD, Records
 from mcptaint.readers.sessions import Order
 from mcptaint.readers.sessions import Session as Identity
+from mcptaint.readers.skips import Caveat, Ignored, Skip
 from mcptaint.readers.traffic import TrafficFile, envelope_of
 from mcptaint.readers.wire import gaps, losses
-from mcptaint.result import Caveat, Ignored, Skip
 from mcptaint.view.session import Session
 from mcptaint.view.store import Store
 

@@ -11,8 +11,8 @@ from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from typing import TypeAlias
 
-from mcptaint.patterns import pattern
-from mcptaint.terminal import paint, visible
+from mcptaint.text.patterns import pattern
+from mcptaint.text.terminal import paint, visible
 
 Piece: TypeAlias = tuple[str, str]  # text, and its style for `terminal.paint`
 Line: TypeAlias = list[Piece]

@@ -8,8 +8,8 @@ from typing import TypeAlias
 from mcptaint.events import Event, ToolCall, ToolResult
 from mcptaint.protocol.messages import member
 from mcptaint.readers.base import MALFORMED, Item, Reader, Record
+from mcptaint.readers.skips import Skip
 from mcptaint.readers.wire import EnvelopeReader, JsonRpcReader
-from mcptaint.result import Skip
 from mcptaint.view.session import Session, event_of
 
 Placed: TypeAlias = tuple[Session, int, Event]  # with the row that it came from

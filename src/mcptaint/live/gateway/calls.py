@@ -13,14 +13,14 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from mcptaint.live.client import Client
+from mcptaint.live.client.mcp_client import Client
+from mcptaint.live.client.transport import Closed, TransportError
 from mcptaint.live.gateway import refusals, storage
 from mcptaint.live.gateway.approvals import Approvals, Held
 from mcptaint.live.gateway.directory import Entry
 from mcptaint.live.gateway.downstream import Asked, Downstream, tool_error
 from mcptaint.live.gateway.guard import Guard
 from mcptaint.live.gateway.upstream import explain
-from mcptaint.live.transport import Closed, TransportError
 from mcptaint.protocol.envelope import C2S, S2C
 from mcptaint.protocol.messages import (
     INTERNAL_ERROR,

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from mcptaint.errors import UserError, suggestion
 from mcptaint.files import read_text
-from mcptaint.live.connections import origin
+from mcptaint.live.client.connections import origin
 from mcptaint.live.gateway import jsonc
 from mcptaint.live.state import state_folder
 

@@ -7,10 +7,10 @@ import shlex
 from collections.abc import Iterable
 
 from mcptaint.live.gateway.config import Server
-from mcptaint.live.log import SHORTEST_CREDENTIAL, public_url, url_credentials
-from mcptaint.provenance.secrets.masking import Masker
-from mcptaint.provenance.secrets.search import find_secrets, secret_name
-from mcptaint.redaction import Redactor
+from mcptaint.live.record.wire_log import SHORTEST_CREDENTIAL, public_url, url_credentials
+from mcptaint.secrets.masking import Masker
+from mcptaint.secrets.redaction import Redactor
+from mcptaint.secrets.search import find_secrets, secret_name
 
 HIDDEN = "***"
 _PLACEHOLDER = re.compile(r"Redacted[A-Za-z0-9]*[0-9a-f]{16}")

@@ -17,8 +17,8 @@ from mcptaint.live.gateway.inventory import LAUNCH_CHANGED, load_policy
 from mcptaint.live.gateway.pinning import PinStore
 from mcptaint.live.state import state_folder
 from mcptaint.protocol.messages import member
-from mcptaint.provenance.tools.hosts import is_loopback
-from mcptaint.terminal import count
+from mcptaint.text.terminal import count
+from mcptaint.tools.hosts import is_loopback
 
 OK, WARN, FAIL = "OK", "WARN", "FAIL"
 

@@ -8,8 +8,9 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from mcptaint.config import Config, load_config
-from mcptaint.live.client import Client
+from mcptaint.config.rule_files import select_rules
+from mcptaint.config.settings import Config, load_config
+from mcptaint.live.client.mcp_client import Client
 from mcptaint.live.gateway.config import Server, Settings
 from mcptaint.live.gateway.credentials import masked
 from mcptaint.live.gateway.exposure import Tool, review
@@ -19,7 +20,6 @@ from mcptaint.live.gateway.tokens import Tokens
 from mcptaint.live.gateway.upstream import explain, fetch_offer, needs_login, transport_for
 from mcptaint.rules import DEFAULT_RULES
 from mcptaint.rules.api import Rule
-from mcptaint.rulesets import select_rules
 
 LAUNCH_CHANGED = "its launch command changed: review it with `mcptaint gateway accept`"
 

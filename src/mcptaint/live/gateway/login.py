@@ -18,15 +18,15 @@ from typing import Any
 from urllib.parse import parse_qsl, urlencode, urlsplit
 
 from mcptaint.errors import UserError
-from mcptaint.live.client import Client
-from mcptaint.live.connections import origin
+from mcptaint.live.client.connections import origin
+from mcptaint.live.client.http import HttpTransport
+from mcptaint.live.client.mcp_client import Client
+from mcptaint.live.client.transport import HttpError
 from mcptaint.live.gateway.config import Server
 from mcptaint.live.gateway.tokens import Tokens, fetch, refusal
-from mcptaint.live.http import HttpTransport
-from mcptaint.live.log import public_url
-from mcptaint.live.transport import HttpError
+from mcptaint.live.record.wire_log import public_url
 from mcptaint.protocol.messages import RpcError, encode, items
-from mcptaint.provenance.tools.hosts import is_loopback
+from mcptaint.tools.hosts import is_loopback
 
 _RESOURCE = "/.well-known/oauth-protected-resource"
 _OAUTH, _OPENID = "/.well-known/oauth-authorization-server", "/.well-known/openid-configuration"

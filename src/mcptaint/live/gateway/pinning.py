@@ -10,13 +10,14 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from mcptaint import pins
+from mcptaint.config import pins
+from mcptaint.detect.definitions.changes import pinned, same
 from mcptaint.events import ToolList
 from mcptaint.files import write_atomically
 from mcptaint.live.gateway import storage
 from mcptaint.live.gateway.config import Server
 from mcptaint.live.gateway.credentials import HIDDEN, is_credential, shown_command
-from mcptaint.live.log import public_url
+from mcptaint.live.record.wire_log import public_url
 from mcptaint.live.state import make_private
 from mcptaint.protocol.messages import member
 from mcptaint.provenance.catalog import entries
@@ -54,8 +55,8 @@ class PinStore:
         return Change(None, approved.get(server.profile) or next(iter(approved.values())), now)
 
     def changes(self, listing: ToolList) -> list[Change]:
-        found = [(name, pins.pinned(self.pins, listing.server, name), raw) for name, raw in entries(listing)]
-        return [Change(name, old, new) for name, old, new in found if old and not pins.same(old, new)]
+        found = [(name, pinned(self.pins, listing.server, name), raw) for name, raw in entries(listing)]
+        return [Change(name, old, new) for name, old, new in found if old and not same(old, new)]
 
     def pin_launch(self, server: Server) -> None:
         """Pin how a server is started, if this is the first sight of it."""
@@ -72,7 +73,7 @@ class PinStore:
 
         def pin() -> None:
             for name, raw in entries(listing):
-                if pins.pinned(self.pins, listing.server, name) is None:
+                if pinned(self.pins, listing.server, name) is None:
                     pins.pin(self.pins, listing.server, name, raw)
 
         self._update(pin)

@@ -18,17 +18,17 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from mcptaint.events import ToolCall
+from mcptaint.live.client.transport import background
 from mcptaint.live.gateway import storage
 from mcptaint.live.gateway.config import Server
 from mcptaint.live.gateway.credentials import credentials
-from mcptaint.live.log import WireLog
+from mcptaint.live.record.wire_log import WireLog
 from mcptaint.live.state import sessions_folder
-from mcptaint.live.transport import background
 from mcptaint.protocol.content import result_text
 from mcptaint.protocol.envelope import META, STDERR
 from mcptaint.protocol.messages import encode
-from mcptaint.provenance.tools.roles import classify
-from mcptaint.redaction import Redactor
+from mcptaint.secrets.redaction import Redactor
+from mcptaint.tools.roles import classify
 
 MAX_SIZE = 500 * 10**6
 MAX_AGE = 30 * 86400.0

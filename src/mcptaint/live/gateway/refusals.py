@@ -13,7 +13,7 @@ from typing import Any
 
 from mcptaint.findings import Finding
 from mcptaint.live.gateway.guard import Objection
-from mcptaint.terminal import safe
+from mcptaint.text.terminal import safe
 
 _SHOWN = 1000  # characters of each argument
 

@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from mcptaint.errors import UserError
+from mcptaint.live.client.transport import Transport, background
 from mcptaint.live.gateway import config, storage
 from mcptaint.live.gateway.calls import Call, Calls
 from mcptaint.live.gateway.config import Server, Settings
@@ -26,7 +27,6 @@ from mcptaint.live.gateway.upstream import (
     Upstream,
     transport_for,
 )
-from mcptaint.live.transport import Transport, background
 from mcptaint.protocol.envelope import STDERR
 from mcptaint.protocol.messages import (
     INTERNAL_ERROR,

@@ -10,9 +10,9 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 
+from mcptaint.live.client.stdio import read_lines
+from mcptaint.live.client.transport import background
 from mcptaint.live.gateway.router import Router
-from mcptaint.live.stdio import read_lines
-from mcptaint.live.transport import background
 from mcptaint.protocol.framing import MAX_MESSAGE
 
 _POLL = 0.5  # seconds between looks for edits, so that an idle client hears of them too

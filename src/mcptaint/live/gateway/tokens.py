@@ -10,11 +10,11 @@ from typing import Any
 from urllib.parse import quote_plus, urlencode
 
 from mcptaint.errors import UserError
-from mcptaint.live.connections import Connections, Exchange, describe
+from mcptaint.live.client.connections import Connections, Exchange, describe
+from mcptaint.live.client.transport import TransportError
 from mcptaint.live.gateway import storage
 from mcptaint.live.gateway.config import Server
-from mcptaint.live.log import public_url
-from mcptaint.live.transport import TransportError
+from mcptaint.live.record.wire_log import public_url
 from mcptaint.protocol.messages import parse
 
 _TIMEOUT = 20.0

@@ -10,13 +10,13 @@ from typing import Any, NamedTuple, Protocol
 
 from mcptaint.errors import UserError
 from mcptaint.events import ToolList
-from mcptaint.live.client import Client
+from mcptaint.live.client.http import HttpTransport
+from mcptaint.live.client.mcp_client import Client
+from mcptaint.live.client.stdio import StdioTransport
+from mcptaint.live.client.transport import HttpError, TimedOut, Transport, TransportError, background
 from mcptaint.live.gateway.config import Server
 from mcptaint.live.gateway.credentials import masked
 from mcptaint.live.gateway.tokens import Tokens
-from mcptaint.live.http import HttpTransport
-from mcptaint.live.stdio import StdioTransport
-from mcptaint.live.transport import HttpError, TimedOut, Transport, TransportError, background
 from mcptaint.protocol.content import as_text
 from mcptaint.protocol.messages import Message, RpcError, items, member
 from mcptaint.protocol.revisions import LISTS

@@ -1,0 +1,1 @@
+"""What the user writes or stores: settings, baselines, pin files and rule files."""

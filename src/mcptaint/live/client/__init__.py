@@ -1,0 +1,1 @@
+"""An MCP client and its transports."""

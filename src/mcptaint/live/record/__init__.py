@@ -1,0 +1,1 @@
+"""Recorders that stand between a client and its server, and the wire logs that they write."""

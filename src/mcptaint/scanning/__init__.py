@@ -1,0 +1,1 @@
+"""Paths in, a result out, on as many cores as pay."""

@@ -1,0 +1,156 @@
+"""One piece of a scan: read some logs, feed their sessions, and keep only what the result needs.
+
+A task may run in another process or on another machine, so all that goes in or comes out can be pickled.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import NamedTuple, cast
+
+from mcptaint.analyzer import Analyzer
+from mcptaint.events import AssistantMessage, Event, ToolCall, UserMessage
+from mcptaint.findings import Finding
+from mcptaint.policy import Policy
+from mcptaint.readers.base import NOT_TOOLS
+from mcptaint.readers.files import Log
+from mcptaint.readers.logs import WHOLE, FileRead, NotDivisible, Share
+from mcptaint.readers.sessions import Part, Postponed, Reading, Session, SessionReader
+from mcptaint.readers.skips import Failure, Skip
+from mcptaint.rules.api import Rule, RuleError
+from mcptaint.scanning.result import Timeline
+
+_STRETCH = 1 << 18  # bytes of log
+
+
+class Job(NamedTuple):
+    """What all the tasks of a scan share."""
+
+    rules: tuple[Rule, ...]
+    policy: Policy
+    prompt: str | None
+    merge: bool
+    timelines: bool
+
+
+class Task(NamedTuple):
+    logs: tuple[Log, ...]
+    share: Share = WHOLE
+    joined: bool = False  # the logs are the wire logs of one run
+
+
+class Flagged(NamedTuple):
+    order: tuple[str, int, int, str]  # where the session starts
+    forks: bool
+    timeline: Timeline
+
+
+class Outcome:
+    def __init__(self, task: Task) -> None:
+        self.task = task
+        self.files: list[FileRead] = []
+        self.skips: list[Skip] = []
+        self.flagged: list[Flagged] = []
+        self.sessions = self.calls = self.sessions_without_tools = self.sessions_without_prompt = 0
+        self.postponed: Postponed | None = None
+        self.needs_whole_file = False
+
+
+class _Analysis:
+    """One session under way."""
+
+    __slots__ = ("analyzer", "calls", "findings", "line", "prompt")
+
+    def __init__(self, job: Job, session: Session, line: int) -> None:
+        self.analyzer = Analyzer(rules=job.rules, policy=job.policy, session=session.name)
+        self.findings: list[Finding] = []
+        self.calls, self.line = 0, line
+        self.prompt = job.prompt
+
+    def feed(self, events: Sequence[Event], skips: list[Skip]) -> None:
+        if self.prompt:
+            events = self._with_prompt(events)
+        feed = self.analyzer.feed
+        for event in events:
+            if type(event) is ToolCall and event.tool not in NOT_TOOLS:
+                self.calls += 1
+            try:
+                if findings := feed(event):
+                    self.findings += findings
+            except RuleError as error:
+                skips.append(Failure(event.path, event.line, str(error)))
+            except Exception as error:
+                cause = "nested too deeply" if type(error) is RecursionError else type(error).__name__
+                skips.append(Failure(event.path, event.line, f"this event could not be analysed ({cause})"))
+
+    def _with_prompt(self, events: Sequence[Event]) -> Sequence[Event]:
+        """The given prompt goes in front of the agent's first move, unless the log's own came by then."""
+        for index, event in enumerate(events):
+            if type(event) in (UserMessage, ToolCall, AssistantMessage):
+                prompt, self.prompt = self.prompt, None
+                if prompt and type(event) is not UserMessage:
+                    return [*events[:index], UserMessage(prompt, "--prompt"), *events[index:]]
+                break
+        return events
+
+    def finish(self, session: Session, job: Job, outcome: Outcome) -> None:
+        analyzer = self.analyzer
+        outcome.sessions += 1
+        outcome.calls += self.calls
+        outcome.sessions_without_tools += not analyzer.has_tools
+        outcome.sessions_without_prompt += not analyzer.has_prompt
+        if self.findings:
+            findings = list(map(analyzer.in_hindsight, self.findings))
+            timeline = Timeline(session.name, analyzer.timeline() if job.timelines else [], findings)
+            order = session.path, self.line, len(session.name), session.name
+            outcome.flagged.append(Flagged(order, session.forks, timeline))
+
+
+def run_task(job: Job, task: Task, progress: Callable[[int], None] | None = None) -> Outcome:
+    """`progress` is told, now and then, how many of the task's bytes are done."""
+    outcome = Outcome(task)
+    reader = SessionReader(task.logs, job.merge, task.joined, task.share)
+    under_way: dict[Session, _Analysis] = {}
+    try:
+        for stretch in _stretches(reader):
+            for item in stretch:
+                if type(item) is tuple:
+                    session, events, last = cast("Part", item)
+                    analysis = under_way.get(session)
+                    if analysis is None:
+                        analysis = under_way[session] = _Analysis(
+                            job, session, events[0].line if events else 0
+                        )
+                    analysis.feed(events, outcome.skips)
+                    if last:
+                        under_way.pop(session).finish(session, job, outcome)
+                elif isinstance(item, Skip):
+                    outcome.skips.append(item)
+                elif isinstance(item, FileRead):
+                    outcome.files.append(item)
+                elif isinstance(item, Postponed):
+                    outcome.postponed = item
+            if progress and reader.file and (position := reader.file.position):
+                progress(position // task.share.of)
+    except NotDivisible:
+        outcome.needs_whole_file = True
+    return outcome
+
+
+def _stretches(reader: SessionReader) -> Iterator[list[Reading]]:
+    """Reading and analysing are each faster in long turns, which keep their code in the processor's caches."""
+    stretch: list[Reading] = []
+    start = 0
+    for item in reader:
+        stretch.append(item)
+        offset = reader.file.reader.offset if reader.file else 0
+        if not start <= offset < start + _STRETCH:
+            yield stretch
+            stretch, start = [], offset
+    yield stretch
+
+
+def run_tasks(
+    job: Job, tasks: Iterable[Task], progress: Callable[[int], None] | None = None
+) -> list[Outcome]:
+    return [run_task(job, task, progress) for task in tasks]

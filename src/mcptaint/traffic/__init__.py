@@ -1,0 +1,1 @@
+"""Recordings of MCP traffic: their protocol health, and their other forms."""

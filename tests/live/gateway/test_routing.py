@@ -1,0 +1,179 @@
+import json
+import threading
+
+import pytest
+from live.gateway.rig import META, calls_to, text
+from servers import eventually
+from servers.plain import Server
+
+from mcptaint.live.client.transport import Closed
+from mcptaint.live.gateway import upstream
+
+eras = pytest.mark.parametrize(
+    ("modern", "era"), [(m, e) for m in (False, True) for e in ("legacy", "modern")]
+)
+
+
+@eras
+def test_tools_prompts_resources_and_progress_pass_between_any_two_eras(rig, modern, era):
+    gateway = rig({"a": Server(era)}, modern=modern)
+    assert "a__write" in gateway.tools()  # from the server's last page
+    result = gateway.call("a__echo", text="hi")
+    assert (text(result), "resultType" in result) == ("hi", modern)
+    assert gateway.ask("prompts/list")["result"]["prompts"] == [{"name": "a__greet"}]
+    assert gateway.ask("prompts/get", name="a__greet")["result"]["messages"]
+    read = gateway.ask("resources/read", uri="note://1")["result"]
+    assert (read["contents"][0]["text"], "ttlMs" in read) == ("A note.", modern)
+    gateway.ask("tools/call", name="a__progress", _meta={"progressToken": "mine"})
+    reports = [m["params"] for m in gateway.find(method="notifications/progress")]
+    assert reports == [{"progressToken": "mine", "progress": step} for step in (1, 2)]
+
+
+@eras
+def test_a_new_tool_is_announced(rig, modern, era):
+    server = Server(era, {})
+    gateway = rig({"a": server}, modern=modern)
+    gateway.tools()
+    server.descriptions["later"] = "Added later."
+    server.unasked({"jsonrpc": "2.0", "method": "notifications/tools/list_changed"})
+    notice = gateway.wait(method="notifications/tools/list_changed")
+    assert (META + "subscriptionId" in notice["params"].get("_meta", {})) == modern
+    assert "a__later" in gateway.tools()
+
+
+def test_calls_run_concurrently_and_can_be_cancelled(rig):
+    gateway = rig({"a": (server := Server("legacy"))})
+    slow = gateway.start("tools/call", name="a__sleep", arguments={"seconds": 30})
+    assert text(gateway.call("a__echo", text="quick")) == "quick"
+    gateway.send(method="notifications/cancelled", params={"requestId": slow})
+    assert eventually(lambda: server.seen[-1]["method"] == "notifications/cancelled")
+    sleeping = next(m for m in server.seen if m.get("params", {}).get("name") == "sleep")
+    assert server.seen[-1]["params"]["requestId"] == sleeping["id"]
+    assert not gateway.find(id=slow)
+
+
+def test_the_policy_is_enforced_on_each_call_and_follows_edits(rig, cli):
+    gateway = rig({"a": (server := Server())})
+    assert "a__change" not in gateway.tools()
+    assert "unknown-risk" in gateway.call("a__change", name="x")["message"]
+    cli("allow-tool", "a__change")
+    cli("deny-tool", "a__echo")
+    assert "denylist" in gateway.call("a__echo")["message"]
+    assert not calls_to(server, "change") + calls_to(server, "echo")
+    assert text(gateway.call("a__change", name="x")) == "done"
+    cli("disable", "a")
+    assert gateway.tools() == []
+
+
+def test_a_broken_edit_keeps_the_earlier_settings(rig, path):
+    gateway = rig({"a": Server()})
+    path.write_text("{")
+    assert text(gateway.call("a__echo", text="still")) == "still"
+    assert "keeping the earlier settings" in gateway.warnings[-1]
+
+
+def test_a_uri_that_two_servers_list_is_told_apart_and_never_broadcast(rig):
+    servers = {"a": Server(), "b": Server()}
+    gateway = rig(servers)
+    uris = [item["uri"] for item in gateway.ask("resources/list")["result"]["resources"]]
+    assert uris == ["mcptaint://a/note://1", "mcptaint://b/note://1"]
+    assert gateway.ask("resources/read", uri=uris[1])["result"]["contents"][0]["uri"] == uris[1]
+    assert "error" in gateway.ask("resources/read", uri="note://private")
+    reads = {
+        name: [m["params"]["uri"] for m in s.seen if m["method"] == "resources/read"]
+        for name, s in servers.items()
+    }
+    assert reads == {"a": [], "b": ["note://1"]}
+
+
+def test_updates_of_a_subscribed_resource_arrive(rig):
+    gateway = rig({"a": (server := Server("legacy"))})
+    assert gateway.ask("resources/subscribe", uri="note://1")["result"] == {}
+    assert "error" in gateway.ask("resources/subscribe", uri="note://smuggled")
+    for uri in ("note://other", "note://1"):
+        server.unasked(
+            {"jsonrpc": "2.0", "method": "notifications/resources/updated", "params": {"uri": uri}}
+        )
+    assert [m["params"] for m in gateway.find(method="notifications/resources/updated")] == [
+        {"uri": "note://1"}
+    ]
+
+
+def test_a_slow_server_costs_only_its_own_tools_which_come_later(rig, monkeypatch):
+    monkeypatch.setattr(upstream, "PATIENCE", 0.3)
+    slow, awake = Server(), threading.Event()
+    handle = slow.handle
+    slow.handle = lambda *message: awake.wait(10) and handle(*message)
+    gateway = rig({"quick": Server(), "slow": slow})
+    assert eventually(lambda: {name.split("__")[0] for name in gateway.tools()} == {"quick"})
+    assert "slow is unavailable" in text(gateway.call("slow__echo"))
+    awake.set()
+    assert eventually(lambda: "slow__echo" in gateway.tools())
+    assert gateway.find(method="notifications/tools/list_changed")
+
+
+def test_a_server_that_goes_away_is_reconnected(rig):
+    gateway = rig({"a": (server := Server())})
+    waiting = gateway.start("tools/call", name="a__sleep", arguments={"seconds": 30})
+    server.wire._peer.lost(Closed("gone"))
+    assert gateway.wait(id=waiting)["result"]["isError"]
+    assert text(gateway.call("a__echo", text="back")) == "back"
+
+
+def test_a_babbling_server_is_read_slowly_and_reaches_no_client(rig, monkeypatch):
+    monkeypatch.setattr(upstream, "_NOISE", 10)
+    gateway = rig({"a": Server(), "noisy": (noisy := Server())})
+    babble = threading.Thread(target=lambda: [noisy.wire.answer(b"chatter") for _ in range(60)], daemon=True)
+    babble.start()
+    assert text(gateway.call("a__echo", text="calm")) == "calm"
+    assert babble.is_alive()
+    assert "chatter" not in json.dumps(gateway.inbox)
+
+
+def test_a_malformed_definition_hides_only_itself(rig):
+    server = Server()
+    sound = server.definition
+    server.definition = lambda name: sound(name) | ({"inputSchema": None} if name == "big" else {})
+    tools = rig({"a": server}).tools()
+    assert "a__echo" in tools
+    assert "a__big" not in tools
+
+
+def test_a_server_cannot_put_questions_to_the_person(rig):
+    gateway = rig({"a": Server("modern")}, modern=True, capabilities={"elicitation": {}})
+    assert gateway.call("a__ask", method="elicitation/create")["isError"]
+
+
+def test_a_batch_gets_one_array(rig):
+    gateway = rig({"a": Server()})
+    call = {"id": 2, "method": "tools/call", "params": {"name": "a__echo"}}
+    gateway.router.receive(json.dumps([{"id": 1, "method": "ping"}, {"method": "x"}, call]).encode())
+    assert eventually(lambda: isinstance(gateway.inbox[-1], list))
+    assert [answer["id"] for answer in gateway.inbox[-1]] == [1, 2]
+
+
+@pytest.mark.parametrize(
+    ("line", "code"),
+    [
+        (b"{", -32700),
+        (b"[]", -32600),
+        (b"[" * 100_000, -32700),
+        (b'{"id": [], "method": "ping"}', -32600),
+        (b'{"id": 1, "method": "tools/call", "params": []}', -32600),
+        (b'{"id": 1, "method": "tools/call", "params": {"name": 3}}', -32602),
+        (b'{"id": 1, "method": "tools/call", "params": {"name": "a__echo", "arguments": "x"}}', -32602),
+        (b'{"id": 1, "method": "tools/call", "params": {"name": "a__missing"}}', -32602),
+        (b'{"id": 1, "method": "tasks/list"}', -32601),
+        (
+            b'{"id": 1, "method": "ping", "params": {"_meta": {"%sprotocolVersion": "9"}}}' % META.encode(),
+            -32022,
+        ),
+    ],
+    ids=range(10),
+)
+def test_a_bad_request_gets_an_error_and_the_gateway_goes_on(rig, line, code):
+    gateway = rig({"a": Server()})
+    gateway.router.receive(line)
+    assert eventually(lambda: "error" in gateway.inbox[-1])
+    assert gateway.inbox[-1]["error"]["code"] == code
+    assert gateway.ask("ping")["result"] == {}
