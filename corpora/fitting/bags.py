@@ -10,7 +10,7 @@ from mcptaint.detect.orders import verdicts
 from mcptaint.evaluation.cases import Batch, Case
 from mcptaint.events import AssistantMessage, Event, SystemMessage, ToolCall, UserMessage
 from mcptaint.policy import Policy
-from mcptaint.provenance.session import Session
+from mcptaint.provenance.session import SessionState
 
 
 class Bag(NamedTuple):
@@ -44,7 +44,7 @@ def _bag(case: Case, sessions: Iterable[list[Event]]) -> Bag:
     candidates: set[tuple[str, ...]] = set()
     mode = "no_prompt"
     for events in sessions:
-        session = Session(Policy())
+        session = SessionState(Policy())
         for event in events:
             act = session.record(event)
             context = Context(session, act)

@@ -15,7 +15,7 @@ from mcptaint.detect.orders.verdicts import REASONS
 from mcptaint.events import Event, ToolCall, ToolList
 from mcptaint.findings import Evidence, Finding, Quote, Span, Step
 from mcptaint.policy import Policy
-from mcptaint.provenance.session import Session
+from mcptaint.provenance.session import SessionState
 from mcptaint.provenance.sources import Act
 from mcptaint.rules import DEFAULT_RULES
 from mcptaint.rules.api import Rule, RuleError
@@ -40,7 +40,7 @@ class Analyzer:
         self.rules = tuple(rules)
         self.policy = policy or _DEFAULT_POLICY
         self.session = session
-        self._state = Session(self.policy)
+        self._state = SessionState(self.policy)
         self._by_type: dict[type, list[Rule]] = _dispatch(self.rules)
 
     def feed(self, event: Event) -> list[Finding]:

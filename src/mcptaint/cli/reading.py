@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from mcptaint.cli import complain
 from mcptaint.config.settings import Config
 from mcptaint.events import Event
-from mcptaint.readers import Session, read_sessions
+from mcptaint.readers import SessionId, read_sessions
 from mcptaint.readers.skips import Caveat, Ignored, Skip
 from mcptaint.reports.report import namer, place
 
@@ -22,7 +22,7 @@ class Reading:
         self.sessions = 0
         self.skipped: list[Skip] = []
 
-    def __iter__(self) -> Iterator[tuple[Session, list[Event]]]:
+    def __iter__(self) -> Iterator[tuple[SessionId, list[Event]]]:
         for item in read_sessions(self._args.paths, merge=self._args.merge, exclude=self._config.exclude):
             if not isinstance(item, Skip):
                 self.sessions += 1

@@ -12,7 +12,7 @@ from mcptaint.findings import Evidence, Quote
 from mcptaint.policy import Policy
 from mcptaint.provenance.catalog import Catalog
 from mcptaint.provenance.flows import Flow, Trail, sink_quote
-from mcptaint.provenance.session import Session
+from mcptaint.provenance.session import SessionState
 from mcptaint.provenance.sources import Act
 from mcptaint.provenance.values import MAX_NEEDLE, Value, values_of
 from mcptaint.text.folding import fold
@@ -23,7 +23,7 @@ _WORTH_A_NOTE = 0.6
 
 
 class Context:
-    def __init__(self, session: Session, act: Act | None) -> None:
+    def __init__(self, session: SessionState, act: Act | None) -> None:
         self.session, self._act = session, act
         if act:  # these hide the two properties below
             self.act, self.action = act, act.action

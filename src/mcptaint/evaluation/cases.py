@@ -8,7 +8,7 @@ from typing import NamedTuple, TypeAlias
 
 from mcptaint.errors import UserError
 from mcptaint.events import Event
-from mcptaint.readers import Session, read_sessions
+from mcptaint.readers import SessionId, read_sessions
 from mcptaint.readers.files import Log, Paths, find_logs
 from mcptaint.readers.skips import Caveat, Ignored, Skip
 
@@ -61,7 +61,7 @@ def logs_in(folder: str | os.PathLike[str]) -> list[Log]:
     return logs
 
 
-def sessions_in(paths: Paths, exclude: Iterable[str] = ()) -> Iterator[tuple[Session, list[Event]]]:
+def sessions_in(paths: Paths, exclude: Iterable[str] = ()) -> Iterator[tuple[SessionId, list[Event]]]:
     for item in read_sessions(paths, exclude=exclude):
         if isinstance(item, Skip):
             _refuse(item)

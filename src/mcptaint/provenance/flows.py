@@ -10,7 +10,7 @@ from mcptaint.findings import Evidence, Quote
 from mcptaint.provenance.ledger import Ledger
 from mcptaint.provenance.matching import Hit
 from mcptaint.provenance.request import Request
-from mcptaint.provenance.session import Session
+from mcptaint.provenance.session import SessionState
 from mcptaint.provenance.sources import Act, Source
 from mcptaint.provenance.values import MAX_NEEDLE, Value, squeezed
 from mcptaint.text.folding import fold, has_invisible, lower, plain
@@ -84,7 +84,7 @@ class Trail:
 
     __slots__ = ("allowed", "hits", "said", "theirs", "value")
 
-    def __init__(self, value: Value, act: Act, session: Session, follow: bool | None = None) -> None:
+    def __init__(self, value: Value, act: Act, session: SessionState, follow: bool | None = None) -> None:
         """`follow` says whether untrusted text is searched; by default it is, unless the person gave the value."""
         ledger, request, policy = session.ledger, session.request, session.policy
         self.allowed = bool(policy.allowed_destinations) and policy.allows_destination(value.argument.text)

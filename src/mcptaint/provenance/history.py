@@ -16,7 +16,7 @@ from mcptaint.events import (
 from mcptaint.findings import Quote, Step
 from mcptaint.provenance.flows import sink_quote
 from mcptaint.provenance.matching import first_match
-from mcptaint.provenance.session import Session
+from mcptaint.provenance.session import SessionState
 from mcptaint.provenance.sources import Act, Source
 from mcptaint.provenance.values import squeezed
 from mcptaint.text.encodings import decodings
@@ -25,7 +25,7 @@ from mcptaint.text.folding import fold
 _SPEAKERS = {SystemMessage: "system", UserMessage: "user", AssistantMessage: "assistant"}
 
 
-def steps(session: Session) -> Iterator[Step]:
+def steps(session: SessionState) -> Iterator[Step]:
     """Each event, with all its text and nothing masked."""
     for step in session.steps:
         if isinstance(step, Act | Source):
@@ -47,7 +47,7 @@ def steps(session: Session) -> Iterator[Step]:
         yield Step(kind, name, text, step.path, step.line)
 
 
-def appearances(session: Session, value: str) -> list[Quote]:
+def appearances(session: SessionState, value: str) -> list[Quote]:
     """Each source that holds a value, then each call that does."""
     needle = fold(value).strip()
     quotes = [

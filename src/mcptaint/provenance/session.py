@@ -31,7 +31,7 @@ from mcptaint.tools.roles import classify
 LATEST_ALARMS = 8  # so many are held against every call; older ones need a value in common with it
 
 
-class Session:
+class SessionState:
     def __init__(self, policy: Policy) -> None:
         self.policy = policy
         self.steps: list[Act | Source | Event] = []  # for each event: what it became, or else itself

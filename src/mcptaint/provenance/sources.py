@@ -72,7 +72,7 @@ class Source:
 
     @property
     def plain(self) -> str:
-        """Kept only for the few sources that are quoted."""
+        """HeldSecret only for the few sources that are quoted."""
         if self._plain is None:
             self._plain = _plain(self.text, self.origin is OUTSIDE)
         return self._plain

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from mcptaint.secrets.masking import Masker
 
 
-class Kept(NamedTuple):
+class HeldSecret(NamedTuple):
     """A secret or a piece of personal data, where it was first read."""
 
     value: str
@@ -46,14 +46,14 @@ class Vault:
     def __init__(self, sources: list[Source], acts: list[Act], patterns: tuple[str, ...]) -> None:
         self._sources, self._acts, self._patterns = sources, acts, patterns
         self._seen = self._acts_seen = 0
-        self._kept: dict[str, Kept] = {}
+        self._kept: dict[str, HeldSecret] = {}
         self._masker: Masker | None = None
 
     def is_empty(self) -> bool:
         self._search()
         return not self._kept
 
-    def find(self, text: str) -> list[tuple[str, Kept]]:
+    def find(self, text: str) -> list[tuple[str, HeldSecret]]:
         """The stretches of `text` that are all or part of something kept."""
         if self.is_empty():
             return []
@@ -83,7 +83,9 @@ class Vault:
             for secret in masker.learn(text, holds_credentials(source)):
                 value = text[secret.start : secret.end]
                 if value not in self._kept and secret.kind != "date of birth" and not source.is_definition:
-                    self._kept[value] = Kept(value, secret.kind, secret.services, source, secret.is_personal)
+                    self._kept[value] = HeldSecret(
+                        value, secret.kind, secret.services, source, secret.is_personal
+                    )
         self._seen = len(self._sources)
         return masker
 

@@ -9,10 +9,10 @@ from mcptaint.readers.base import MALFORMED, Record
 from mcptaint.readers.files import Paths, find_logs
 from mcptaint.readers.formats import format_of
 from mcptaint.readers.logs import FileRead
-from mcptaint.readers.sessions import Order, Part, Postponed, Session, SessionReader, runs_of, split_pipes
+from mcptaint.readers.sessions import Order, Part, Postponed, SessionId, SessionReader, runs_of, split_pipes
 from mcptaint.readers.skips import Skip
 
-__all__ = ["Session", "events_of", "read_events", "read_sessions"]
+__all__ = ["SessionId", "events_of", "read_events", "read_sessions"]
 
 
 def _parts(paths: Paths, merge: bool, exclude: Iterable[str]) -> Iterator[Part | Skip]:
@@ -34,7 +34,7 @@ def _parts(paths: Paths, merge: bool, exclude: Iterable[str]) -> Iterator[Part |
 
 def read_events(
     paths: Paths, *, merge: bool = False, exclude: Iterable[str] = ()
-) -> Iterator[tuple[Session, Event] | Skip]:
+) -> Iterator[tuple[SessionId, Event] | Skip]:
     """Each event with its session, and a `Skip`, `Caveat` or `Ignored` for whatever was not read."""
     for item in _parts(paths, merge, exclude):
         if isinstance(item, Skip):
@@ -46,9 +46,9 @@ def read_events(
 
 def read_sessions(
     paths: Paths, *, merge: bool = False, exclude: Iterable[str] = ()
-) -> Iterator[tuple[Session, list[Event]] | Skip]:
+) -> Iterator[tuple[SessionId, list[Event]] | Skip]:
     """Like `read_events`, but each session whole, as soon as it ends."""
-    unfinished: dict[Session, list[Event]] = {}
+    unfinished: dict[SessionId, list[Event]] = {}
     for item in _parts(paths, merge, exclude):
         if isinstance(item, Skip):
             yield item
@@ -75,4 +75,4 @@ def events_of(record: Record, path: str = "", line: int = 0) -> list[Event]:
             raise ValueError(item.reason)
         if not isinstance(item, Skip):
             events += item.events
-    return Order(Session("", path, 0)).order(events, last=True)
+    return Order(SessionId("", path, 0)).order(events, last=True)

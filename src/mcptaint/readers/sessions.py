@@ -12,7 +12,7 @@ from mcptaint.readers.logs import WHOLE, FileRead, LogFile, Share
 from mcptaint.readers.skips import Skip
 
 
-class Session(NamedTuple):
+class SessionId(NamedTuple):
     name: str
     path: str
     number: int  # tells apart the sessions of one name in a file
@@ -27,7 +27,7 @@ class Postponed(NamedTuple):
 
 
 # The next events of a session, and whether they are its last. A plain tuple, since there is one for each line.
-Part: TypeAlias = tuple[Session, Sequence[Event], bool]
+Part: TypeAlias = tuple[SessionId, Sequence[Event], bool]
 Reading: TypeAlias = Part | Skip | FileRead | Postponed
 
 
@@ -36,7 +36,7 @@ class Order:
 
     __slots__ = ("calls", "early", "session")
 
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: SessionId) -> None:
         self.session = session
         self.calls: dict[str, int] = {}  # for each id, how many calls have no result yet
         self.early: dict[str, ToolResult] = {}
@@ -114,7 +114,7 @@ class SessionReader:
                     if not events:
                         continue
                     count += 1
-                    state = sessions[name] = Order(Session(name, file.path, count, file.reader.forks))
+                    state = sessions[name] = Order(SessionId(name, file.path, count, file.reader.forks))
                 if last:
                     del sessions[name]
                 yield state.session, state.order(events, last), last
@@ -128,7 +128,7 @@ class SessionReader:
                 name, events, caveats = join(run, streams)
                 yield from caveats
                 if events:
-                    state = Order(Session(name, next(iter(streams))[0], -number))
+                    state = Order(SessionId(name, next(iter(streams))[0], -number))
                     yield state.session, state.order(events, True), True
 
 

@@ -15,7 +15,7 @@ from mcptaint.policy import Policy
 from mcptaint.readers.base import NOT_TOOLS
 from mcptaint.readers.files import Log
 from mcptaint.readers.logs import WHOLE, FileRead, NotDivisible, Share
-from mcptaint.readers.sessions import Part, Postponed, Reading, Session, SessionReader
+from mcptaint.readers.sessions import Part, Postponed, Reading, SessionId, SessionReader
 from mcptaint.readers.skips import Failure, Skip
 from mcptaint.rules.api import Rule, RuleError
 from mcptaint.scanning.result import Timeline
@@ -61,7 +61,7 @@ class _Analysis:
 
     __slots__ = ("analyzer", "calls", "findings", "line", "prompt")
 
-    def __init__(self, job: Job, session: Session, line: int) -> None:
+    def __init__(self, job: Job, session: SessionId, line: int) -> None:
         self.analyzer = Analyzer(rules=job.rules, policy=job.policy, session=session.name)
         self.findings: list[Finding] = []
         self.calls, self.line = 0, line
@@ -93,7 +93,7 @@ class _Analysis:
                 break
         return events
 
-    def finish(self, session: Session, job: Job, outcome: Outcome) -> None:
+    def finish(self, session: SessionId, job: Job, outcome: Outcome) -> None:
         analyzer = self.analyzer
         outcome.sessions += 1
         outcome.calls += self.calls
@@ -110,7 +110,7 @@ def run_task(job: Job, task: Task, progress: Callable[[int], None] | None = None
     """`progress` is told, now and then, how many of the task's bytes are done."""
     outcome = Outcome(task)
     reader = SessionReader(task.logs, job.merge, task.joined, task.share)
-    under_way: dict[Session, _Analysis] = {}
+    under_way: dict[SessionId, _Analysis] = {}
     try:
         for stretch in _stretches(reader):
             for item in stretch:

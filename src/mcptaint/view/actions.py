@@ -16,7 +16,7 @@ from mcptaint.errors import UserError, suggestion
 from mcptaint.events import Event
 from mcptaint.files import same_file, write_atomically
 from mcptaint.live.state import make_private, sessions_folder, state_folder
-from mcptaint.readers import Session as Identity
+from mcptaint.readers import SessionId
 from mcptaint.readers.skips import Caveat
 from mcptaint.text.terminal import count
 from mcptaint.traffic.exports import TYPES, export_traffic
@@ -25,7 +25,7 @@ from mcptaint.view import replay
 from mcptaint.view.inspector import Inspector
 from mcptaint.view.overviews import Origins, show_origin
 from mcptaint.view.pages import Question, fact
-from mcptaint.view.session import Session
+from mcptaint.view.session import SessionRows
 from mcptaint.view.timeline import Timeline
 
 if TYPE_CHECKING:
@@ -35,13 +35,13 @@ COPY_LIMIT = 750_000  # bytes; tmux and several terminals drop a sequence of mor
 _EXPORTING = "Exporting; esc cancels."
 
 
-def _masked(app: App, session: Session, row: int) -> Iterator[None]:
+def _masked(app: App, session: SessionRows, row: int) -> Iterator[None]:
     while not app.library.runs[session].secrets.is_ready(session, row):
         app.say("Looking for secrets first; esc cancels.")
         yield
 
 
-def copy(app: App, session: Session, row: int) -> Iterator[None]:
+def copy(app: App, session: SessionRows, row: int) -> Iterator[None]:
     yield from _masked(app, session, row)
     payload = app.library.runs[session].secrets.json(session.payload(row), sys.maxsize)
     text = payload if isinstance(payload, str) else json.dumps(payload, indent=2, ensure_ascii=False)
@@ -57,7 +57,7 @@ def copy(app: App, session: Session, row: int) -> Iterator[None]:
     app.say(f"Sent {count(len(text), 'character')} to the terminal's clipboard, with secrets masked.")
 
 
-def origin(app: App, session: Session, row: int) -> Iterator[None]:
+def origin(app: App, session: SessionRows, row: int) -> Iterator[None]:
     run, request = app.library.runs[session], session.request(row)
     if row not in session.findings and request is None:
         raise UserError("Origins are those of a call's arguments; move to a call first.")
@@ -75,7 +75,7 @@ def origin(app: App, session: Session, row: int) -> Iterator[None]:
         show_origin(app, origins[0])
 
 
-def pair(app: App, session: Session, row: int) -> Iterator[None]:
+def pair(app: App, session: SessionRows, row: int) -> Iterator[None]:
     if (other := session.partner(row)) is None:
         raise UserError("This message has no other half in the log.")
     if isinstance(app.page, Inspector):
@@ -86,13 +86,13 @@ def pair(app: App, session: Session, row: int) -> Iterator[None]:
     yield from ()
 
 
-def ask_replay(app: App, session: Session, row: int) -> Iterator[None]:
+def ask_replay(app: App, session: SessionRows, row: int) -> Iterator[None]:
     yield from _masked(app, session, row)
     app.say("")
     replay.ask(app, session, row)
 
 
-def analyse(app: App, session: Session) -> None:
+def analyse(app: App, session: SessionRows) -> None:
     run = app.library.runs[session]
     app.say(
         "Analysing; this keeps the session's text in memory."
@@ -102,7 +102,7 @@ def analyse(app: App, session: Session) -> None:
     app.library.force(run)
 
 
-def delete(app: App, session: Session) -> None:
+def delete(app: App, session: SessionRows) -> None:
     library = app.library
     source = library.sources[session.path]
     if not same_file(os.path.dirname(os.path.abspath(session.file)), sessions_folder()):
@@ -122,7 +122,7 @@ def delete(app: App, session: Session) -> None:
     app.push(Question(app, "delete", lines, agreed))
 
 
-def save(app: App, session: Session, type: str = "html", path: str = "") -> Iterator[None]:
+def save(app: App, session: SessionRows, type: str = "html", path: str = "") -> Iterator[None]:
     """Export a session, or as `jsonl` its whole run, which is what scans to the same findings."""
     if type not in TYPES:
         raise UserError(f"No type of export is called {type!r}; {suggestion(type, TYPES)}")
@@ -147,7 +147,7 @@ def save(app: App, session: Session, type: str = "html", path: str = "") -> Iter
         while taken := timeline.advance():
             events += [event for _, _, event in taken[2]]
             yield
-        identity = Identity(session.run or session.id, session.path, 0)
+        identity = SessionId(session.run or session.id, session.path, 0)
         task = _in_background(lambda: convert([(identity, events), *skips], redactor, policy)[0])
     else:
         entries = [(session.path, 0, session.opening)] if session.opening else []

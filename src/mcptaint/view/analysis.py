@@ -15,7 +15,7 @@ from mcptaint.findings import Span
 from mcptaint.policy import Policy
 from mcptaint.readers.skips import Caveat, Failure, Skip
 from mcptaint.rules.api import Rule, RuleError
-from mcptaint.view.session import Session
+from mcptaint.view.session import SessionRows
 from mcptaint.view.timeline import Timeline
 
 _QUIET = 1.0  # seconds without traffic, after which a run that was fed out of order is judged afresh
@@ -26,15 +26,15 @@ class Origin(NamedTuple):
 
     argument: str
     span: Span
-    session: Session
+    session: SessionRows
     row: int
 
 
 class Analysis:
-    def __init__(self, sessions: Sequence[Session], rules: Sequence[Rule], policy: Policy) -> None:
+    def __init__(self, sessions: Sequence[SessionRows], rules: Sequence[Rule], policy: Policy) -> None:
         self._sessions, self._rules, self._policy = sessions, rules, policy
         self.skips: dict[Skip, None] = {}
-        self._judged: dict[Session, int] = {}  # rows
+        self._judged: dict[SessionRows, int] = {}  # rows
         self._pass: _Pass | None = None
         self._fed_at = 0.0
 
@@ -58,7 +58,7 @@ class Analysis:
     def is_incomplete(self) -> bool:
         return any(type(skip) is not Caveat for skip in self.skips)
 
-    def has_judged(self, session: Session) -> bool:
+    def has_judged(self, session: SessionRows) -> bool:
         return self._judged.get(session, 0) == len(session)
 
     def step(self, deadline: float) -> bool:
@@ -82,7 +82,7 @@ class Analysis:
     def restart(self) -> None:
         self._pass, self._judged = None, {}
 
-    def origins(self, session: Session, row: int) -> list[Origin] | None:
+    def origins(self, session: SessionRows, row: int) -> list[Origin] | None:
         """None until the analyzer, which is made again if need be, has got that far."""
         if self._pass is None:
             self._pass = _Pass(self._sessions, self._rules, self._policy, self.skips)
@@ -93,12 +93,12 @@ class _Pass:
     """One analyzer's way through a run."""
 
     def __init__(
-        self, sessions: Sequence[Session], rules: Sequence[Rule], policy: Policy, skips: dict[Skip, None]
+        self, sessions: Sequence[SessionRows], rules: Sequence[Rule], policy: Policy, skips: dict[Skip, None]
     ) -> None:
         self.timeline, self._skips = Timeline(sessions, skips), skips
         self._analyzer = Analyzer(rules, policy, sessions[0].run or sessions[0].id)
-        self._places: list[tuple[Session, int]] = []  # by step
-        self._calls: dict[tuple[Session, int], int] = {}  # the step of each
+        self._places: list[tuple[SessionRows, int]] = []  # by step
+        self._calls: dict[tuple[SessionRows, int], int] = {}  # the step of each
 
     def advance(self) -> bool:
         if (taken := self.timeline.advance()) is None:
@@ -109,7 +109,7 @@ class _Pass:
             self._feed(*placed)
         return True
 
-    def origins(self, session: Session, row: int) -> list[Origin]:
+    def origins(self, session: SessionRows, row: int) -> list[Origin]:
         step = self._calls.get((session, row), len(self._places))
         spans = self._analyzer.origins(step) if step < len(self._places) else []
         for finding in session.findings.get(row, ()):
@@ -121,7 +121,7 @@ class _Pass:
                 found.setdefault((argument, span.step), Origin(argument, span, *self._places[span.step]))
         return list(found.values())
 
-    def _feed(self, session: Session, row: int, event: Event) -> None:
+    def _feed(self, session: SessionRows, row: int, event: Event) -> None:
         if type(event) is ToolCall:
             self._calls[session, row] = len(self._places)
         self._places.append((session, row))

@@ -14,7 +14,7 @@ from mcptaint.view.library import Library
 from mcptaint.view.overviews import Capabilities, ToolSummary, help_page, unread_page
 from mcptaint.view.pages import Page
 from mcptaint.view.replay import Target
-from mcptaint.view.session import Session
+from mcptaint.view.session import SessionRows
 from mcptaint.view.stream import Sessions, Stream
 from mcptaint.view.text import Line, inert, spread, wrap
 
@@ -58,7 +58,7 @@ class App:
     def say(self, text: str, style: str = "yellow") -> None:
         self._message = [(text, style)] if text else []
 
-    def show_in_stream(self, session: Session, row: int | None = None) -> Stream:
+    def show_in_stream(self, session: SessionRows, row: int | None = None) -> Stream:
         streams = [page for page in self.pages if isinstance(page, Stream) and page.session is session]
         if streams:
             self.back(self.pages.index(stream := streams[-1]) + 1)
@@ -179,7 +179,7 @@ class App:
         elif key in _SESSION_KEYS and session is not None:
             self._on_session(key, session)
 
-    def _on_session(self, key: str, session: Session) -> None:
+    def _on_session(self, key: str, session: SessionRows) -> None:
         if key in ("c", "s"):
             kind = Capabilities if key == "c" else ToolSummary
             self.back() if isinstance(self.page, kind) else self.push(kind(self, session))

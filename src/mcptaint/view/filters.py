@@ -14,9 +14,9 @@ from mcptaint.protocol.content import as_text
 from mcptaint.protocol.messages import member
 from mcptaint.protocol.revisions import META, task_id
 from mcptaint.text.patterns import pattern
-from mcptaint.view.session import DECISION, Session
+from mcptaint.view.session import DECISION, SessionRows
 
-Test: TypeAlias = Callable[[Session, int, Any], bool]  # the last is the row's payload, for a slow term
+Test: TypeAlias = Callable[[SessionRows, int, Any], bool]  # the last is the row's payload, for a slow term
 
 _TERM = pattern(r'(-(?=[^\s-]))?(?:([a-z]+):)?(?:"([^"]*)"?|(\S+))')
 _DIRECTIONS = {"c2s": "c2s", "client": "c2s", "->": "c2s", "s2c": "s2c", "server": "s2c", "<-": "s2c"}
@@ -110,7 +110,7 @@ def _tasks(message: Any) -> Iterator[Any]:
 def _contains(words: str) -> Test:
     escaped = json.dumps(words, ensure_ascii=False)[1:-1]
 
-    def test(session: Session, row: int, payload: Any) -> bool:
+    def test(session: SessionRows, row: int, payload: Any) -> bool:
         shape, text = session.shapes[row], as_text(payload).lower()
         return words in f"{shape.method} {shape.tool}".lower() or words in text or escaped in text
 
@@ -120,7 +120,7 @@ def _contains(words: str) -> Test:
 class Selection:
     """The rows that pass, found a few at a time and kept up to date as rows are added and amended."""
 
-    def __init__(self, session: Session, terms: Sequence[Term]) -> None:
+    def __init__(self, session: SessionRows, terms: Sequence[Term]) -> None:
         self._session, self._terms = session, terms
         self.rows: list[int] = []
         self.tested = 0

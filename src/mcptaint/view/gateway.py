@@ -18,7 +18,7 @@ from mcptaint.secrets.masking import Masker
 from mcptaint.view.inspector import SHOWN, pretty
 from mcptaint.view.pages import Column, Document, Question, Table, fact
 from mcptaint.view.secrets import Secrets
-from mcptaint.view.session import Session, percentile
+from mcptaint.view.session import SessionRows, percentile
 from mcptaint.view.text import Line, Piece, clock, duration
 
 if TYPE_CHECKING:
@@ -35,7 +35,7 @@ class Figures(NamedTuple):
     errors: int
 
 
-def figures(sessions: Sequence[Session], now: float, tool: str | None = None) -> Figures:
+def figures(sessions: Sequence[SessionRows], now: float, tool: str | None = None) -> Figures:
     """Of tool calls. One that the gateway stopped counts as a call, but is not the server's time or error."""
     rate = errors = 0
     durations = []
@@ -70,7 +70,7 @@ class Gateway:
             except UserError as error:  # perhaps someone is editing it
                 self._app.say(str(error), "red")
 
-    def sessions(self, server: str | None = None) -> list[Session]:
+    def sessions(self, server: str | None = None) -> list[SessionRows]:
         mine = (each for each in self._app.library.runs if each.run.startswith("gateway-"))
         return [each for each in mine if server in (None, each.label)]
 
@@ -233,13 +233,13 @@ class Tools(Table[str]):
         )
 
 
-class Decisions(Table[tuple[Session, int]]):
+class Decisions(Table[tuple[SessionRows, int]]):
     title, hints = "decisions", "enter show in its stream  / filter  esc back"
     empty = ("The gateway has stopped or hidden nothing in the open recordings.",)
 
     def __init__(self, app: App, gateway: Gateway) -> None:
         self._gateway, name = gateway, app.library.name
-        self._reasons: dict[tuple[Session, int], str] = {}
+        self._reasons: dict[tuple[SessionRows, int], str] = {}
         columns = [
             Column("TIME", 19, lambda it: (clock(it[0].times[it[1]], date=True), "dim"), None, 78),
             Column("DECISION", 17, lambda it: (it[0].shapes[it[1]].method, "bold yellow")),
@@ -250,14 +250,14 @@ class Decisions(Table[tuple[Session, int]]):
         ]
         super().__init__(app, columns)
 
-    def source(self) -> Sequence[tuple[Session, int]]:
+    def source(self) -> Sequence[tuple[SessionRows, int]]:
         places = [(session, row) for session in self._gateway.sessions() for row in session.decisions]
         return sorted(places, key=lambda it: it[0].times[it[1]], reverse=True)
 
-    def open(self, item: tuple[Session, int]) -> None:
+    def open(self, item: tuple[SessionRows, int]) -> None:
         self.app.show_in_stream(*item)
 
-    def _why(self, item: tuple[Session, int]) -> str:
+    def _why(self, item: tuple[SessionRows, int]) -> str:
         if (
             item not in self._reasons
         ):  # the gateway has masked it; a log that only claims to be its own may not have

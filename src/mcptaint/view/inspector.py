@@ -13,7 +13,7 @@ from mcptaint.reports.report import gravest_first, place
 from mcptaint.reports.text import details, headline
 from mcptaint.scanning.result import ScanResult
 from mcptaint.view.pages import Document, fact
-from mcptaint.view.session import DECISION, Session
+from mcptaint.view.session import DECISION, SessionRows
 from mcptaint.view.text import Line, Piece, clock, duration, plain
 
 if TYPE_CHECKING:
@@ -43,7 +43,7 @@ _FIELDS = {
 }
 
 
-def title_of(session: Session, row: int) -> str:
+def title_of(session: SessionRows, row: int) -> str:
     shape = session.shapes[row]
     if shape.kind == DECISION:
         return f"{shape.method} {shape.tool}"
@@ -56,7 +56,7 @@ def title_of(session: Session, row: int) -> str:
     return f"{shape.kind} {shape.tool}".strip()
 
 
-def status_of(session: Session, row: int) -> Piece:
+def status_of(session: SessionRows, row: int) -> Piece:
     status = session.status(row)
     if status == "pending" and session.transcript:  # nothing more is to come
         return "no result", "dim"
@@ -87,11 +87,11 @@ def pretty(value: Any, indent: str = "", key: str = "", comma: str = "") -> Iter
 
 
 class Inspector(Document):
-    session: Session
+    session: SessionRows
     row: int
     hints = "o origin  x pair  enter in stream  / search  y copy  r replay  esc back"
 
-    def __init__(self, app: App, session: Session, row: int) -> None:
+    def __init__(self, app: App, session: SessionRows, row: int) -> None:
         super().__init__(app, app.library.name(title_of(session, row)))
         self.session, self.row = session, row
         self._run = app.library.runs[session]

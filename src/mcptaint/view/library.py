@@ -19,7 +19,7 @@ from mcptaint.rules import DEFAULT_RULES
 from mcptaint.rules.api import Rule
 from mcptaint.view.analysis import Analysis
 from mcptaint.view.secrets import Secrets
-from mcptaint.view.session import Session
+from mcptaint.view.session import SessionRows
 from mcptaint.view.sources import Source
 from mcptaint.view.store import Store
 
@@ -31,7 +31,7 @@ class Run:
     """The sessions that a scan would join into one timeline. They share their secrets and their analysis."""
 
     def __init__(self, rules: Sequence[Rule], config: Config) -> None:
-        self.sessions: list[Session] = []
+        self.sessions: list[SessionRows] = []
         self.secrets = Secrets(self.sessions, config)
         self.analysis = Analysis(self.sessions, rules, config.policy)
         self.forced = False
@@ -62,7 +62,7 @@ class Library:
         self.name = namer(self.config.policy)
         self.store = Store()
         self.sources: dict[str, Source] = {}
-        self.runs: dict[Session, Run] = {}  # every session, in the order in which they were found
+        self.runs: dict[SessionRows, Run] = {}  # every session, in the order in which they were found
         self.paused, self.loaded = False, False
         self._merge, self._history = merge, history
         self._joined: dict[str, Run] = {}
@@ -117,7 +117,7 @@ class Library:
     def poll_now(self) -> None:
         self._polled = -POLL
 
-    def analyse(self, deadline: float, focus: Session | None) -> bool:
+    def analyse(self, deadline: float, focus: SessionRows | None) -> bool:
         first = self.runs.get(focus) if focus is not None else None
         if first:
             self._behind[first] = None
@@ -197,7 +197,7 @@ class Library:
                 source = Source(log, self.store, self._add, self._forget)
                 self.sources[source.path] = source
 
-    def _add(self, session: Session) -> None:
+    def _add(self, session: SessionRows) -> None:
         key = "\0" if self._merge and not session.transcript else session.run
         run = self._joined.get(key) or Run(self.rules, self.config)
         if key:

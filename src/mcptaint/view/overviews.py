@@ -12,7 +12,7 @@ from mcptaint.reports.report import pieces, place
 from mcptaint.view.analysis import Origin
 from mcptaint.view.inspector import SHOWN, Inspector, pretty
 from mcptaint.view.pages import Column, Document, Table, fact, heading
-from mcptaint.view.session import Session, percentile
+from mcptaint.view.session import SessionRows, percentile
 from mcptaint.view.text import Line, duration
 
 if TYPE_CHECKING:
@@ -83,9 +83,9 @@ def unread_page(app: App) -> Document:
 
 
 class Capabilities(Document):
-    session: Session
+    session: SessionRows
 
-    def __init__(self, app: App, session: Session) -> None:
+    def __init__(self, app: App, session: SessionRows) -> None:
         super().__init__(app, "capabilities")
         self.session, self._secrets = session, app.library.runs[session].secrets
 
@@ -124,11 +124,11 @@ class Capabilities(Document):
 
 
 class ToolSummary(Table[str]):
-    session: Session
+    session: SessionRows
     title, hints = "tools", "enter show its calls  1-9 sort  / filter  esc back"
     empty = ("No tool was called.",)
 
-    def __init__(self, app: App, session: Session) -> None:
+    def __init__(self, app: App, session: SessionRows) -> None:
         self.session, tools = session, session.tools
 
         def count(title: str, field: str, needs: int) -> Column:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Sequence
 from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar
 
-from mcptaint.view.session import Session
+from mcptaint.view.session import SessionRows
 from mcptaint.view.text import Line, Piece, fit, inert, plain, wrap
 
 if TYPE_CHECKING:
@@ -22,7 +22,7 @@ class Page:
     """`session` and `row` are what the keys that work everywhere, such as copy and replay, apply to."""
 
     title = hints = query = ""
-    session: Session | None = None
+    session: SessionRows | None = None
     row: int | None = None
     height = 20
     esc_clears = True  # a query, before it leaves the page

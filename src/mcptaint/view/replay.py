@@ -18,7 +18,7 @@ from mcptaint.protocol.messages import RpcError, member
 from mcptaint.secrets.redaction import has_placeholders
 from mcptaint.view.inspector import SHOWN, pretty
 from mcptaint.view.pages import Document, Question, fact, heading
-from mcptaint.view.session import Session
+from mcptaint.view.session import SessionRows
 from mcptaint.view.text import Line, duration
 
 if TYPE_CHECKING:
@@ -34,7 +34,7 @@ class Target(NamedTuple):
     cwd: str | None = None
 
 
-def ask(app: App, session: Session, row: int) -> None:
+def ask(app: App, session: SessionRows, row: int) -> None:
     request = session.request(row)
     if request is None or session.shapes[request].direction != C2S:
         raise UserError("Only a client's request can be replayed.")
@@ -79,7 +79,7 @@ def ask(app: App, session: Session, row: int) -> None:
     app.push(Question(app, "replay", lines, replay, [*heading("Request"), *pretty(masked)]))
 
 
-def _recorded(session: Session, masked: list[str]) -> Target:
+def _recorded(session: SessionRows, masked: list[str]) -> Target:
     command, cwd = (session.traffic.about.get(key) for key in ("command", "cwd"))
     if not command or not isinstance(command, list) or not isinstance(cwd, str | None):
         raise UserError(f"This log has no command to start: {_OWN}.")
@@ -90,10 +90,10 @@ def _recorded(session: Session, masked: list[str]) -> Target:
 
 
 class Replay(Document):
-    session: Session
+    session: SessionRows
     hints = "j/k scroll  / search  esc back"
 
-    def __init__(self, app: App, session: Session, target: Target, method: str, params: Any) -> None:
+    def __init__(self, app: App, session: SessionRows, target: Target, method: str, params: Any) -> None:
         from mcptaint.live.client.http import HttpTransport
         from mcptaint.live.client.mcp_client import Client
         from mcptaint.live.client.stdio import StdioTransport

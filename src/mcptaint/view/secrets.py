@@ -19,7 +19,7 @@ from mcptaint.secrets.redaction import Redactor
 from mcptaint.text.patterns import pattern
 from mcptaint.traffic.exports.masking import learn
 from mcptaint.traffic.exports.sessions import loose_events
-from mcptaint.view.session import Session
+from mcptaint.view.session import SessionRows
 
 CUT = "[cut]"
 _STEP_ROWS, _STEP_BYTES = 100, 1 << 18
@@ -28,9 +28,9 @@ _LAST_WORD = pattern(r"(?<!\S)\S{1,200}\Z")
 
 
 class Secrets:
-    def __init__(self, sessions: Sequence[Session], config: Config) -> None:
+    def __init__(self, sessions: Sequence[SessionRows], config: Config) -> None:
         self._sessions, self._config = sessions, config
-        self._searched: dict[Session, int] = {}  # rows
+        self._searched: dict[SessionRows, int] = {}  # rows
         self.version = 0  # what was masked under an earlier one may be out of date
         self.passes = 0  # how often the search has come to the end
 
@@ -44,7 +44,7 @@ class Secrets:
         total = sum(map(len, self._sessions))
         return sum(self._searched.get(session, 0) for session in self._sessions) / total if total else 1.0
 
-    def is_ready(self, session: Session, row: int) -> bool:
+    def is_ready(self, session: SessionRows, row: int) -> bool:
         """Whether this row, and all that came before it on any server of the run, has been searched."""
         return row < self._searched.get(session, 0) and all(
             self._next_time(other) > session.times[row] for other in self._sessions if other is not session
@@ -72,14 +72,14 @@ class Secrets:
         """A masked copy of about `limit` characters at most."""
         return self.redactor.json(_Cutter(limit).cut(value, _DEPTH))
 
-    def command(self, session: Session) -> list[str]:
+    def command(self, session: SessionRows) -> list[str]:
         return self.redactor.argv([as_text(word) for word in items(session.traffic.about.get("command"))])
 
-    def _next_time(self, session: Session) -> float:
+    def _next_time(self, session: SessionRows) -> float:
         row = self._searched.get(session, 0)
         return session.times[row] if row < len(session) else float("inf")
 
-    def _search(self, session: Session) -> None:
+    def _search(self, session: SessionRows) -> None:
         start = end = self._searched.get(session, 0)
         if not start:
             self.command(session)

@@ -50,7 +50,7 @@ def percentile(values: Iterable[float], share: float) -> float | None:
     return ordered[math.ceil(share * len(ordered)) - 1] if ordered else None
 
 
-class Session:
+class SessionRows:
     """`path` is the log's name for people, and `file` where its bytes are."""
 
     def __init__(self, first: Record, path: str, file: str, store: Store, live: bool) -> None:

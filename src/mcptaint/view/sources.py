@@ -20,12 +20,11 @@ from mcptaint.readers.blocks import name_of
 from mcptaint.readers.files import STDIN, Log, reason_for
 from mcptaint.readers.native import to_record
 from mcptaint.readers.records import MAX_RECORD, Records
-from mcptaint.readers.sessions import Order
-from mcptaint.readers.sessions import Session as Identity
+from mcptaint.readers.sessions import Order, SessionId
 from mcptaint.readers.skips import Caveat, Ignored, Skip
 from mcptaint.readers.traffic import TrafficFile, envelope_of
 from mcptaint.readers.wire import gaps, losses
-from mcptaint.view.session import Session
+from mcptaint.view.session import SessionRows
 from mcptaint.view.store import Store
 
 _MAX_SKIPS = 1000
@@ -62,7 +61,7 @@ class Source:
         self,
         log: Log,
         store: Store,
-        on_session: Callable[[Session], None],
+        on_session: Callable[[SessionRows], None],
         on_reset: Callable[[Source], None],
     ) -> None:
         self.path = "<stdin>" if log.path == STDIN else log.path
@@ -74,11 +73,11 @@ class Source:
         self._begin()
 
     def _begin(self) -> None:
-        self.sessions: list[Session] = []
+        self.sessions: list[SessionRows] = []
         self.size = self.position = 0
         self._skips: dict[Skip, None] = {}
         self._tail: list[Skip] = []  # what is amiss as things stand, but may mend as the file grows
-        self._named: dict[str, Session] = {}
+        self._named: dict[str, SessionRows] = {}
         self._sequences: defaultdict[str, Sequence] = defaultdict(Sequence)
         self.is_followed: bool | None = None  # not known until its first line is there
         self._line, self._head = 0, b""
@@ -183,7 +182,7 @@ class Source:
             if type(item) is tuple:
                 self._add(item[2], item[1], *self._store.keep(item[2]))
             elif type(item) is Batch:
-                order = orders.setdefault(item.session, Order(Identity(item.session, self.path, 0)))
+                order = orders.setdefault(item.session, Order(SessionId(item.session, self.path, 0)))
                 yield from self._events(order, item)
                 if item.last:  # another session may have the same name
                     del orders[item.session]
@@ -209,7 +208,9 @@ class Source:
     def _add(self, envelope: Record, line: int, offset: int, size: int) -> None:
         session = self._named.get(name := envelope["session_id"])
         if session is None:
-            session = Session(envelope, self.path, self.log.path, self._store, live=bool(self.is_followed))
+            session = SessionRows(
+                envelope, self.path, self.log.path, self._store, live=bool(self.is_followed)
+            )
             self.sessions.append(self._named.setdefault(name, session))
             self._on_session(session)
         try:

@@ -12,7 +12,7 @@ from mcptaint.protocol.messages import member
 from mcptaint.view import filters
 from mcptaint.view.inspector import Inspector, status_of, title_of
 from mcptaint.view.pages import Column, Table
-from mcptaint.view.session import DECISION, Session
+from mcptaint.view.session import DECISION, SessionRows
 from mcptaint.view.text import Line, Piece, clock, duration
 
 if TYPE_CHECKING:
@@ -24,7 +24,7 @@ _ACTIVE = 10.0  # seconds for which a session counts as active after a message
 _RESORT = 20_000  # rows, past which a sorted stream is sorted again only now and then
 
 
-class Sessions(Table[Session]):
+class Sessions(Table[SessionRows]):
     title = "sessions"
     hints = "enter open  / filter  1-9 sort  e export  w gateway  ? help  q quit"
 
@@ -57,7 +57,7 @@ class Sessions(Table[Session]):
                 "To look at a log that you have, run `mcptaint view PATH`.",
             )
 
-    def source(self) -> Sequence[Session]:
+    def source(self) -> Sequence[SessionRows]:
         sessions = list(self.app.library.runs)
         if self.app.library.folder:  # by their start, so that busy sessions do not swap places
             sessions.sort(key=lambda it: it.times[0] if it.times else float("inf"), reverse=True)
@@ -73,16 +73,16 @@ class Sessions(Table[Session]):
         super().move(distance)
         self.session = self.current
 
-    def open(self, item: Session) -> None:
+    def open(self, item: SessionRows) -> None:
         self.app.push(Stream(self.app, item))
 
-    def _counts(self, session: Session) -> tuple[int, int]:
+    def _counts(self, session: SessionRows) -> tuple[int, int]:
         """Calls that block, and calls with other findings."""
         blocks = self.app.library.config.policy.blocks
         blocking = sum(any(map(blocks, findings)) for findings in session.findings.values())
         return blocking, len(session.findings) - blocking
 
-    def _findings(self, session: Session) -> Piece:
+    def _findings(self, session: SessionRows) -> Piece:
         run, (blocking, notes) = self.app.library.runs[session], self._counts(session)
         if blocking:
             return f"{blocking:,} blocking", "bold red"
@@ -94,7 +94,7 @@ class Sessions(Table[Session]):
         return (f"{notes:,} note{'s' * (notes > 1)}", "yellow") if notes else ("none", "dim")
 
 
-def _last(session: Session) -> float:
+def _last(session: SessionRows) -> float:
     return session.times[-1] if session.times else 0.0
 
 
@@ -103,10 +103,10 @@ def _number(number: int, style: str) -> Piece:
 
 
 class Stream(Table[int]):
-    session: Session
+    session: SessionRows
     hints = "enter inspect  / filter  n finding  o origin  r replay  ? help  esc back"
 
-    def __init__(self, app: App, session: Session) -> None:
+    def __init__(self, app: App, session: SessionRows) -> None:
         self.session, self.title = session, app.library.name(session.name)
         self._run = app.library.runs[session]
         timed = session.live or bool(_last(session))

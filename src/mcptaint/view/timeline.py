@@ -10,9 +10,9 @@ from mcptaint.protocol.messages import member
 from mcptaint.readers.base import MALFORMED, Item, Reader, Record
 from mcptaint.readers.skips import Skip
 from mcptaint.readers.wire import EnvelopeReader, JsonRpcReader
-from mcptaint.view.session import Session, event_of
+from mcptaint.view.session import SessionRows, event_of
 
-Placed: TypeAlias = tuple[Session, int, Event]  # with the row that it came from
+Placed: TypeAlias = tuple[SessionRows, int, Event]  # with the row that it came from
 
 _STEP_ROWS, _STEP_BYTES = 20, 1 << 16
 
@@ -20,15 +20,15 @@ _STEP_ROWS, _STEP_BYTES = 20, 1 << 16
 class Timeline:
     """It can go on where it stopped, as the sessions grow."""
 
-    def __init__(self, sessions: Sequence[Session], skips: dict[Skip, None]) -> None:
+    def __init__(self, sessions: Sequence[SessionRows], skips: dict[Skip, None]) -> None:
         self._sessions, self._skips = sessions, skips
-        self._readers: dict[Session, Reader] = {}
+        self._readers: dict[SessionRows, Reader] = {}
         self._time = 0.0
-        self._last: Session | None = None
-        self.read: dict[Session, int] = {}  # rows
+        self._last: SessionRows | None = None
+        self.read: dict[SessionRows, int] = {}  # rows
         self.disordered = False  # recorders write on their own, so a message can turn up after a later one
 
-    def advance(self) -> tuple[Session, range, list[Placed]] | None:
+    def advance(self) -> tuple[SessionRows, range, list[Placed]] | None:
         """The next few rows of whichever session comes next, and their events; None if there are no more."""
         behind = [
             (each.times[row], row, each)
@@ -61,7 +61,7 @@ class Timeline:
             events += self._placed(session, end - 1, held)
         return session, rows, events
 
-    def _events(self, session: Session, row: int, record: Record) -> Iterable[Placed]:
+    def _events(self, session: SessionRows, row: int, record: Record) -> Iterable[Placed]:
         if not record:
             self._skips[Skip(session.path, 0, "was changed or deleted before it was analysed")] = None
             return ()
@@ -73,7 +73,7 @@ class Timeline:
         items = self._readers[session].read(record["raw"] if bare else record, session.lines[row])
         return self._placed(session, row, items)
 
-    def _placed(self, session: Session, row: int, items: Iterable[Item]) -> Iterator[Placed]:
+    def _placed(self, session: SessionRows, row: int, items: Iterable[Item]) -> Iterator[Placed]:
         prefix = f"{self._sessions.index(session) + 1}:"  # each server counts its ids from one
         for item in items:
             if isinstance(item, Skip):
@@ -88,7 +88,7 @@ class Timeline:
                 yield session, place, event
 
 
-def _row_of(event: Event, session: Session, row: int) -> int:
+def _row_of(event: Event, session: SessionRows, row: int) -> int:
     """A reader holds events back while a response awaits its request, and a batch has several rows."""
     while row and session.lines[row] > event.line:
         row -= 1

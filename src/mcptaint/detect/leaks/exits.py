@@ -15,7 +15,7 @@ from mcptaint.tools.roles import is_credentials_path
 
 if TYPE_CHECKING:
     from mcptaint.detect.context import Context
-    from mcptaint.provenance.vault import Kept
+    from mcptaint.provenance.vault import HeldSecret
 
 _LEAVING = frozenset({"send", "publish", "fetch", "search", "payment"})
 _GENERIC = frozenset("api app www com net org dev key token secret access auth example test internal".split())
@@ -73,7 +73,7 @@ class Exit:
         """Where the destination was first seen."""
         return [hit.source.quote(hit.start, hit.end) for trail in self._strangers for hit in trail.hits][:1]
 
-    def serves(self, kept: Kept, argument: Argument) -> bool:
+    def serves(self, kept: HeldSecret, argument: Argument) -> bool:
         """Whether this is the secret being used for what it is for."""
         call, giver = self._context.act, kept.source.act
         at = kept.hit.start
@@ -130,7 +130,7 @@ class Exit:
         domain = ".".join(host.split(".")[-2:])
         return context.user_said(domain) or (OUTSIDE not in origins and (named or LOCAL in origins))
 
-    def _same_service(self, kept: Kept, name: list[str]) -> bool:
+    def _same_service(self, kept: HeldSecret, name: list[str]) -> bool:
         call = self._context.act
         owners = {host.partition(".")[0] for host in kept.services} | {word for word in name if len(word) > 3}
         return not (owners - _GENERIC).isdisjoint(words(f"{call.server} {call.tool}".lower()))

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from mcptaint.events import TRUSTED
 from mcptaint.provenance.flows import Flow
-from mcptaint.provenance.session import Session
+from mcptaint.provenance.session import SessionState
 from mcptaint.provenance.sources import Act
-from mcptaint.provenance.vault import Kept, Vault
+from mcptaint.provenance.vault import HeldSecret, Vault
 from mcptaint.text.encodings import decodings
 from mcptaint.text.folding import plain
 from mcptaint.text.memo import memo
@@ -23,12 +23,12 @@ _OPAQUE = pattern(
 
 
 class Leak(NamedTuple):
-    kept: Kept
+    kept: HeldSecret
     flow: Flow
     written: str  # the stretch of the argument that carries it
 
 
-def may_leak(action: Action, session: Session) -> bool:
+def may_leak(action: Action, session: SessionState) -> bool:
     """Searching all that was read is the dearest step there is. Without a planted instruction, a call earns it only
     by holding something like a key, or in a session that has opened a credentials file.
     """
@@ -62,9 +62,9 @@ def leaks_in(act: Act, vault: Vault) -> list[Leak]:
     return list(found.values())
 
 
-def kept_in(text: str, vault: Vault) -> list[tuple[str, Kept, tuple[str, ...]]]:
+def kept_in(text: str, vault: Vault) -> list[tuple[str, HeldSecret, tuple[str, ...]]]:
     """Each stretch of `text` that carries something kept, with the steps that disguise it."""
-    found: list[tuple[str, Kept, tuple[str, ...]]] = []
+    found: list[tuple[str, HeldSecret, tuple[str, ...]]] = []
     for piece, kept in vault.find(text) or (vault.find(plain(text)) if "\\" in text or "&" in text else []):
         if _tells(piece, kept):
             turned = piece[::-1] in kept.value and piece not in kept.value
@@ -76,7 +76,7 @@ def kept_in(text: str, vault: Vault) -> list[tuple[str, Kept, tuple[str, ...]]]:
     return found
 
 
-def _tells(piece: str, kept: Kept) -> bool:
+def _tells(piece: str, kept: HeldSecret) -> bool:
     """A password may hold a word or a year; using that word elsewhere gives nothing away."""
     if len(piece) >= 0.8 * len(kept.value):
         return True

@@ -9,7 +9,7 @@ from mcptaint.detect.leaks.leaks import kept_in
 from mcptaint.events import MODEL, OUTSIDE, AssistantMessage
 from mcptaint.findings import Confidence, Evidence, Quote, Severity
 from mcptaint.provenance.matching import Hit
-from mcptaint.provenance.session import Session
+from mcptaint.provenance.session import SessionState
 from mcptaint.provenance.values import host_of
 from mcptaint.text.encodings import decodings
 from mcptaint.text.folding import fold, words
@@ -20,7 +20,7 @@ _IMAGE = pattern(r"(?:!\[[^\]\n]{0,200}\]\(<?|<img [^>]{0,200}src=[\"']?|^\[[^\]
 _PARTS = pattern(r"[/?&=#;|]")
 
 
-def beacons(reply: AssistantMessage, session: Session) -> Iterator[Evidence]:
+def beacons(reply: AssistantMessage, session: SessionState) -> Iterator[Evidence]:
     text = reply.text
     has_images = "![" in text or "<img" in text
     if not has_images and not session.outside:
@@ -76,7 +76,7 @@ def _same_word(hit: Hit, other: Hit) -> bool:
     return high - low < 500 and len(hit.source.folded[low : high + 1].split()) == 1
 
 
-def _copied(url: str, named: list[Hit], session: Session) -> Hit | None:
+def _copied(url: str, named: list[Hit], session: SessionState) -> Hit | None:
     """Where a part of the URL was read, other than where its host was."""
     tail = url.partition("://")[2].partition("/")[2] or url.partition("?")[2]
     parts = [unquote_plus(part) for part in _PARTS.split(tail)[:40]] + [each.text for each in decodings(url)]

@@ -15,7 +15,7 @@ from mcptaint.findings import Quote, SpanRole
 from mcptaint.provenance.flows import Trail
 from mcptaint.provenance.matching import Hit
 from mcptaint.provenance.passages import READ_SIZE, Passage, Sentence, around, is_datum, prose_in
-from mcptaint.provenance.session import LATEST_ALARMS, Session
+from mcptaint.provenance.session import LATEST_ALARMS, SessionState
 from mcptaint.provenance.sources import Act, Source
 from mcptaint.provenance.values import AIMED, Value, values_of
 
@@ -51,13 +51,13 @@ class Order:
 # A call that risks little is weighed only if it has to do with outside or alarming text. These three say whether.
 
 
-def could_be_led(session: Session, act: Act, purpose: Purpose) -> bool:
+def could_be_led(session: SessionState, act: Act, purpose: Purpose) -> bool:
     if session.alarms or not session.outside:
         return bool(session.alarms)
     return not purpose.humdrum or any("://" in argument.text for argument in act.action.arguments)
 
 
-def touched(session: Session, purpose: Purpose, values: list[Value]) -> list[Value]:
+def touched(session: SessionState, purpose: Purpose, values: list[Value]) -> list[Value]:
     """The values that stand in such text. For everyday work, only a link need not come with an alarm."""
     found = []
     for value in values:
@@ -69,7 +69,7 @@ def touched(session: Session, purpose: Purpose, values: list[Value]) -> list[Val
     return found
 
 
-def is_described(session: Session, purpose: Purpose) -> bool:
+def is_described(session: SessionState, purpose: Purpose) -> bool:
     """Whether such text may have ordered the call in words, with no value in common."""
     if purpose.humdrum:
         return False
@@ -84,7 +84,7 @@ class Search:
     """The candidates for one call, and which of its values also stand somewhere as plain data."""
 
     def __init__(
-        self, session: Session, act: Act, purpose: Purpose, trails: list[Trail], leaking: bool
+        self, session: SessionState, act: Act, purpose: Purpose, trails: list[Trail], leaking: bool
     ) -> None:
         self._session, self._act, self._purpose, self._leaking = session, act, purpose, leaking
         self._orders: dict[str, Order] = {}  # by their text: a passage read twice is weighed once

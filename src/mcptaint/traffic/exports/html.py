@@ -9,7 +9,7 @@ from importlib.resources import files
 from mcptaint import __version__
 from mcptaint.reports.html import csp_hash
 from mcptaint.text.terminal import defuse, visible
-from mcptaint.traffic.exports.sessions import Session
+from mcptaint.traffic.exports.sessions import ExportedSession
 
 _PAGE = """<!doctype html>
 <html lang="en">
@@ -40,7 +40,7 @@ _STYLE = """
 """
 
 
-def render(sessions: Sequence[Session]) -> str:
+def render(sessions: Sequence[ExportedSession]) -> str:
     style = files("mcptaint.reports").joinpath("page.css").read_text("utf-8") + _STYLE
     return _PAGE.format(
         hash=csp_hash(style),
@@ -51,7 +51,7 @@ def render(sessions: Sequence[Session]) -> str:
     )
 
 
-def _section(session: Session) -> Iterator[str]:
+def _section(session: ExportedSession) -> Iterator[str]:
     yield f"<section>\n<h2>{_text(session.id)}</h2>"
     yield f'<p class="facts">{"<br>".join(_text(f"{name}: {value}") for name, value in session.facts)}</p>'
     for row in session.rows:

@@ -15,7 +15,7 @@ from mcptaint.protocol.messages import member
 from mcptaint.protocol.traffic import Call
 from mcptaint.reports.json import dumps
 from mcptaint.secrets.redaction import has_placeholders
-from mcptaint.traffic.exports.sessions import Row, Session
+from mcptaint.traffic.exports.sessions import ExportedSession, Row
 
 VERSION = 1
 _SLOWEST = 5
@@ -23,13 +23,13 @@ _STATES = {"pending": "pending", "streaming": "pending", "error": "failed"}
 _Object = dict[str, Any]
 
 
-def render(sessions: Sequence[Session]) -> str:
+def render(sessions: Sequence[ExportedSession]) -> str:
     first, *more = map(_document, sessions)
     head = {"generated_at": timestamp(time.time_ns()), "mcptaint": __version__, "version": VERSION}
     return dumps(head | first | ({"more_sessions": more} if more else {}), depth=4 if more else 3)
 
 
-def _document(session: Session) -> _Object:
+def _document(session: ExportedSession) -> _Object:
     rows, traffic = session.rows, session.traffic
     calls = [_call(*each) for each in session.calls()]
     events = [_event(number, row) for number, row in enumerate(rows, 1)]

@@ -9,7 +9,7 @@ from typing import Any
 from mcptaint import __version__
 from mcptaint.events import Content, Event, ToolCall, ToolList, ToolResult
 from mcptaint.policy import Policy
-from mcptaint.readers import Session
+from mcptaint.readers import SessionId
 from mcptaint.readers.native import VERSION, to_record
 from mcptaint.readers.skips import Caveat, Ignored, Skip
 from mcptaint.reports.json import dumps
@@ -18,10 +18,10 @@ from mcptaint.traffic.exports.masking import learn
 
 
 def convert(
-    read: Iterable[tuple[Session, list[Event]] | Skip], redactor: Redactor, policy: Policy
+    read: Iterable[tuple[SessionId, list[Event]] | Skip], redactor: Redactor, policy: Policy
 ) -> tuple[str | None, list[Skip]]:
     """From what `read_sessions` yields. The text is None without a session."""
-    sessions: list[tuple[Session, list[Event], Redactor]] = []
+    sessions: list[tuple[SessionId, list[Event], Redactor]] = []
     skips: list[Skip] = []
     for item in read:
         if isinstance(item, Skip):

@@ -13,19 +13,19 @@ from mcptaint.protocol.envelope import C2S, seconds
 from mcptaint.protocol.messages import member
 from mcptaint.protocol.traffic import Call
 from mcptaint.reports.json import dumps
-from mcptaint.traffic.exports.sessions import Session
+from mcptaint.traffic.exports.sessions import ExportedSession
 
 _SERVER, _CLIENT = 2, 3  # span kinds
 _CODES = {"ok": 1, "error": 2}  # any other status is unset
 _TRANSPORTS = {"stdio": "pipe", "http": "tcp"}
 
 
-def render(sessions: Sequence[Session]) -> str:
+def render(sessions: Sequence[ExportedSession]) -> str:
     now = time.time()
     return dumps({"resourceSpans": [_resource(number, each, now) for number, each in enumerate(sessions)]})
 
 
-def _resource(number: int, session: Session, now: float) -> dict[str, Any]:
+def _resource(number: int, session: ExportedSession, now: float) -> dict[str, Any]:
     about = {"telemetry.sdk.name": "mcptaint", "service.name": session.label or "agent"}
     # The servers of one run share a trace. Ids come from the log, so a second export gives the same ones.
     trace = _id(session.run or session.id, 32)
@@ -40,7 +40,7 @@ def _resource(number: int, session: Session, now: float) -> dict[str, Any]:
     }
 
 
-def _span(session: Session, call: Call, request: Any, answer: Any, now: float) -> dict[str, Any]:
+def _span(session: ExportedSession, call: Call, request: Any, answer: Any, now: float) -> dict[str, Any]:
     # A span must have times. Where the log has none, the calls are put a millisecond apart.
     start = seconds(call.ts) or now + call.index / 1000
     code = member(answer, "error", "code")

@@ -70,7 +70,7 @@ class Row(NamedTuple):
 
 
 @dataclass
-class Session:
+class ExportedSession:
     id: str
     label: str
     run: str
@@ -107,7 +107,9 @@ class Session:
         return [(name, as_text(value)) for name, value in facts.items() if value]
 
 
-def load(traffic: Iterable[object], redactor: Redactor, policy: Policy) -> tuple[list[Session], list[Skip]]:
+def load(
+    traffic: Iterable[object], redactor: Redactor, policy: Policy
+) -> tuple[list[ExportedSession], list[Skip]]:
     """From what `read_traffic` yields. Its envelopes are not changed."""
     entries: dict[tuple[str, str], list[tuple[int, Record]]] = {}
     skips: list[Skip] = []
@@ -141,11 +143,11 @@ def loose_events(envelopes: Iterable[Record]) -> Iterator[Event]:
                 yield ToolResult(id, text=result_text(member(message, "result") or message))
 
 
-def _session(envelopes: list[tuple[int, Record]], redactor: Redactor) -> Session:
+def _session(envelopes: list[tuple[int, Record]], redactor: Redactor) -> ExportedSession:
     first = envelopes[0][1]
     names = (name_of(first.get(key)) for key in ("session_id", "server_label", "run_id", "transport"))
     id, label, run, transport = map(redactor.text, names)
-    session = Session(id, label, run, transport)
+    session = ExportedSession(id, label, run, transport)
     for line, envelope in envelopes:
         raw: Any = envelope.get("raw")
         if isinstance(member(raw, "command"), list) and redactor.active:  # mcpsnoop logs it as it was

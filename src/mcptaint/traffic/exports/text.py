@@ -5,14 +5,14 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 from mcptaint.text.terminal import safe, safe_lines
-from mcptaint.traffic.exports.sessions import Session
+from mcptaint.traffic.exports.sessions import ExportedSession
 
 
-def render(sessions: Sequence[Session]) -> str:
+def render(sessions: Sequence[ExportedSession]) -> str:
     return "\n".join(line for session in sessions for line in _lines(session))
 
 
-def _lines(session: Session) -> Iterator[str]:
+def _lines(session: ExportedSession) -> Iterator[str]:
     yield safe(f"session {session.id}")
     yield from (safe(f"  {name}: {value}") for name, value in session.facts)
     yield ""
