@@ -23,7 +23,7 @@ from mcptaint.scanning.tasks import Job, Outcome, Task, run_tasks
 
 _START = (
     "import pickle, sys; sys.path[:] = pickle.load(sys.stdin.buffer); "
-    "from mcptaint.workers import main; main()"
+    "from mcptaint.scanning.pool import main; main()"
 )
 
 
