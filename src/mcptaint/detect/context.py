@@ -23,7 +23,8 @@ _WORTH_A_NOTE = 0.6
 
 
 class Context:
-    def __init__(self, session: SessionState, act: Act | None) -> None:
+    def __init__(self, session: SessionState, act: Act | None, rules: frozenset[str] = frozenset()) -> None:
+        self.rules = rules  # the ids of those that run
         self.session, self._act = session, act
         if act:  # these hide the two properties below
             self.act, self.action = act, act.action
