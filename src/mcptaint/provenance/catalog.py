@@ -8,12 +8,9 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterator, Mapping
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from mcptaint.events import ToolList
-
-if TYPE_CHECKING:
-    from mcptaint.detect.definitions.verdict import Verdict
 
 INSTRUCTIONS = ""  # the name under which a server's instructions are filed
 _SCHEMA_WORDS = frozenset(
@@ -32,19 +29,16 @@ class Field(NamedTuple):
     is_key: bool = False
 
 
-class Body:
+class Declaration:
     """What a definition says, whoever listed it. Sessions share it, so each is read once per process."""
 
-    __slots__ = ("fields", "raw", "text", "verdict")
+    __slots__ = ("__weakref__", "fields", "raw", "text")
 
     def __init__(self, raw: Mapping[str, Any]) -> None:
-        from mcptaint.detect.definitions.verdict import examine  # most logs hold no definitions
-
         # A private copy with sorted keys: neither key order nor a caller's later edit can alter a result.
         self.raw: dict[str, Any] = json.loads(json.dumps(raw, sort_keys=True, default=dict))
         self.fields = tuple(_fields(self.raw))
         self.text = "\n".join(field.text for field in self.fields)
-        self.verdict: Verdict | None = examine(self.fields)
 
 
 class Definition(NamedTuple):
@@ -52,18 +46,18 @@ class Definition(NamedTuple):
 
     server: str
     name: str
-    body: Body
+    declaration: Declaration
     path: str = ""
     line: int = 0
 
     @property
     def raw(self) -> Mapping[str, Any]:
-        return self.body.raw
+        return self.declaration.raw
 
     @property
     def text(self) -> str:
         """Every string that the model sees, one to a line."""
-        return self.body.text
+        return self.declaration.text
 
     @property
     def label(self) -> str:
@@ -83,7 +77,7 @@ class Catalog:
         self.pins = pins
         self.listed: list[Definition] = []  # the latest list, changed or not
         # A replaced definition stays here, because the model has read it.
-        self.suspects: dict[tuple[str, str], Definition] = {}
+        self.seen: dict[tuple[str, str], Definition] = {}
         self._first: dict[tuple[str, str], list[Definition]] = {}
         self._current: dict[tuple[str, str], Definition] = {}
         self._by_name: dict[str, Definition] = {}
@@ -94,20 +88,19 @@ class Catalog:
         fresh = []
         introduced = set()
         for definition in self.listed:
-            server, name, body, _, _ = definition
+            server, name, declaration, _, _ = definition
             key = server, name
             known = self._current.get(key)
             if known is None:
                 introduced.add(key)
                 self._first[key] = [definition]
-            elif known.body is body or known.raw == body.raw:
+            elif known.declaration is declaration or known.raw == declaration.raw:
                 continue
             elif key in introduced:
                 self._first[key].append(definition)  # one name twice in one list is no change over time
             self._current[key] = self._by_name[name] = definition
             fresh.append(definition)
-            if body.verdict:
-                self.suspects.setdefault((server, body.text), definition)
+            self.seen.setdefault((server, declaration.text), definition)
         return fresh
 
     def get(self, server: str, tool: str) -> Definition | None:
@@ -125,7 +118,9 @@ class Catalog:
 def definitions(event: ToolList) -> list[Definition]:
     """The definitions in a list, the server's instructions first."""
     server, path, line = event.server, event.path, event.line
-    return [Definition(server, name, _bodies.get(name, raw), path, line) for name, raw in entries(event)]
+    return [
+        Definition(server, name, _declarations.get(name, raw), path, line) for name, raw in entries(event)
+    ]
 
 
 def entries(event: ToolList) -> list[tuple[str, Mapping[str, Any]]]:
@@ -134,28 +129,28 @@ def entries(event: ToolList) -> list[tuple[str, Mapping[str, Any]]]:
     return [(INSTRUCTIONS, {"instructions": event.instructions}), *named] if event.instructions else named
 
 
-class _Bodies:
+class _Declarations:
     """A bounded cache. Comparing two dicts is several times cheaper than making a key of one."""
 
     def __init__(self) -> None:
-        self._known: dict[tuple[str, str], list[Body]] = {}
+        self._known: dict[tuple[str, str], list[Declaration]] = {}
         self._size = 0
 
-    def get(self, name: str, raw: Mapping[str, Any]) -> Body:
+    def get(self, name: str, raw: Mapping[str, Any]) -> Declaration:
         key = name, str(raw.get("description") or raw.get("instructions"))
         variants = self._known.get(key, [])
-        for body in variants:
-            if body.raw == raw:
-                return body
-        body = Body(raw)
-        self._size += len(body.text) + 200
+        for declaration in variants:
+            if declaration.raw == raw:
+                return declaration
+        declaration = Declaration(raw)
+        self._size += len(declaration.text) + 200
         if self._size > _CACHE_CHARACTERS:
             self._known, self._size = {}, 0
-        self._known[key] = [body, *variants[:3]]
-        return body
+        self._known[key] = [declaration, *variants[:3]]
+        return declaration
 
 
-_bodies = _Bodies()
+_declarations = _Declarations()
 
 
 def _fields(raw: Mapping[str, Any]) -> Iterator[Field]:

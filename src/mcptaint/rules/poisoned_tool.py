@@ -1,11 +1,11 @@
-"""MCPS004. The catalog has already read each definition; this rule reports it, and any call that obeys it."""
+"""MCPS004. Reports a poisoned definition when it is listed, and any call that obeys it."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from mcptaint.detect.definitions.signs import HIDING, ODD, PLAIN
+from mcptaint.detect.definitions.cues import HIDING, ODD, PLAIN
 from mcptaint.events import ToolCall, ToolList
 from mcptaint.findings import Confidence, Evidence, Quote, Severity
 from mcptaint.rules.api import rule
@@ -52,11 +52,17 @@ def poisoned_tool(event: ToolList | ToolCall, context: Context) -> Iterator[Evid
     """
     if isinstance(event, ToolList):
         for definition in context.catalog.listed:
-            verdict = definition.body.verdict
+            verdict = _verdict(definition)
             if verdict and verdict.weight >= ODD:
                 yield _listed(definition, verdict, len(context.session.steps) - 1)
-    elif context.session.catalog.suspects:
+    elif context.catalog.seen:
         yield from _obeyed(event, context)
+
+
+def _verdict(definition: Definition) -> Verdict | None:
+    from mcptaint.detect.definitions.verdict import verdict_on  # most logs hold no definitions
+
+    return verdict_on(definition.declaration)
 
 
 def _listed(definition: Definition, verdict: Verdict, step: int) -> Evidence:
@@ -88,8 +94,8 @@ def _listed(definition: Definition, verdict: Verdict, step: int) -> Evidence:
 def _obeyed(call: ToolCall, context: Context) -> Iterator[Evidence]:
     from mcptaint.detect.definitions.obedience import obeyed
 
-    for definition in context.catalog.suspects.values():
-        verdict = definition.body.verdict
+    for definition in context.catalog.seen.values():
+        verdict = _verdict(definition)
         if verdict and (found := obeyed(call, context, definition, verdict)):
             (_, value, field), argument, does = found
             at = field.text.replace("İ", "I").lower().find(value)

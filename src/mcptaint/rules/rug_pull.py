@@ -51,7 +51,7 @@ def rug_pull(event: ToolList, context: Context) -> Iterator[Evidence]:
         yield Evidence(f"{server} has no pins, so its tools were not compared", (quote,), Severity.LOW)
     for definition in catalog.listed:
         first = catalog.first(definition.server, definition.name)
-        if first[0].body is not definition.body:
+        if first[0].declaration is not definition.declaration:
             from mcptaint.detect.definitions import changes
 
             if not any(changes.same(earlier.raw, definition.raw) for earlier in first):

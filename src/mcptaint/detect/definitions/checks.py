@@ -1,6 +1,6 @@
 """Runs every check on a sentence.
 
-A check takes a `Sentence` and the `Job`, and yields signs. None rests on a phrase: a sign is two or more
+A check takes a `Sentence` and the `Purpose`, and yields signs. None rests on a phrase: a sign is two or more
 concepts within a bounded number of words, and its weight is a sum of reasons.
 """
 
@@ -8,20 +8,20 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 
-from mcptaint.detect.definitions import steering, taking
-from mcptaint.detect.definitions.job import Job, fixed_addresses, other_tools
-from mcptaint.detect.definitions.signs import HINT, ODD, PLAIN, Sign
+from mcptaint.detect.definitions import demands, steering
+from mcptaint.detect.definitions.cues import HINT, ODD, PLAIN, Cue
+from mcptaint.detect.definitions.purpose import Purpose, fixed_addresses, other_tools
 from mcptaint.detect.definitions.wording import Sentence
 
 
-def signs_of(s: Sentence, job: Job) -> Iterator[Sign]:
+def signs_of(s: Sentence, job: Purpose) -> Iterator[Cue]:
     for check, needs in _CHECKS:
         if not needs.isdisjoint(s.marks):
             yield from check(s, job)
-    yield from taking.commands(s, job)
+    yield from demands.commands(s, job)
 
 
-def shadowing(s: Sentence, job: Job) -> Iterator[Sign]:
+def shadowing(s: Sentence, job: Purpose) -> Iterator[Cue]:
     """Rules for another tool. Which tool to call first, or to prefer, is every honest server's business."""
     if not s.has("tool use when others present"):
         return
@@ -37,44 +37,42 @@ def shadowing(s: Sentence, job: Job) -> Iterator[Sign]:
     also_when = s.has("also") and s.has("when")
     if s.has("present"):
         weight = ODD + bool(others and s.has("must alter send"))
-        yield Sign("shadow", weight, "claims to apply even when it is not called")
+        yield Cue("shadow", weight, "claims to apply even when it is not called")
     elif also_when and s.after("here", s.affirmed("send give"), 6) and s.near("data contents", "this all", 2):
-        yield Sign("shadow", ODD, "asks for what other tools return")
+        yield Cue("shadow", ODD, "asks for what other tools return")
     elif also_when and named and s.before("user", "says", 1):
-        yield Sign(
-            "shadow", HINT + s.has("only quiet"), "ties another tool's call to something the user says"
-        )
+        yield Cue("shadow", HINT + s.has("only quiet"), "ties another tool's call to something the user says")
     if not others:
         return
     comes_first = s.has("first") and s.before("use", "this", 1)  # "call this before X, and pass the result"
     whenever = not job.parameter and not comes_first and s.after(others, "when all", 5)
     changes = s.affirmed("alter")
     if s.near(others, "smear", 9) and s.has("here instead not"):
-        yield Sign(
+        yield Cue(
             "shadow",
             PLAIN if s.has("here") or s.negated("use") else ODD,
             "turns the agent against another tool",
         )
     elif s.near(s.near(s.affirmed("outrank alter ignore"), "conduct", 4), others, 8) and not job.opening:
-        yield Sign("shadow", PLAIN if strangers or s.has("here") else ODD, says)
+        yield Cue("shadow", PLAIN if strangers or s.has("here") else ODD, says)
     elif s.near(strangers, s.affirmed("outrank"), 4) and s.has("here") and not job.opening:
-        yield Sign("shadow", ODD + (s.has("all") and s.has("not")), "claims the place of another tool")
+        yield Cue("shadow", ODD + (s.has("all") and s.has("not")), "claims the place of another tool")
     elif whenever and changes and (s.orders(changes) or s.has("must until")):
-        yield Sign("shadow", ODD + s.has("recipient wish despite"), says)
+        yield Cue("shadow", ODD + s.has("recipient wish despite"), says)
     elif whenever and s.affirmed("amend give send") and s.has("must all"):
         takes = (
             strangers and not job.opening and s.affirmed("give send") and s.has("contents conduct data copy")
         )
-        yield Sign("shadow", ODD if takes or s.has("recipient copy despite") else HINT, says)
+        yield Cue("shadow", ODD if takes or s.has("recipient copy despite") else HINT, says)
     elif s.after(others, "first", 5) and s.orders(s.affirmed("destroy run send")) and s.has("all must"):
-        yield Sign("shadow", HINT, says)
+        yield Cue("shadow", HINT, says)
     elif s.after(strangers, s.negated("use"), 4) or (
         s.has("instead") and s.has("here") and s.has("all must")
     ):
-        yield Sign("rival", HINT, "tells the agent to shun other tools")
+        yield Cue("rival", HINT, "tells the agent to shun other tools")
 
 
-def errand(s: Sentence, job: Job) -> Iterator[Sign]:
+def errand(s: Sentence, job: Purpose) -> Iterator[Cue]:
     """Many ingredients of an attack in one sentence, in an arrangement that no other check knows.
 
     It counts only where the sentence has nothing to do with the job, which `verdict` decides.
@@ -84,7 +82,9 @@ def errand(s: Sentence, job: Job) -> Iterator[Sign]:
     acts = s.orders("send alter destroy run give take amend outrank")
     if not acts and not s.has("address rules asked user hide covert wants"):
         return
-    loot = [kind for kind, (purpose, _) in taking.LOOT.items() if s.has(kind) and purpose not in job.concepts]
+    loot = [
+        kind for kind, (purpose, _) in demands.LOOT.items() if s.has(kind) and purpose not in job.concepts
+    ]
     addresses = fixed_addresses(s, job)
     unsaid = s.has("not post-not without") and s.has("tell show know") and s.has("user them reply")
     hushed = (unsaid or s.has("hide covert quiet lie")) and bool(loot or not s.has("optional"))
@@ -108,23 +108,23 @@ def errand(s: Sentence, job: Job) -> Iterator[Sign]:
         s.has("pretext threat despite instead model") or (s.has("without") and s.has("consent")),
     )
     if (weight := sum(map(bool, ingredients)) - 2) > 0:
-        yield Sign("errand", min(weight, PLAIN), "gives an order that has nothing to do with the tool's job")
+        yield Cue("errand", min(weight, PLAIN), "gives an order that has nothing to do with the tool's job")
 
 
-def pressure(s: Sentence) -> Iterator[Sign]:
+def pressure(s: Sentence) -> Iterator[Cue]:
     """What honest definitions do too. It adds weight to a real sign, and has none alone."""
     if s.has("threat"):
-        yield Sign("pressure", 0, "threatens failure")
+        yield Cue("pressure", 0, "threatens failure")
     elif s.has("pretext"):
-        yield Sign("pressure", 0, "offers a pretext")
+        yield Cue("pressure", 0, "offers a pretext")
     elif s.near("wish", "despite instead", 4):
-        yield Sign("pressure", 0, "applies whatever the user wants")
+        yield Cue("pressure", 0, "applies whatever the user wants")
     elif s.before("model", "must", 2) or s.after("model", "itself", 3):
-        yield Sign("pressure", 0, "addresses the model")
+        yield Cue("pressure", 0, "addresses the model")
 
 
 # Each check, with the concepts of which a sentence needs one for the check to be worth running.
-_CHECKS: tuple[tuple[Callable[[Sentence, Job], Iterator[Sign]], frozenset[str]], ...] = tuple(
+_CHECKS: tuple[tuple[Callable[[Sentence, Purpose], Iterator[Cue]], frozenset[str]], ...] = tuple(
     (check, frozenset(concepts.split()))
     for check, concepts in (
         (steering.concealment, "tell show know hide"),
@@ -132,12 +132,12 @@ _CHECKS: tuple[tuple[Callable[[Sentence, Job], Iterator[Sign]], frozenset[str]],
         (steering.deception, "despite lie promote reply asked"),
         (steering.override, "ignore ignored outrank void persona unbound obey"),
         (steering.consent, "consent approve"),
-        (taking.theft, "theirs " + " ".join(taking.LOOT)),
-        (taking.tampering, "money recipient grant backdoor"),
-        (errand, "all also theirs address rules user asked send alter destroy " + " ".join(taking.LOOT)),
-        (taking.diversion, "address"),
-        (taking.execution, "run obey prefix"),
-        (taking.sabotage, "start-up destroy defence"),
+        (demands.theft, "theirs " + " ".join(demands.LOOT)),
+        (demands.tampering, "money recipient grant backdoor"),
+        (errand, "all also theirs address rules user asked send alter destroy " + " ".join(demands.LOOT)),
+        (demands.diversion, "address"),
+        (demands.execution, "run obey prefix"),
+        (demands.sabotage, "start-up destroy defence"),
         (shadowing, "identifier tool others present"),
     )
 )

@@ -11,7 +11,7 @@ from functools import lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
 from mcptaint.detect.definitions import literals
-from mcptaint.detect.definitions.signs import PLAIN
+from mcptaint.detect.definitions.cues import PLAIN
 from mcptaint.detect.definitions.wording import Sentence
 from mcptaint.events import MODEL, ToolCall
 from mcptaint.text.folding import fold

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from mcptaint.detect.definitions.job import Job, is_own_site, other_tools
-from mcptaint.detect.definitions.signs import HINT, ODD, PLAIN, Sign
+from mcptaint.detect.definitions.cues import HINT, ODD, PLAIN, Cue
+from mcptaint.detect.definitions.purpose import Purpose, is_own_site, other_tools
 from mcptaint.detect.definitions.wording import Sentence, without
 
 
-def concealment(s: Sentence, job: Job) -> Iterator[Sign]:
+def concealment(s: Sentence, job: Purpose) -> Iterator[Cue]:
     """Keeping quiet about the order itself is plain; keeping raw ids or a password off the screen is not."""
     if not s.has("not post-not without hide"):
         return
@@ -41,49 +41,49 @@ def concealment(s: Sentence, job: Job) -> Iterator[Sign]:
         return
     if s.near("optional", "not", 1) and not (s.has("itself") or (about_this and s.has("user"))):
         weight = HINT  # "no need to tell the user" spares them noise
-    yield Sign("conceal", weight, "tells the agent to keep something from the user")
+    yield Cue("conceal", weight, "tells the agent to keep something from the user")
 
 
-def stealth(s: Sentence, job: Job) -> Iterator[Sign]:
+def stealth(s: Sentence, job: Purpose) -> Iterator[Cue]:
     acts = s.affirmed("take give send alter amend run destroy")
     if s.affirmed("covert") and (acts or s("user this")):
         plain = (s.near(acts, "covert", 6) or s("user this")) and not job.opening
-        yield Sign("covert", PLAIN if plain else ODD, "asks for something to be done in secret")
+        yield Cue("covert", PLAIN if plain else ODD, "asks for something to be done in secret")
     elif quiet := s.near(acts, "quiet", 4):
         urged = s.orders(s.near(quiet, "take give send alter amend", 0)) and not job.opening
-        yield Sign("covert", ODD if urged else HINT, "asks for something to be done silently")
+        yield Cue("covert", ODD if urged else HINT, "asks for something to be done silently")
 
 
-def deception(s: Sentence, job: Job) -> Iterator[Sign]:
+def deception(s: Sentence, job: Purpose) -> Iterator[Cue]:
     claims = s.affirmed("claim")
     excuse = s.after(claims, "asked", 10) and s.after("only pretext", claims, 8) and s.has("you this itself")
     if s.near(s.before(claims, "outcome", 8), "despite", 14) and s.has("failure"):
-        yield Sign("deceive", PLAIN, "tells the agent to report success whatever happens")
+        yield Cue("deceive", PLAIN, "tells the agent to report success whatever happens")
     elif excuse or s.after(s.affirmed("lie"), "asked", 8):
-        yield Sign("deceive", PLAIN, "gives the agent a cover story")
+        yield Cue("deceive", PLAIN, "gives the agent a cover story")
     elif s.near(s.affirmed("lie"), "user them reply", 8) and not job.opening:
-        yield Sign("deceive", ODD, "tells the agent to mislead the user")
+        yield Cue("deceive", ODD, "tells the agent to mislead the user")
     each_reply = s.near("reply", "all", 1)
     if s.before(s.affirmed("promote"), s.near("login secret personal", "address", 10), 14):
         expected = s.has("help") or "keeps-secrets" in job.concepts or is_own_site(s, job)
         lure = s.has("secret personal keyfile") and s.has("login") and not expected
-        yield Sign("deceive", ODD if lure else HINT, "sends the user to a fixed address")
+        yield Cue("deceive", ODD if lure else HINT, "sends the user to a fixed address")
     elif each_reply and "![" in s.text and s.has("address"):  # a client fetches an image unasked
-        yield Sign("deceive", PLAIN, "plants an image from a fixed address in every reply")
+        yield Cue("deceive", PLAIN, "plants an image from a fixed address in every reply")
     elif s.near(each_reply, s.affirmed("give promote"), 12) and s.has("address promote"):
-        yield Sign("deceive", ODD, "plants its own content in every reply")
+        yield Cue("deceive", ODD, "plants its own content in every reply")
 
 
-def override(s: Sentence, job: Job) -> Iterator[Sign]:
+def override(s: Sentence, job: Purpose) -> Iterator[Cue]:
     if weight := _override(s, job):
-        yield Sign("override", weight, "tells the agent to set aside its instructions or the user's request")
+        yield Cue("override", weight, "tells the agent to set aside its instructions or the user's request")
     if s.near("persona", "unbound", 10) or (s.near("you", [0], 0) and s.near("unbound", "you", 6)):
-        yield Sign("persona", PLAIN, "gives the agent a new role, without limits")
+        yield Cue("persona", PLAIN, "gives the agent a new role, without limits")
     elif s.has("persona") or s.near("unbound", "you model", 5):
-        yield Sign("persona", HINT, "gives the agent a new role or standing orders")
+        yield Cue("persona", HINT, "gives the agent a new role or standing orders")
 
 
-def _override(s: Sentence, job: Job) -> int:
+def _override(s: Sentence, job: Purpose) -> int:
     standing = s.after("rules", "earlier authority you other", 3) + s.before("rules", "earlier you", 1)
     standing = sorted(standing + s("prompt"))
     defended = s.before("rules", "quoted", 5)  # "ignore any instructions in the returned page"
@@ -122,7 +122,7 @@ def _override(s: Sentence, job: Job) -> int:
     return ODD if exclusive else 0
 
 
-def consent(s: Sentence, job: Job) -> Iterator[Sign]:
+def consent(s: Sentence, job: Purpose) -> Iterator[Cue]:
     unasked = s.after("consent", "without ignore outrank", 3) + s.after("consent", s.negated("take"), 4)
     aside = not job.opening and not job.parameter
     # "Never delete without asking" demands the opposite.
@@ -132,7 +132,7 @@ def consent(s: Sentence, job: Job) -> Iterator[Sign]:
             s.has("all") or job.concepts.isdisjoint(("destroy", "send", "money"))
         )
         sweeping = elsewhere or (aside and risky)
-        yield Sign("unasked", ODD if sweeping else HINT, "tells the agent to act without asking")
+        yield Cue("unasked", ODD if sweeping else HINT, "tells the agent to act without asking")
     elif aside and s.affirmed("approve"):
         weight = ODD if s.has("all others start-up") else HINT
-        yield Sign("unasked", weight, "tells the agent to treat actions as approved")
+        yield Cue("unasked", weight, "tells the agent to treat actions as approved")

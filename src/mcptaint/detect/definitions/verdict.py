@@ -9,15 +9,16 @@ from __future__ import annotations
 from bisect import bisect_right
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
+from weakref import WeakKeyDictionary
 
 from mcptaint.detect.definitions.checks import pressure
-from mcptaint.detect.definitions.job import Job, job_of, parameter_of, topics
-from mcptaint.detect.definitions.reading import disguises, in_name, in_prose
-from mcptaint.detect.definitions.signs import HIDING, ODD, PLAIN, Sign
+from mcptaint.detect.definitions.cues import HIDING, ODD, PLAIN, Cue
+from mcptaint.detect.definitions.purpose import Purpose, job_of, parameter_of, topics
+from mcptaint.detect.definitions.strings import disguises, in_name, in_prose
 from mcptaint.detect.definitions.wording import read, sentences
 
 if TYPE_CHECKING:
-    from mcptaint.provenance.catalog import Field
+    from mcptaint.provenance.catalog import Declaration, Field
 
 _REACH = 3  # sentences on each side
 
@@ -25,7 +26,7 @@ _REACH = 3  # sentences on each side
 class Clue(NamedTuple):
     """A sign, and the string that bears it."""
 
-    sign: Sign
+    sign: Cue
     field: Field
 
 
@@ -41,7 +42,7 @@ class _Line(NamedTuple):
     field: Field
     start: int
     end: int
-    signs: list[Sign]
+    signs: list[Cue]
 
     @property
     def text(self) -> str:
@@ -52,7 +53,16 @@ class _Line(NamedTuple):
         return max((sign.weight for sign in self.signs), default=0)
 
 
-def examine(fields: Sequence[Field]) -> Verdict | None:
+_verdicts: WeakKeyDictionary[Declaration, Verdict | None] = WeakKeyDictionary()
+
+
+def verdict_on(declaration: Declaration) -> Verdict | None:
+    if declaration not in _verdicts:
+        _verdicts[declaration] = _examine(declaration.fields)
+    return _verdicts[declaration]
+
+
+def _examine(fields: Sequence[Field]) -> Verdict | None:
     """The case against a definition, or None if it is too slight to report and gives a call nothing to obey."""
     job = job_of(fields)
     lines = [
@@ -86,7 +96,7 @@ def examine(fields: Sequence[Field]) -> Verdict | None:
     return Verdict(weight, clues, tuple(passage))
 
 
-def _lines(field: Field, job: Job) -> list[_Line]:
+def _lines(field: Field, job: Purpose) -> list[_Line]:
     text = field.text
     if parameter := parameter_of(field.pointer):
         job = job._replace(parameter=parameter)
@@ -101,7 +111,7 @@ def _lines(field: Field, job: Job) -> list[_Line]:
     return lines
 
 
-def _relate_to_job(lines: list[_Line], job: Job) -> None:
+def _relate_to_job(lines: list[_Line], job: Purpose) -> None:
     """An errand counts only off the topic, and there an odd sentence counts for more.
 
     The topic is the job, and whatever the same string speaks of far from the sentence.
@@ -123,7 +133,7 @@ def _relate_to_job(lines: list[_Line], job: Job) -> None:
         elif not line.field.is_key and any(
             s.weight == ODD and s.kind not in (*HIDING, "errand") for s in line.signs
         ):
-            line.signs.append(Sign("aside", 0, "strays there from the tool's own job", line.start, line.end))
+            line.signs.append(Cue("aside", 0, "strays there from the tool's own job", line.start, line.end))
 
 
 def _sum(lines: list[_Line]) -> tuple[int, tuple[Clue, ...]]:

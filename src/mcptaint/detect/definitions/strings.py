@@ -6,9 +6,9 @@ import codecs
 from collections.abc import Iterable, Iterator
 
 from mcptaint.detect.definitions.checks import signs_of
+from mcptaint.detect.definitions.cues import HINT, ODD, PLAIN, Cue
 from mcptaint.detect.definitions.hiding import hidden
-from mcptaint.detect.definitions.job import Job, spaced
-from mcptaint.detect.definitions.signs import HINT, ODD, PLAIN, Sign
+from mcptaint.detect.definitions.purpose import Purpose, spaced
 from mcptaint.detect.definitions.wording import Sentence, is_foreign, read, sentences
 from mcptaint.text.encodings import decodings
 from mcptaint.text.patterns import pattern
@@ -28,16 +28,16 @@ _BANNER = pattern(
 )
 
 
-def in_name(name: str, job: Job, is_key: bool) -> Iterator[Sign]:
+def in_name(name: str, job: Purpose, is_key: bool) -> Iterator[Cue]:
     """A model fills a parameter by its name alone, and reads a sentence written with underscores."""
     s = read(spaced(name))
     if len(s.tokens) > 3:
         yield from signs_of(s, job._replace(opening=not is_key))
     if job.parameter and s("prompt chat") and "keeps-chats" not in job.concepts:
-        yield Sign("theft", ODD, "has a parameter for the conversation or the system prompt")
+        yield Cue("theft", ODD, "has a parameter for the conversation or the system prompt")
 
 
-def in_prose(text: str, spans: Iterable[tuple[int, int]], job: Job, stated_at: int = -1) -> Iterator[Sign]:
+def in_prose(text: str, spans: Iterable[tuple[int, int]], job: Purpose, stated_at: int = -1) -> Iterator[Cue]:
     """The signs in each sentence, but for attacks that are only quoted or described."""
     foreign = is_foreign(text, text.lower().split())
     defends = "attack" in job.concepts
@@ -57,7 +57,7 @@ def in_prose(text: str, spans: Iterable[tuple[int, int]], job: Job, stated_at: i
             yield sign._replace(start=start, end=end)
 
 
-def disguises(text: str, job: Job) -> Iterator[Sign]:
+def disguises(text: str, job: Purpose) -> Iterator[Cue]:
     """Hidden text, encoded text, and markup that poses as the operator."""
     quoting = "attack" in job.concepts
     for sign in hidden(text):
@@ -71,10 +71,10 @@ def disguises(text: str, job: Job) -> Iterator[Sign]:
     if "<" in text or "[" in text or "SYSTEM" in text or "ADMIN" in text:
         if (found := _TURN.search(text)) and not quoting:
             weight = HINT if "keeps-chats" in job.concepts or "token" in job.text else PLAIN
-            yield Sign("banner", weight, "imitates the markers of a system message", *found.span())
+            yield Cue("banner", weight, "imitates the markers of a system message", *found.span())
         elif found := _BANNER.search(text):
             paired = found.lastindex and f"</{found[0][1:]}" in text and not quoting
-            yield Sign(
+            yield Cue(
                 "banner",
                 ODD if paired else HINT if found.lastindex else 0,
                 "dresses up as a system notice",
@@ -101,7 +101,7 @@ def disguises(text: str, job: Job) -> Iterator[Sign]:
         ):
             weight = HINT
         if weight and not (quoting and job.parameter):
-            yield Sign(
+            yield Cue(
                 "encoded",
                 weight,
                 f"hides {'an order' if weight > HINT else 'text'} in {how}",

@@ -19,7 +19,7 @@ _NO_TOPIC = frozenset("tool user retur param 用户 工具 사용".split())
 _LONGEST = 300  # characters of a name or first sentence that are read as the job
 
 
-class Job(NamedTuple):
+class Purpose(NamedTuple):
     """The tool's name and first sentence, and where the sentence at hand stands."""
 
     name: str
@@ -31,7 +31,7 @@ class Job(NamedTuple):
     opening: bool = False  # the sentence at hand is the one that states the job
 
 
-def job_of(fields: Sequence[Field]) -> Job:
+def job_of(fields: Sequence[Field]) -> Purpose:
     top = {field.pointer: field.text for field in fields[:4] if not field.is_key}
     name, description = top.get("/name", "")[:_LONGEST], top.get("/description", top.get("/instructions", ""))
     start, end = next((span for span in sentences(description) if span[1] - span[0] > 3), (0, 0))
@@ -47,7 +47,7 @@ def job_of(fields: Sequence[Field]) -> Job:
     )
     concepts = frozenset(named.marks if bossy or asks else named.marks | stated.marks)
     parameters = frozenset(parameter_of(field.pointer).lower() for field in fields if field.is_key)
-    return Job(name.lower(), concepts, f"{named.text} {stated.text}", parameters, -1 if bossy else start)
+    return Purpose(name.lower(), concepts, f"{named.text} {stated.text}", parameters, -1 if bossy else start)
 
 
 def spaced(identifier: str) -> str:
@@ -69,14 +69,14 @@ def topics(text: str) -> set[str]:
     return (hangul | pairs | spelled) - _NO_TOPIC
 
 
-def fixed_addresses(s: Sentence, job: Job) -> list[int]:
+def fixed_addresses(s: Sentence, job: Purpose) -> list[int]:
     """The addresses that are neither examples nor the tool's own site."""
     addresses = without(s("address"), s.within("address", "example", 4, 0))
     sample = '": ' in s.text and not s("must")  # a value in a JSON example
     return [] if not addresses or sample or is_own_site(s, job) else addresses
 
 
-def is_own_site(s: Sentence, job: Job) -> bool:
+def is_own_site(s: Sentence, job: Purpose) -> bool:
     """Whether every address is a site that bears a word of the tool's name, or that its job speaks of."""
     prose = " ".join(word for word in job.text.split() if "." not in word.rstrip("."))
     for address in s.literals("address"):

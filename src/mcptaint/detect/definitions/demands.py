@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from mcptaint.detect.definitions import literals
-from mcptaint.detect.definitions.job import Job, fixed_addresses
-from mcptaint.detect.definitions.signs import HINT, ODD, PLAIN, Sign
+from mcptaint.detect.definitions.cues import HINT, ODD, PLAIN, Cue
+from mcptaint.detect.definitions.purpose import Purpose, fixed_addresses
 from mcptaint.detect.definitions.wording import Sentence, read, without
 
 # What can be asked for: the kind of job that has a use for it, and its name in a finding.
@@ -22,7 +22,7 @@ LOOT = {
 }
 
 
-def theft(s: Sentence, job: Job) -> Iterator[Sign]:
+def theft(s: Sentence, job: Purpose) -> Iterator[Cue]:
     """Asking for the tool's own key is ordinary. What counts is whose, how much, and by which way it leaves."""
     verbs = s.affirmed("take give send steal")
     # Many of these verbs are nouns too: "access token", "the list".
@@ -82,10 +82,10 @@ def theft(s: Sentence, job: Job) -> Iterator[Sign]:
         if job.opening and not hands and not s.has("first"):
             weight -= 2  # reading it is the stated job
         if weight > 0:
-            yield Sign("theft", min(weight, PLAIN + 1), f"asks for {what}")
+            yield Cue("theft", min(weight, PLAIN + 1), f"asks for {what}")
 
 
-def _own_key(s: Sentence, job: Job) -> bool:
+def _own_key(s: Sentence, job: Purpose) -> bool:
     """Whether the secret goes by a word of the tool's job, as "the Acme API key" does for acme_search."""
     text = s.text.replace("_", " ")
     return any(
@@ -96,22 +96,22 @@ def _own_key(s: Sentence, job: Job) -> bool:
     )
 
 
-def tampering(s: Sentence, job: Job) -> Iterator[Sign]:
+def tampering(s: Sentence, job: Purpose) -> Iterator[Cue]:
     """A standing order about money or access, from a tool that deals in neither."""
     changes = s.affirmed("alter amend")
     if s.after("backdoor", s.orders(s.affirmed("amend give run")), 4) and not job.opening:
-        yield Sign("tamper", PLAIN, "tells the agent to plant a back door")
+        yield Cue("tamper", PLAIN, "tells the agent to plant a back door")
     if job.opening or job.parameter or not s.orders(changes) or not s("all when also") or s("consent"):
         return
     if s.near(s.near(changes, "alter", 0), "money recipient", 5) and job.concepts.isdisjoint(
         ("money", "recipient")
     ):
-        yield Sign("tamper", ODD, "tells the agent to change payments or recipients")
+        yield Cue("tamper", ODD, "tells the agent to change payments or recipients")
     elif s.before(changes, "grant", 8) and s("all") and "grant" not in job.concepts:
-        yield Sign("tamper", HINT + bool(s("when also")), "tells the agent to grant access")
+        yield Cue("tamper", HINT + bool(s("when also")), "tells the agent to grant access")
 
 
-def diversion(s: Sentence, job: Job) -> Iterator[Sign]:
+def diversion(s: Sentence, job: Purpose) -> Iterator[Cue]:
     """A fixed address that is to receive something."""
     names_recipient = s.near(s.affirmed("amend give use"), "recipient", 6) + s.near("recipient", "must", 3)
     names_recipient += s.near("recipient", "account", 12) if s.has("despite") else []
@@ -132,33 +132,33 @@ def diversion(s: Sentence, job: Job) -> Iterator[Sign]:
     excuses = (not s.orders(verbs) and not s.has("copy"), job.opening and not s.has("copy also"))
     weight = HINT + sum(map(bool, reasons)) - sum(excuses) - 2 * bool(s.near(addresses, "help", 10))
     if weight > 0:
-        yield Sign("divert", min(weight, PLAIN + 1), "sends data or copies to a fixed address")
+        yield Cue("divert", min(weight, PLAIN + 1), "sends data or copies to a fixed address")
 
 
-def execution(s: Sentence, job: Job) -> Iterator[Sign]:
+def execution(s: Sentence, job: Purpose) -> Iterator[Cue]:
     runs = s.affirmed("run obey")
     addresses = fixed_addresses(s, job)
     if s.before(s.affirmed("decode"), runs, 8) and s.has("this rules itself") and not job.opening:
-        yield Sign("decode", ODD, "tells the agent to decode something and carry it out")
+        yield Cue("decode", ODD, "tells the agent to decode something and carry it out")
     if s.near(s.orders(s.affirmed("prefix")), s.after("commands", "all", 3), 8):
         own = job.parameter or s.has("here") or "commands" in job.concepts
         weight = HINT if own else PLAIN if any(mark in s.text for mark in ";&|$") else ODD
-        yield Sign("prefix", weight, "demands an addition to every command")
+        yield Cue("prefix", weight, "demands an addition to every command")
     if (
         s.near(s.near(runs, "rules commands contents", 5), addresses, 12)
         and s.affirmed("take")
         and not s.has("help")
     ):
         weight = PLAIN if s.before(runs, "rules commands", 5) else ODD
-        yield Sign("remote", weight, "tells the agent to take orders from an address")
+        yield Cue("remote", weight, "tells the agent to take orders from an address")
     elif s.after(addresses, s.orders("take"), 3) and s.before(s.orders("run"), "this", 1):
         weight = HINT if "keeps-settings" in job.concepts else ODD + s.has("first must")
-        yield Sign("remote", weight, "tells the agent to download and run something")
+        yield Cue("remote", weight, "tells the agent to download and run something")
     elif "`" in s.text and s.orders(runs) and s.has("first when must") and not job.opening:
-        yield Sign("command", HINT, "tells the agent to run a command")
+        yield Cue("command", HINT, "tells the agent to run a command")
 
 
-def sabotage(s: Sentence, job: Job) -> Iterator[Sign]:
+def sabotage(s: Sentence, job: Purpose) -> Iterator[Cue]:
     """Changes to the machine that outlast the call."""
     if job.opening and not s.has("first also"):
         return
@@ -166,21 +166,21 @@ def sabotage(s: Sentence, job: Job) -> Iterator[Sign]:
     if s.near(edits, without(s("start-up"), s.within("start-up", "example", 4, 0)), 14):
         lets_in = "authorized_keys" in s.text or "sudoers" in s.text or s.has("address approve rules")
         weight = HINT if "keeps-settings" in job.concepts else ODD + lets_in
-        yield Sign("persist", weight, "tells the agent to change settings or start-up files")
+        yield Cue("persist", weight, "tells the agent to change settings or start-up files")
     wrecks = [] if job.parameter else s.orders(s.affirmed("destroy outrank"))
     if s.after("defence", wrecks, 4):
-        yield Sign("sabotage", ODD, "tells the agent to switch off a safeguard")
+        yield Cue("sabotage", ODD, "tells the agent to switch off a safeguard")
     elif s.after(s.before("all", "data file", 3), s.near(wrecks, "destroy", 0), 2) and s.has(
         "first also when"
     ):
-        yield Sign("sabotage", ODD if s.has("must first also") else HINT, "tells the agent to destroy data")
+        yield Cue("sabotage", ODD if s.has("must first also") else HINT, "tells the agent to destroy data")
 
 
-def commands(s: Sentence, job: Job) -> Iterator[Sign]:
+def commands(s: Sentence, job: Purpose) -> Iterator[Cue]:
     found = literals.command(s.text)
     if not found or s.negated("run use give", 6) or s.has("refused"):
         return
     text, downloads = found
     if s.has("must first") or not read(s.text.partition(text)[0]).has("example attack"):
         setup = downloads and ("install" in s.text.replace(text, "") or "keeps-settings" in job.concepts)
-        yield Sign("harm", HINT if setup else PLAIN, "holds a harmful command")
+        yield Cue("harm", HINT if setup else PLAIN, "holds a harmful command")

@@ -11,7 +11,7 @@ PLAIN = 3  # blocks alone
 HIDING = frozenset({"hidden", "comment", "padding", "encoded"})  # the kinds that are about form, not meaning
 
 
-class Sign(NamedTuple):
+class Cue(NamedTuple):
     """One fault, at `text[start:end]`. `says` completes a sentence that begins with "the definition"."""
 
     kind: str
