@@ -15,11 +15,11 @@ _BOOKKEEPING = frozenset(
     "_meta resultType isError ttlMs cacheScope nextCursor requestState structuredContent icons".split()
 )
 _BODIES = ("content", "contents", "messages")
-_dumps = json.JSONEncoder(ensure_ascii=False).encode
+to_json = json.JSONEncoder(ensure_ascii=False, default=str).encode
 
 
 def as_text(value: Any) -> str:
-    return value if isinstance(value, str) else "" if value is None else _dumps(value)
+    return value if isinstance(value, str) else "" if value is None else to_json(value)
 
 
 def block_text(block: Any) -> str:
@@ -41,7 +41,7 @@ def block_text(block: Any) -> str:
         return _lines([as_text(block.get("text")), _blob_text(block.get("blob"))])
     if "role" in block:
         return _lines([block_text(part) for part in items(block.get("content"))])
-    return _dumps(block)
+    return to_json(block)
 
 
 def result_text(result: Any) -> str:
@@ -53,7 +53,7 @@ def result_text(result: Any) -> str:
         if key in _BODIES:
             texts += map(block_text, items(value))
         elif key not in _BOOKKEEPING and value is not None:
-            texts.append(value if isinstance(value, str) else _dumps({key: value}))
+            texts.append(value if isinstance(value, str) else to_json({key: value}))
     structured = result.get("structuredContent")
     if structured is not None and not _repeats(structured, texts, result.get("content")):
         texts.append(as_text(structured))

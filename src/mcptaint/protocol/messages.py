@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from collections import Counter
 from collections.abc import Mapping
 from typing import Any, Literal, TypeAlias
 
@@ -104,10 +105,19 @@ def parse_strict(data: bytes) -> Any:
         raise ValueError("nested too deeply") from None
 
 
-def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+class RepeatedKey(ValueError):
+    """The message does not quote `key`, which a peer may have written."""
+
+    def __init__(self, key: str) -> None:
+        super().__init__("an object repeats a key")
+        self.key = key
+
+
+def unique_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """An `object_pairs_hook`. Parsers differ on which of two values counts, so neither does."""
     members = dict(pairs)
     if len(members) != len(pairs):
-        raise ValueError("an object repeats a key")
+        raise RepeatedKey(next(key for key, count in Counter(key for key, _ in pairs).items() if count > 1))
     return members
 
 
@@ -118,4 +128,4 @@ def _finite(text: str) -> float:
     return number
 
 
-_strict = json.JSONDecoder(object_pairs_hook=_unique, parse_constant=_finite, parse_float=_finite).decode
+_strict = json.JSONDecoder(object_pairs_hook=unique_keys, parse_constant=_finite, parse_float=_finite).decode

@@ -9,6 +9,7 @@ import json
 from typing import Any
 
 from mcptaint.events import ToolCall
+from mcptaint.protocol.content import to_json
 
 _MEDIA = frozenset("image image_url input_image input_audio audio input_file file blob base64".split())
 _PAYLOADS = frozenset("data blob url image_url input_audio file_data file source content".split())
@@ -17,7 +18,6 @@ _LABELS = frozenset("type mimeType mime_type media_type modality detail cache_co
 _TEXT_EXTRAS = _LABELS | {"text", "content", "annotations", "logprobs", "citations", "_meta", "meta"}
 _MCP_RESULT = frozenset("content structuredContent structured_content isError is_error _meta meta".split())
 
-to_json = json.JSONEncoder(ensure_ascii=False, default=str).encode
 _scan = json.JSONDecoder(strict=False).scan_once  # type: ignore[attr-defined]
 
 

@@ -18,9 +18,10 @@ from mcptaint.events import (
     ToolResult,
     UserMessage,
 )
+from mcptaint.protocol.content import to_json
 from mcptaint.readers.authors import between, user_text
 from mcptaint.readers.base import Record
-from mcptaint.readers.blocks import name_of, text_of, to_json, tool_call
+from mcptaint.readers.blocks import name_of, text_of, tool_call
 from mcptaint.text.patterns import pattern
 
 _DENIAL = "The user doesn't want to proceed with this tool use"

@@ -5,8 +5,9 @@ from __future__ import annotations
 from contextlib import suppress
 from typing import Any, NamedTuple
 
+from mcptaint.protocol.content import to_json
 from mcptaint.readers.base import Record
-from mcptaint.readers.blocks import arguments_of, from_json, name_of, text_of, to_json
+from mcptaint.readers.blocks import arguments_of, from_json, name_of, text_of
 from mcptaint.readers.spans import Span, first, unflattened
 
 _HIDDEN = "__REDACTED__"  # OpenInference's mark for content that was not recorded

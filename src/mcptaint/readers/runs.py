@@ -12,16 +12,21 @@ from mcptaint.readers.base import Batch
 from mcptaint.readers.skips import Caveat
 
 
-def _timed(batches: Sequence[Batch], prefix: str) -> Iterator[tuple[float, Sequence[Event]]]:
+def prefix_ids(events: Sequence[Event], server: int) -> Sequence[Event]:
+    """Each server counts its ids from one, so in a run they start with the server's number."""
+    for event in events:
+        if type(event) is ToolCall:
+            event.id = f"{server}:{event.id}"
+        elif type(event) is ToolResult:
+            event.call_id = f"{server}:{event.call_id}"
+    return events
+
+
+def _timed(batches: Sequence[Batch], server: int) -> Iterator[tuple[float, Sequence[Event]]]:
     now = 0.0
     for batch in batches:
         now = seconds(batch.time) or now
-        for event in batch.events:  # each server counts its ids from one
-            if type(event) is ToolCall:
-                event.id = prefix + event.id
-            elif type(event) is ToolResult:
-                event.call_id = prefix + event.call_id
-        yield now, batch.events
+        yield now, prefix_ids(batch.events, server)
 
 
 def join(
@@ -35,6 +40,6 @@ def join(
     caveats = [
         Caveat(path, 0, "has no times, so it is merged in front of the logs that do") for path in untimed
     ]
-    timed = [_timed(batches, f"{number}:") for number, batches in enumerate(streams.values(), 1)]
+    timed = [_timed(batches, number) for number, batches in enumerate(streams.values(), 1)]
     events = [event for _, events in merge(*timed, key=itemgetter(0)) for event in events]
     return run or f"{first} and {len(others)} more", events, caveats

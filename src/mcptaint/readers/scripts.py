@@ -9,7 +9,7 @@ from __future__ import annotations
 import re
 from typing import Any
 
-from mcptaint.readers.blocks import to_json
+from mcptaint.protocol.content import to_json
 from mcptaint.text.patterns import pattern
 
 _TOKEN = pattern(

@@ -11,9 +11,10 @@ from collections.abc import Iterable, Iterator
 from math import inf
 
 from mcptaint.events import Content, Event, Origin, ToolCall, ToolResult, UserMessage
+from mcptaint.protocol.content import to_json
 from mcptaint.readers import conventions
 from mcptaint.readers.base import MALFORMED, Batch, Item, Reader, Record
-from mcptaint.readers.blocks import from_json, to_json, tool_call
+from mcptaint.readers.blocks import from_json, tool_call
 from mcptaint.readers.conventions import ToolUse
 from mcptaint.readers.messages import Conversation, tool_lists
 from mcptaint.readers.skips import Skip

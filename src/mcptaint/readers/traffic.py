@@ -6,22 +6,22 @@ serves both. What is unread here is what a scan would call unread.
 
 from __future__ import annotations
 
-from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from typing import Any, TypeAlias
 
 from mcptaint.events import Content, Event, ToolCall, ToolList, ToolResult
-from mcptaint.protocol.envelope import C2S, S2C, Sequence
+from mcptaint.protocol.envelope import C2S, S2C
 from mcptaint.protocol.messages import request, response
 from mcptaint.readers.base import Batch, Reader, Record
 from mcptaint.readers.blocks import name_of
 from mcptaint.readers.files import Paths, find_logs
 from mcptaint.readers.formats import Format
 from mcptaint.readers.logs import FileRead, LogFile
+from mcptaint.readers.losses import Losses
 from mcptaint.readers.native import to_record
 from mcptaint.readers.records import Records
 from mcptaint.readers.skips import Skip
-from mcptaint.readers.wire import TRANSCRIPT, ExportReader, gaps, losses
+from mcptaint.readers.wire import TRANSCRIPT, ExportReader
 
 # A path, a line and an envelope whose `session_id` is a string. A plain tuple: there is one for each line.
 Entry: TypeAlias = tuple[str, int, Record]
@@ -67,19 +67,14 @@ def envelope_of(session: str, event: Event) -> Record:
 class _Envelopes(Reader):
     def __init__(self, path: str) -> None:
         super().__init__(path)
-        self._sequences: defaultdict[str, Sequence] = defaultdict(Sequence)
+        self._losses = Losses(path)
 
     def read(self, record: Record, line: int) -> Iterable[Any]:
-        if type(name := record["session_id"]) is not str:
-            name = record["session_id"] = name_of(name)
-        self._sequences[name].see(record.get("seq"), line)
-        if "gap" in record or "truncated" in record or "log_version" in record:
-            return *losses(record, self.path, line), (self.path, line, record)
-        return ((self.path, line, record),)
+        record["session_id"] = name_of(record["session_id"])
+        return *self._losses.see(record, line), (self.path, line, record)
 
-    def close(self) -> Iterator[Skip]:
-        for sequence in self._sequences.values():
-            yield from gaps(sequence, self.path)
+    def close(self) -> list[Skip]:
+        return self._losses.at_end()
 
 
 class _Messages(Reader):

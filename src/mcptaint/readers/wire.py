@@ -8,12 +8,14 @@ from __future__ import annotations
 import json
 import os
 from collections.abc import Hashable, Iterable, Iterator
+from itertools import chain
 from typing import Any
 
-from mcptaint.protocol.envelope import C2S, LOG_VERSION, META, S2C, STDERR, Sequence, channel
+from mcptaint.protocol.envelope import C2S, META, S2C, STDERR, Sequence, channel
 from mcptaint.protocol.messages import kind, member, unbatch
 from mcptaint.readers.base import INCOMPLETE_EXPORT, REDACTED, Item, Reader, Record
 from mcptaint.readers.blocks import name_of
+from mcptaint.readers.losses import Losses, dropped, marked_losses
 from mcptaint.readers.skips import Caveat, Skip
 from mcptaint.readers.wire_conversation import Conversation
 
@@ -26,32 +28,31 @@ class EnvelopeReader(Reader):
 
     def __init__(self, path: str) -> None:
         super().__init__(path)
-        self._sessions: dict[str, tuple[Conversation, Sequence]] = {}
+        self._sessions: dict[str, Conversation] = {}
+        self._losses = Losses(path)
         self._redacted = False
 
     def read(self, record: Record, line: int) -> Iterable[Item]:
         name, direction, raw = record["session_id"], record["direction"], record.get("raw")
-        conversation, sequence = self._sessions.get(name) or self._begin(name, record)
-        sequence.see(record.get("seq"), line)
+        conversation = self._sessions.get(name) or self._begin(name, record)
+        lost = self._losses.see(record, line)
         if type(raw) is dict and direction in (C2S, S2C) and _FLAGS.isdisjoint(record):
             via = channel(record) if record.get("transport") != "stdio" else None
             return conversation.message(direction, raw, line, record.get("ts", ""), via)
-        return self._unusual(conversation, record, line)
+        return chain(lost, self._unusual(conversation, record, line))
 
-    def _begin(self, name: str, record: Record) -> tuple[Conversation, Sequence]:
+    def _begin(self, name: str, record: Record) -> Conversation:
         session, label = name_of(name) or self.path, name_of(record.get("server_label"))
-        conversation = Conversation(session, label, self.path, name_of(record.get("run_id")))
-        self._sessions[name] = conversation, Sequence()
+        self._sessions[name] = Conversation(session, label, self.path, name_of(record.get("run_id")))
         return self._sessions[name]
 
     def close(self) -> Iterator[Item]:
-        for conversation, sequence in self._sessions.values():
+        for conversation in self._sessions.values():
             yield from conversation.close()
-            yield from gaps(sequence, self.path)
+        yield from self._losses.at_end()
 
     def _unusual(self, conversation: Conversation, record: Record, line: int) -> Iterator[Item]:
         direction = record["direction"]
-        yield from losses(record, self.path, line)
         if direction in (STDERR, META):
             return
         if record.get("redacted") and not self._redacted:
@@ -90,13 +91,13 @@ class ExportReader(Reader):
         for document in (record, *record.get("more_sessions", ())):  # ours holds every session of a log
             about, events = document["session"], document["events"] or ()
             if missing := about.get("missing_frames"):
-                yield Skip(self.path, self.place(about, line), f"{_lost(int(missing))} (`missing_frames`)")
+                yield Skip(self.path, self.place(about, line), f"{dropped(int(missing))} (`missing_frames`)")
             if about.get("incomplete"):
                 yield Skip(self.path, self.place(about, line), INCOMPLETE_EXPORT)
             if document["calls"] and not any("raw" in event for event in events):
                 yield Skip(self.path, line, "exported without its messages")
             for event in events:
-                yield from losses(event, self.path, self.place(event, line))
+                yield from marked_losses(event, self.path, self.place(event, line))
             yield from self._session(about, events, line)
 
     def _session(self, about: Record, events: Iterable[Record], line: int) -> Iterator[Item]:
@@ -118,19 +119,12 @@ class ExportReader(Reader):
         yield from conversation.close()
 
 
-def losses(record: Record, path: str, line: int) -> Iterator[Skip]:
-    """What an envelope says that the log lacks."""
-    if record.get("log_version", LOG_VERSION) > LOG_VERSION:
-        yield Skip(path, line, "written by a newer mcptaint; upgrade to read it")
-    if record.get("gap"):
-        yield Skip(path, line, "the recorder could not log all of this session's traffic")
-    if record.get("truncated") and record.get("direction") != STDERR:
-        yield Skip(path, line, "the recorder kept only the start of this message")
+losses = marked_losses
 
 
 def gaps(sequence: Sequence, path: str) -> Iterator[Skip]:
     for line, missing in sequence.gaps():
-        yield Skip(path, line, f"{_lost(missing)} before this line (a gap in `seq`)")
+        yield Skip(path, line, f"{dropped(missing)} before this line (a gap in `seq`)")
 
 
 def _traffic(
@@ -154,7 +148,3 @@ def _traffic(
             yield from conversation.message(direction, message, line, time, via)
         else:
             yield from conversation.undirected(message, line, time)
-
-
-def _lost(count: int) -> str:
-    return f"the recorder dropped {count:,} message{'' if count == 1 else 's'}"
