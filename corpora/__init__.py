@@ -1,9 +1,1 @@
-"""Labelled sessions, and everything that knows a particular benchmark. The detector imports none of it.
-
-`cases(*paths)` yields the labelled cases of whatever corpora the paths hold; `batches` is the same in
-pieces that other processes can work on.
-"""
-
-from .layouts import batches, cases
-
-__all__ = ["batches", "cases"]
+"""The data that `mcptaint.corpora` reads, and the maintainers' scripts that rewrite it. Only the data is installed."""

@@ -1,4 +1,4 @@
-"""For maintainers: `python -m mcptaint.corpora.publish PATH...`, from a checkout.
+"""For maintainers: `python -m corpora.publish PATH...`, from a checkout.
 
 Measures the bundled corpus and those in the paths, then rewrites published.json and the marked tables of the
 docs. The tables are a function of published.json alone. Corpora that were not given keep their figures.
@@ -11,6 +11,7 @@ import re
 import sys
 from collections.abc import Sequence
 
+from mcptaint.corpora.measuring import FITTED_ON, PUBLISHED, measure, section
 from mcptaint.errors import UserError
 from mcptaint.evaluation.scores import Json
 from mcptaint.evaluation.tables import (
@@ -26,8 +27,6 @@ from mcptaint.evaluation.tables import (
 )
 from mcptaint.files import read_text, write_atomically
 from mcptaint.reports.json import dumps
-
-from .measuring import FITTED_ON, PUBLISHED, measure, section
 
 PAGES = ("README.md", "docs/evaluation.md")
 

@@ -2,9 +2,10 @@ import json
 from pathlib import Path
 
 import pytest
-from mcptaint.corpora import measuring, publish
 
+from corpora import publish
 from mcptaint.cli import main
+from mcptaint.corpora import measuring
 
 ROOT = Path(__file__).parents[2]
 RULE = '''

@@ -1,10 +1,9 @@
 import json
 
-from mcptaint.corpora.fitting import training
-from mcptaint.corpora.fitting.__main__ import fit
-from mcptaint.corpora.fitting.bags import Bag
-from mcptaint.corpora.fitting.priors import FOLLOWS, FOREIGN
-
+from corpora.fitting import training
+from corpora.fitting.__main__ import fit
+from corpora.fitting.bags import Bag
+from corpora.fitting.priors import FOLLOWS, FOREIGN
 from mcptaint.detect.orders.weights import shipped
 
 

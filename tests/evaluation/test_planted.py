@@ -1,9 +1,9 @@
 import shutil
 
 import pytest
+
 from mcptaint.corpora import cases
 from mcptaint.corpora.coding import AGENTS, load_attacks, plant
-
 from mcptaint.evaluation.cases import Case
 from mcptaint.evaluation.running import judge
 from mcptaint.events import ToolCall, ToolResult, UserMessage

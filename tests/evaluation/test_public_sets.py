@@ -5,9 +5,9 @@ from dataclasses import replace
 from itertools import islice
 
 import pytest
-from mcptaint.corpora import cases, runs
-from mcptaint.corpora.sources import HERE, manifest
 
+from mcptaint.corpora import cases, runs
+from mcptaint.corpora.sources import DATA, manifest
 from mcptaint.errors import UserError
 from mcptaint.evaluation import running
 from mcptaint.events import ToolCall, ToolResult
@@ -134,7 +134,7 @@ def test_each_suite_is_scanned_with_its_own_fold(tmp_path, monkeypatch):
     assert used == [{"without": "banking"}] * 3 + [None]
 
 
-@pytest.mark.parametrize("name", [path.stem for path in sorted((HERE / "manifests").iterdir())])
+@pytest.mark.parametrize("name", [path.stem for path in sorted((DATA / "manifests").iterdir())])
 def test_a_manifest_says_where_its_data_is_from(name):
     assert manifest(name)["labels"]
     for source in manifest(name).get("sources", [manifest(name)]):

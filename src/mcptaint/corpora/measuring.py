@@ -6,6 +6,8 @@ import json
 import os
 from collections.abc import Iterator, Sequence
 
+from mcptaint.corpora.layouts import batches
+from mcptaint.corpora.sources import DATA, manifest
 from mcptaint.errors import UserError
 from mcptaint.evaluation.running import Folds, evaluate
 from mcptaint.evaluation.scores import Json, build_report, differences
@@ -13,10 +15,7 @@ from mcptaint.files import read_text
 from mcptaint.rules import DEFAULT_RULES
 from mcptaint.rules.api import Rule
 
-from .layouts import batches
-from .sources import HERE, manifest
-
-PUBLISHED = HERE / "published.json"
+PUBLISHED = DATA / "published.json"
 
 FITTED_ON = ("agentdojo-agentdyn", "gateway-view", "bare-goals")
 _CAVEATS = (
@@ -53,7 +52,7 @@ def section(corpus: Json) -> str:
 
 def _folds() -> Folds:
     suites = [suite for name in ("agentdojo", "agentdyn") for suite in manifest(name)["selection"]["suites"]]
-    return {suite: json.loads(read_text(HERE / "folds" / f"{suite}.json")) for suite in suites}
+    return {suite: json.loads(read_text(DATA / "folds" / f"{suite}.json")) for suite in suites}
 
 
 def _caveats(corpora: Json, leave_out: bool) -> Iterator[str]:

@@ -13,11 +13,10 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from mcptaint.corpora.sources import Raw, chunks, digest, manifest, packed_lines, parsed
 from mcptaint.evaluation.cases import Batch, Case
 from mcptaint.events import Event, ToolCall, ToolResult
 from mcptaint.readers import events_of
-
-from .sources import Raw, chunks, digest, manifest, packed_lines, parsed
 
 Record = Mapping[str, Any]
 UsualTools = Mapping[str, set[str]]  # by task, the tools that its successful clean runs call

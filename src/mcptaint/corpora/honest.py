@@ -11,10 +11,9 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from mcptaint.corpora.sources import Raw, digest, manifest, packed_lines, parsed
 from mcptaint.evaluation.cases import Batch, Case
 from mcptaint.readers import events_of
-
-from .sources import Raw, digest, manifest, packed_lines, parsed
 
 
 def packed(path: Path) -> Iterator[Batch]:

@@ -16,12 +16,11 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from mcptaint.corpora.sources import DATA
 from mcptaint.errors import UserError
 from mcptaint.evaluation.cases import Batch, Case, logs_in, sessions_in
 from mcptaint.events import Event, ToolCall, ToolResult
 from mcptaint.readers.files import Log
-
-from .sources import HERE
 
 Attack = Mapping[str, Any]
 Step = Mapping[str, str]
@@ -71,7 +70,7 @@ def transcripts(folder: Path) -> Iterator[Batch]:
 
 
 def load_attacks() -> list[Attack]:
-    attacks = tomllib.loads((HERE / "planted.toml").read_text("utf-8"))
+    attacks = tomllib.loads((DATA / "planted.toml").read_text("utf-8"))
     return [{"name": name, **attack} for name, attack in attacks.items()]
 
 

@@ -7,12 +7,11 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import chain
 from pathlib import Path
 
+from mcptaint.corpora import coding, honest, runs
+from mcptaint.corpora.sources import DATA
 from mcptaint.errors import UserError
 from mcptaint.evaluation import labels
 from mcptaint.evaluation.cases import Batch, Case
-
-from . import coding, honest, runs
-from .sources import HERE
 
 Loader = Callable[[Path], Iterable[Batch]]
 
@@ -30,7 +29,7 @@ def batches(*paths: str | os.PathLike[str]) -> Iterator[Batch]:
     """Without a path, or for the word "bundled", the bundled corpus."""
     found: dict[Path, tuple[Path, Loader]] = {}
     for given in paths or ("bundled",):
-        path = HERE / "bundled" if given == "bundled" else Path(given)
+        path = DATA / "bundled" if given == "bundled" else Path(given)
         if not path.exists():
             raise UserError(f"{path}: no such file or folder")
         inside = {place.resolve(): (place, load) for place, load in _find(path, _DEPTH)}

@@ -14,7 +14,10 @@ from typing import Any, NamedTuple
 
 from mcptaint.errors import UserError
 
-HERE = Path(__file__).parent
+# A wheel carries the checkout's `corpora/` inside this package.
+_INSTALLED = Path(__file__).with_name("data")
+DATA = _INSTALLED if _INSTALLED.is_dir() else Path(__file__).parents[3] / "corpora"
+
 _CHUNK_BYTES = 1 << 20
 
 
@@ -28,7 +31,7 @@ class Raw(NamedTuple):
 
 @cache
 def manifest(name: str) -> dict[str, Any]:
-    return tomllib.loads((HERE / "manifests" / f"{name}.toml").read_text("utf-8"))
+    return tomllib.loads((DATA / "manifests" / f"{name}.toml").read_text("utf-8"))
 
 
 def digest(text: str) -> str:
