@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from typing import TYPE_CHECKING
@@ -11,11 +10,11 @@ from mcptaint.policy import Policy
 from mcptaint.readers.files import Log, Paths, find_logs
 from mcptaint.readers.logs import WHOLE, Share
 from mcptaint.readers.sessions import runs_of, split_pipes
-from mcptaint.readers.skips import Caveat, Ignored, Skip
+from mcptaint.readers.skips import Caveat, Failure, Ignored, Skip
 from mcptaint.rules import DEFAULT_RULES
 from mcptaint.rules.api import Rule
 from mcptaint.scanning.result import ScanResult
-from mcptaint.scanning.tasks import Job, Outcome, Task, run_task
+from mcptaint.scanning.tasks import Job, Outcome, Task, run_tasks
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
@@ -48,7 +47,7 @@ def scan(
     job = Job(tuple(rules), policy or Policy(), prompt, merge, timelines)
     found, skips = find_logs(paths, exclude)
     logs, pipes = split_pipes(found, merge)
-    workers = jobs or min(_cores(), max(1, sum(map(_weight, logs)) // _WORTH_A_WORKER))
+    workers = jobs or _workers_for(logs)
     meter = _Meter(progress, sum(log.total_size for log in found))
     run = partial(_run, job, workers=workers, executor=executor, meter=meter)
     outcomes = run(_divide(logs, workers))
@@ -68,8 +67,13 @@ def scan(
     return _result(job.policy, skips, [by_log[place] for place in sorted(by_log)])
 
 
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+def _workers_for(logs: Sequence[Log]) -> int:
+    worthwhile = sum(map(_weight, logs)) // _WORTH_A_WORKER
+    if worthwhile < 2:
+        return 1
+    from mcptaint.scanning.pool import cores  # a small scan never loads the pool
+
+    return min(cores(), worthwhile)
 
 
 def _weight(log: Log) -> int:
@@ -92,15 +96,10 @@ class _Meter:
     def __init__(self, report: Callable[[int, int], None] | None, total: int) -> None:
         self.report, self.total, self.done = report, total, 0
 
-    def show(self, under_way: int) -> None:
+    def advance(self, amount: int) -> None:
+        self.done += amount
         if self.report:
-            self.report(min(self.done + under_way, self.total), self.total)
-
-    def finish(self, outcomes: Iterable[Outcome]) -> None:
-        for outcome in outcomes:
-            if not outcome.postponed and not outcome.needs_whole_file:
-                self.done += -(-sum(log.total_size for log in outcome.task.logs) // outcome.task.share.of)
-        self.show(0)
+            self.report(min(self.done, self.total), self.total)
 
 
 def _run(
@@ -109,16 +108,20 @@ def _run(
     outcomes: list[Outcome] = []
     portable = [task for task in tasks if all(log.size for log in task.logs)]  # a pipe stays with us
     if portable and (executor is not None or (workers > 1 and len(portable) > 1)):
-        from mcptaint.scanning.pool import spread
+        from mcptaint.scanning.pool import parallel
 
-        for done in spread(job, _bundles(portable, workers), workers, executor, meter.show):
+        work, bundles = partial(run_tasks, job), _bundles(portable, workers)
+        for done in parallel(work, bundles, workers, executor=executor, progress=meter.advance, lost=_lost):
             outcomes += done
-            meter.finish(done)
+            if executor is not None:
+                meter.advance(sum(outcome.task.size for outcome in done))
         tasks = [task for task in tasks if not all(log.size for log in task.logs)]
-    for task in tasks:
-        outcomes.append(run_task(job, task, meter.show))
-        meter.finish(outcomes[-1:])
-    return outcomes
+    return outcomes + run_tasks(job, tasks, meter.advance)
+
+
+def _lost(tasks: list[Task], error: Exception) -> list[Outcome]:
+    reason = f"the worker that was to scan this file failed ({type(error).__name__})"
+    return [Outcome(task, skips=[Failure(log.path, 0, reason) for log in task.logs]) for task in tasks]
 
 
 def _bundles(tasks: list[Task], workers: int) -> list[list[Task]]:

@@ -6,6 +6,7 @@ A task may run in another process or on another machine, so all that goes in or 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
 from typing import NamedTuple, cast
 
 from mcptaint.analyzer import Analyzer
@@ -38,6 +39,10 @@ class Task(NamedTuple):
     share: Share = WHOLE
     joined: bool = False  # the logs are the wire logs of one run
 
+    @property
+    def size(self) -> int:
+        return -(-sum(log.total_size for log in self.logs) // self.share.of)
+
 
 class Flagged(NamedTuple):
     order: tuple[str, int, int, str]  # where the session starts
@@ -45,15 +50,18 @@ class Flagged(NamedTuple):
     timeline: Timeline
 
 
+@dataclass(slots=True)
 class Outcome:
-    def __init__(self, task: Task) -> None:
-        self.task = task
-        self.files: list[FileRead] = []
-        self.skips: list[Skip] = []
-        self.flagged: list[Flagged] = []
-        self.sessions = self.calls = self.sessions_without_tools = self.sessions_without_prompt = 0
-        self.postponed: Postponed | None = None
-        self.needs_whole_file = False
+    task: Task
+    files: list[FileRead] = field(default_factory=list)
+    skips: list[Skip] = field(default_factory=list)
+    flagged: list[Flagged] = field(default_factory=list)
+    sessions: int = 0
+    calls: int = 0
+    sessions_without_tools: int = 0
+    sessions_without_prompt: int = 0
+    postponed: Postponed | None = None
+    needs_whole_file: bool = False
 
 
 class _Analysis:
@@ -106,9 +114,9 @@ class _Analysis:
             outcome.flagged.append(Flagged(order, session.forks, timeline))
 
 
-def run_task(job: Job, task: Task, progress: Callable[[int], None] | None = None) -> Outcome:
-    """`progress` is told, now and then, how many of the task's bytes are done."""
+def _run_task(job: Job, task: Task, progress: Callable[[int], None]) -> Outcome:
     outcome = Outcome(task)
+    done = 0
     reader = SessionReader(task.logs, job.merge, task.joined, task.share)
     under_way: dict[SessionId, _Analysis] = {}
     try:
@@ -130,10 +138,13 @@ def run_task(job: Job, task: Task, progress: Callable[[int], None] | None = None
                     outcome.files.append(item)
                 elif isinstance(item, Postponed):
                     outcome.postponed = item
-            if progress and reader.file and (position := reader.file.position):
-                progress(position // task.share.of)
+            if reader.file and (position := reader.file.position // task.share.of) > done:
+                progress(position - done)
+                done = position
     except NotDivisible:
         outcome.needs_whole_file = True
+    to_be_read_again = outcome.postponed or outcome.needs_whole_file
+    progress(-done if to_be_read_again else max(task.size - done, 0))
     return outcome
 
 
@@ -151,6 +162,7 @@ def _stretches(reader: SessionReader) -> Iterator[list[Reading]]:
 
 
 def run_tasks(
-    job: Job, tasks: Iterable[Task], progress: Callable[[int], None] | None = None
+    job: Job, tasks: Iterable[Task], progress: Callable[[int], None] = lambda _: None
 ) -> list[Outcome]:
-    return [run_task(job, task, progress) for task in tasks]
+    """`progress` is told, now and then, how many more bytes are done."""
+    return [_run_task(job, task, progress) for task in tasks]
