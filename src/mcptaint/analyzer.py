@@ -11,9 +11,8 @@ from hashlib import sha256
 from typing import TYPE_CHECKING
 
 from mcptaint.detect.context import Context
-from mcptaint.detect.orders.verdicts import REASONS
 from mcptaint.events import Event, ToolCall, ToolList
-from mcptaint.findings import Evidence, Finding, Quote, Span, Step
+from mcptaint.findings import Alias, Evidence, Finding, Quote, Span, Step
 from mcptaint.policy import Policy
 from mcptaint.provenance.session import SessionState
 from mcptaint.provenance.sources import Act
@@ -25,7 +24,7 @@ if TYPE_CHECKING:
     from mcptaint.secrets.masking import Masker
 
 _DEFAULT_POLICY = Policy()
-_OWN_WORDS = frozenset(REASONS.values())  # these quote nothing, so there is nothing to mask
+_RULE_NAMES = {rule.id: rule.name for rule in DEFAULT_RULES}
 _MASK = pattern(r"\[(?:secret|personal): [^\]]*\]")
 # A source has to show the instruction around the value.
 _EXCERPT = {"source": 240, "sink": 160, "related": 160}
@@ -41,7 +40,7 @@ class Analyzer:
         self.policy = policy or _DEFAULT_POLICY
         self.session = session
         self._state = SessionState(self.policy)
-        self._by_type: dict[type, list[Rule]] = _dispatch(self.rules)
+        self._rule_ids, self._by_type = _dispatch(self.rules)
 
     def feed(self, event: Event) -> list[Finding]:
         """The findings on this event. If a rule raises, so does this, with `RuleError`."""
@@ -51,7 +50,7 @@ class Analyzer:
             rules = self._by_type[type(event)] = [rule for rule in self.rules if isinstance(event, rule.on)]
         findings = []
         if rules:
-            context = Context(self._state, act)
+            context = Context(self._state, act, self._rule_ids)
             for rule in rules:
                 try:
                     for evidence in rule.check(event, context) or ():
@@ -132,23 +131,27 @@ class Analyzer:
             evidence.confidence,
             self.session,
             message,
-            _fingerprint(rule, evidence, masker),
+            _fingerprint(rule.id, evidence.identity or (evidence.message, evidence.value), masker),
             evidence.tags or rule.tags,
             tuple(spans or [Span("sink", event.path, event.line, tool, "", step=step)]),
-            tuple([reason if reason in _OWN_WORDS else masker.mask(reason) for reason in evidence.reasons]),
-            evidence.value and masker.excerpt(evidence.value, 0, len(evidence.value), 200)[0],
+            tuple(map(masker.mask, evidence.reasons)),
+            _value(evidence.value, masker),
             evidence.diff and masker.mask(evidence.diff),
             tool,
             event.server if isinstance(event, ToolCall | ToolList) else "",
             call.id if call else "",
             step,
+            tuple(
+                Alias(id, _RULE_NAMES.get(id, ""), _fingerprint(id, identity, masker), _value(value, masker))
+                for id, identity, value in (evidence.former if self.policy.can_excuse else ())
+            ),
         )
 
 
 @lru_cache(maxsize=16)
-def _dispatch(rules: tuple[Rule, ...]) -> dict[type, list[Rule]]:
-    """The rules for each type of event, filled in as types are met and shared by sessions."""
-    return {}
+def _dispatch(rules: tuple[Rule, ...]) -> tuple[frozenset[str], dict[type, list[Rule]]]:
+    """The rules' ids, and the rules for each type of event, filled in as types are met. Sessions share both."""
+    return frozenset(rule.id for rule in rules), {}
 
 
 def _span(quote: Quote, masker: Masker) -> Span:
@@ -156,12 +159,16 @@ def _span(quote: Quote, masker: Masker) -> Span:
     return Span(quote.role, quote.path, quote.line, masker.mask(quote.label), excerpt, mark, quote.step)
 
 
-def _fingerprint(rule: Rule, evidence: Evidence, masker: Masker) -> str:
+def _value(value: str, masker: Masker) -> str:
+    return value and masker.excerpt(value, 0, len(value), 200)[0]
+
+
+def _fingerprint(rule_id: str, identity: tuple[str, ...], masker: Masker) -> str:
     """From content alone, so that it survives a new recording and changes with the value or the destination.
 
     A short secret could be guessed from its hash, so it adds a single byte.
     """
-    content = "\n".join((rule.id, *(evidence.identity or (evidence.message, evidence.value))))
+    content = "\n".join((rule_id, *identity))
     masked = masker.mask(content)
     digest = sha256(content.encode(errors="surrogatepass")).digest()
     if masked != content and len(content) - len(_MASK.sub("", masked)) < 20 * len(_MASK.findall(masked)):

@@ -60,6 +60,8 @@ class Evidence(NamedTuple):
     tags: tuple[str, ...] = ()
     diff: str = ""  # a unified diff, where the finding is about a change
     tool: str = ""  # the definition in question, where the event is a list of tools
+    # Each other rule id, identity and value under which release 0.1.0 would have reported this.
+    former: tuple[tuple[str, tuple[str, ...], str], ...] = ()
 
 
 class Span(NamedTuple):
@@ -72,6 +74,15 @@ class Span(NamedTuple):
     excerpt: str
     mark: tuple[int, int] = (0, 0)
     step: int = -1  # the event's position in its session; in a chat log, all events share one line
+
+
+class Alias(NamedTuple):
+    """What a baseline entry or an exception may call a finding."""
+
+    rule: str
+    name: str
+    fingerprint: str
+    value: str
 
 
 class Finding(NamedTuple):
@@ -93,6 +104,11 @@ class Finding(NamedTuple):
     server: str = ""
     call_id: str = ""
     step: int = 0  # the event's position in its session: findings on one call share it
+    former: tuple[Alias, ...] = ()  # as release 0.1.0 had it; only for matching, and never shown
+
+    @property
+    def aliases(self) -> tuple[Alias, ...]:
+        return Alias(self.rule, self.name, self.fingerprint, self.value), *self.former
 
 
 class Step(NamedTuple):

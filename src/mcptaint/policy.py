@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from mcptaint.findings import Confidence, Finding, Severity, Span
+from mcptaint.findings import Alias, Confidence, Finding, Severity, Span
 
 if TYPE_CHECKING:
     from datetime import date
@@ -38,12 +38,17 @@ class Exemption(NamedTuple):
         tools = (finding.tool, f"{finding.server}/{finding.tool}")
         log = self.path and os.path.normpath(anchor(finding).path).replace(os.sep, "/")
         return (
-            self.fingerprint in ("", finding.fingerprint)
-            and self.rule.lower() in ("", finding.rule.lower(), finding.name.lower())
-            and self.value in ("", finding.value)
+            any(map(self._names, finding.aliases))
             and (not self.tool or any(fnmatchcase(tool, self.tool) for tool in tools))
             and (not self.session or fnmatchcase(finding.session, self.session))
             and (not self.path or fnmatchcase(log, self.path))
+        )
+
+    def _names(self, alias: Alias) -> bool:
+        return (
+            self.fingerprint in ("", alias.fingerprint)
+            and self.rule.lower() in ("", alias.rule.lower(), alias.name.lower())
+            and self.value in ("", alias.value)
         )
 
 
@@ -74,6 +79,10 @@ class Policy:
     baseline: frozenset[str] = frozenset()  # fingerprints of findings that were accepted
     files: Mapping[str, str] = field(default_factory=dict)  # the config, baseline and pins it came from
 
+    @property
+    def can_excuse(self) -> bool:
+        return bool(self.baseline or self.exceptions)
+
     def blocks(self, finding: Finding) -> bool:
         return self.reaches_gate(finding) and not self.excuse(finding)
 
@@ -90,7 +99,9 @@ class Policy:
         for exception in self.exceptions:
             if exception.fits(finding) and not exception.expired:
                 return f"exception: {exception.reason}"
-        return "in the baseline" if finding.fingerprint in self.baseline else ""
+        return (
+            "in the baseline" if any(alias.fingerprint in self.baseline for alias in finding.aliases) else ""
+        )
 
     def allows_destination(self, destination: str) -> bool:
         """Whether one address, URL, host or account is among those that the operator approved."""

@@ -69,7 +69,8 @@ class Report:
             for status in ("blocking", "note", "excused")
         )
         self.exit_code = result.exit_code
-        self.unused_baseline = sorted(self.policy.baseline - {found.fingerprint for found in result.findings})
+        found = {alias.fingerprint for finding in result.findings for alias in finding.aliases}
+        self.unused_baseline = sorted(self.policy.baseline - found)
         self.notices = list(self._notices())
 
     @property
