@@ -13,6 +13,7 @@ import os
 import sys
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import partial
 from importlib import import_module
 from typing import NoReturn
 
@@ -83,12 +84,6 @@ class _Exit(Exception):
         self.status = status
 
 
-class _Formatter(argparse.RawDescriptionHelpFormatter):
-    def __init__(self, prog: str) -> None:
-        # Asking for the terminal's width imports shutil and three compressors on every run.
-        super().__init__(prog, max_help_position=30, width=100)
-
-
 class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
         raise UserError(f"{message} (see `{self.prog} --help`)")
@@ -112,14 +107,12 @@ def _run(argv: list[str]) -> int:
         raise UserError(f"unknown command {name!r}; {hint or suggestion(name, COMMANDS)}")
     if name not in _LONG_LIVED:
         _collect_rarely()
-    # Our help is in English. Looking for a translation of argparse's few words takes 2% of a short scan.
-    argparse._ = lambda message: message  # type: ignore[attr-defined]
     command = import_module(f"{__name__}.{name}")
     summary = COMMANDS[name]
     parser = _Parser(
         f"mcptaint {name}",
         description=f"{summary[0].upper()}{summary[1:]}.",
-        formatter_class=_Formatter,
+        formatter_class=partial(argparse.RawDescriptionHelpFormatter, max_help_position=30, width=100),
         allow_abbrev=False,  # an option added later would break the scripts that abbreviate
     )
     command.configure(parser)

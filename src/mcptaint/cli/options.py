@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import argparse
+from collections.abc import Callable
 from typing import Any
 
+from mcptaint.config.rule_files import available_rules, select_rules
 from mcptaint.config.settings import Config, load_config, with_policy
 from mcptaint.errors import UserError
 from mcptaint.policy import CONFIDENCES, GATE_LEVELS
-from mcptaint.rules import DEFAULT_RULES
 from mcptaint.rules.api import Rule
 
 
@@ -57,13 +58,12 @@ def add_rule_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("rules").add_argument
     for option, meaning in (("--select", "run only these rules"), ("--ignore", "do not run these rules")):
         add(option, action="extend", type=_words, metavar="ID,...", help=f"{meaning}, by id or name")
-    add(
-        "--rules",
-        action="append",
-        default=[],
-        metavar="FILE|MODULE",
-        help="run this Python code for its rules",
-    )
+    add_rule_files_option(add)
+
+
+def add_rule_files_option(add: Callable[..., object]) -> None:
+    meaning = "run this Python code for its rules"
+    add("--rules", action="append", default=[], metavar="FILE|MODULE", help=meaning)
 
 
 def add_redaction_options(parser: argparse.ArgumentParser, secrets_help: str) -> None:
@@ -120,10 +120,6 @@ def chosen_rules(args: argparse.Namespace, config: Config | None = None) -> list
     """The rules to run. --select replaces the configuration's choice, and --ignore narrows it."""
     select, ignore = (config.select, config.ignore) if config and not args.select else (args.select or (), ())
     ignore = (*ignore, *(args.ignore or ()))
-    if not (args.rules or select or ignore):
-        return list(DEFAULT_RULES)
-    from mcptaint.config.rule_files import available_rules, select_rules
-
     return select_rules(available_rules(args.rules), select, ignore)
 
 

@@ -6,6 +6,7 @@ import argparse
 import inspect
 import textwrap
 
+from mcptaint.cli.options import add_rule_files_option
 from mcptaint.config.rule_files import available_rules, find_rule
 from mcptaint.rules.api import Rule
 
@@ -18,13 +19,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("id", nargs="?", metavar="ID", help="the id or name of a rule to explain")
     parser.add_argument("-f", "--format", choices=("text", "json"), default="text", help="(default: text)")
-    parser.add_argument(
-        "--rules",
-        action="append",
-        default=[],
-        metavar="FILE|MODULE",
-        help="run this Python code for its rules",
-    )
+    add_rule_files_option(parser.add_argument)
 
 
 def run(args: argparse.Namespace) -> int:

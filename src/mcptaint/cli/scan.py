@@ -3,15 +3,13 @@
 from __future__ import annotations
 
 import argparse
-import os
 import sys
 import time
-from dataclasses import replace
 
 from mcptaint.cli import complain, options
 from mcptaint.cli.output import add_output_options, chosen_outputs, emit, protect
+from mcptaint.config import baseline
 from mcptaint.errors import UserError
-from mcptaint.files import write_atomically
 from mcptaint.reports import Report
 from mcptaint.rules import DEFAULT_RULES
 from mcptaint.scanning.result import ScanResult
@@ -37,14 +35,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.epilog = _EPILOG
     options.add_input_options(parser)
     parser.add_argument("--prompt", metavar="TEXT", help="the user's request, for logs that hold none")
-    parser.add_argument(
-        "-j",
-        "--jobs",
-        type=int,
-        default=0,
-        metavar="N",
-        help="worker processes (default: all cores, for large input)",
-    )
+    meaning = "worker processes (default: all cores, for large input)"
+    parser.add_argument("-j", "--jobs", type=int, default=0, metavar="N", help=meaning)
     parser.add_argument("--write-baseline", metavar="FILE", help="accept what blocks now, and save that here")
     add_output_options(parser)
     options.add_gate_options(parser)
@@ -62,7 +54,7 @@ def run(args: argparse.Namespace) -> int:
     inputs = [config.path, config.pins, *args.rules]
     protect(targets, args.paths, [*inputs, config.baseline])
     if args.write_baseline is not None:
-        _check_baseline_target(args.write_baseline)
+        baseline.check_target(args.write_baseline)
         protect([args.write_baseline], args.paths, [*inputs, *targets])
 
     progress = _Progress()
@@ -88,33 +80,12 @@ def run(args: argparse.Namespace) -> int:
     return emit(Report(result, rules, left_out=left_out, verbose=args.verbose), outputs)
 
 
-def _check_baseline_target(path: str) -> None:
-    """`--write-baseline log.jsonl more.jsonl` must not cost the first log."""
-    from mcptaint.config.baseline import read_baseline
-
-    if path == "-":
-        raise UserError("--write-baseline needs a file")
-    if os.path.isfile(path) and os.path.getsize(path):
-        try:
-            read_baseline(path)
-        except UserError:
-            raise UserError(f"refusing to write over {path}: it is not a baseline that can be read") from None
-
-
 def _accept(result: ScanResult, path: str) -> None:
-    """Write a baseline of what blocks, and put it in force. Notes stay out: they may block one day."""
-    from mcptaint.config.baseline import render_baseline
-
     if result.exit_code == 2:
         complain(f"{path} was not written, because the scan is incomplete")
-        return
-    blocks = replace(result.policy, baseline=frozenset()).blocks
-    accepted = list(filter(blocks, result.findings))
-    write_atomically(path, render_baseline(accepted))
-    fingerprints = frozenset(finding.fingerprint for finding in accepted)
-    complain(f"wrote {count(len(fingerprints), 'fingerprint')} to {path}")
-    files = {**result.policy.files, "baseline": path}
-    result.policy = replace(result.policy, baseline=fingerprints, files=files)
+    else:
+        result.policy = baseline.accept(result.findings, result.policy, path)
+        complain(f"wrote {count(len(result.policy.baseline), 'fingerprint')} to {path}")
 
 
 class _Progress:

@@ -9,10 +9,12 @@ from __future__ import annotations
 import json
 import os
 from collections.abc import Iterable
+from dataclasses import replace
 
 from mcptaint.errors import UserError
-from mcptaint.files import read_text
+from mcptaint.files import read_text, write_atomically
 from mcptaint.findings import Finding
+from mcptaint.policy import Policy
 from mcptaint.text.terminal import safe
 
 VERSION = 1
@@ -37,8 +39,20 @@ def read_baseline(path: str | os.PathLike[str]) -> frozenset[str]:
     raise UserError(f"{path}: not a baseline; write one with `mcptaint scan --write-baseline FILE`")
 
 
-def render_baseline(findings: Iterable[Finding]) -> str:
-    """The text of a baseline file that accepts `findings`."""
+def check_target(path: str) -> None:
+    """`--write-baseline log.jsonl more.jsonl` must not cost the first log."""
+    if path == "-":
+        raise UserError("--write-baseline needs a file")
+    if os.path.isfile(path) and os.path.getsize(path):
+        try:
+            read_baseline(path)
+        except UserError:
+            raise UserError(f"refusing to write over {path}: it is not a baseline that can be read") from None
+
+
+def accept(findings: Iterable[Finding], policy: Policy, path: str) -> Policy:
+    """Write a baseline of what blocks, and return the policy with it. Notes stay out: they may block one day."""
+    findings = filter(replace(policy, baseline=frozenset()).blocks, findings)
     # Of findings with one fingerprint the same one is kept, in whatever order the logs were read.
     ordered = sorted(findings, key=lambda finding: (finding.rule, finding.fingerprint, finding.message))
     entries = {
@@ -50,6 +64,6 @@ def render_baseline(findings: Iterable[Finding]) -> str:
         }
         for finding in ordered
     }
-    return (
-        json.dumps({"kind": _KIND, "version": VERSION, "findings": list(entries.values())}, indent=2) + "\n"
-    )
+    document = {"kind": _KIND, "version": VERSION, "findings": list(entries.values())}
+    write_atomically(path, json.dumps(document, indent=2) + "\n")
+    return replace(policy, baseline=frozenset(entries), files={**policy.files, "baseline": path})

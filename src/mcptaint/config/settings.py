@@ -1,6 +1,6 @@
 """`mcptaint.toml`, or `[tool.mcptaint]` in `pyproject.toml`: finding the one in force.
 
-Configuration is data and never loads code. Parsing is in `config_schema`, which a scan without a
+Configuration is data and never loads code. Parsing is in `schema`, which a scan without a
 configuration does not import.
 """
 
@@ -11,6 +11,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import Any, NamedTuple
 
+from mcptaint.config.baseline import read_baseline
 from mcptaint.errors import UserError
 from mcptaint.files import read_text
 from mcptaint.policy import Policy
@@ -48,8 +49,6 @@ def load_config(
         baseline=config.baseline if baseline is None else baseline, pins=config.pins if pins is None else pins
     )
     if config.baseline:
-        from mcptaint.config.baseline import read_baseline
-
         config = with_policy(config, baseline=read_baseline(config.baseline))
     if config.pins:
         from mcptaint.config.pins import load

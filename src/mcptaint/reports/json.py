@@ -38,14 +38,9 @@ def render(report: Report) -> str:
             "rules": list(report.rules),
         },
         "findings": [finding_object(item) for item in report.blocking + report.notes + report.excused],
-        **{
-            name: [{"path": skip.path, "line": skip.line, "reason": skip.reason} for skip in skips]
-            for name, skips in (
-                ("skipped", report.skipped),
-                ("warnings", report.warnings),
-                ("ignored", report.ignored),
-            )
-        },
+        "skipped": [skip._asdict() for skip in report.skipped],
+        "warnings": [skip._asdict() for skip in report.warnings],
+        "ignored": [skip._asdict() for skip in report.ignored],
         "notices": report.notices,
         "unused_baseline": report.unused_baseline,
     }

@@ -5,7 +5,7 @@ A task may run in another process or on another machine, so all that goes in or 
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple, cast
 
@@ -16,12 +16,12 @@ from mcptaint.policy import Policy
 from mcptaint.readers.base import NOT_TOOLS
 from mcptaint.readers.files import Log
 from mcptaint.readers.logs import WHOLE, FileRead, NotDivisible, Share
-from mcptaint.readers.sessions import Part, Postponed, Reading, SessionId, SessionReader
+from mcptaint.readers.sessions import Part, Postponed, SessionId, SessionReader
 from mcptaint.readers.skips import Failure, Skip
 from mcptaint.rules.api import Rule, RuleError
 from mcptaint.scanning.result import Timeline
 
-_STRETCH = 1 << 18  # bytes of log
+_PROGRESS_STEP = 1 << 18  # bytes of log
 
 
 class Job(NamedTuple):
@@ -116,49 +116,33 @@ class _Analysis:
 
 def _run_task(job: Job, task: Task, progress: Callable[[int], None]) -> Outcome:
     outcome = Outcome(task)
-    done = 0
+    done = offset = 0
     reader = SessionReader(task.logs, job.merge, task.joined, task.share)
     under_way: dict[SessionId, _Analysis] = {}
     try:
-        for stretch in _stretches(reader):
-            for item in stretch:
-                if type(item) is tuple:
-                    session, events, last = cast("Part", item)
-                    analysis = under_way.get(session)
-                    if analysis is None:
-                        analysis = under_way[session] = _Analysis(
-                            job, session, events[0].line if events else 0
-                        )
-                    analysis.feed(events, outcome.skips)
-                    if last:
-                        under_way.pop(session).finish(session, job, outcome)
-                elif isinstance(item, Skip):
-                    outcome.skips.append(item)
-                elif isinstance(item, FileRead):
-                    outcome.files.append(item)
-                elif isinstance(item, Postponed):
-                    outcome.postponed = item
-            if reader.file and (position := reader.file.position // task.share.of) > done:
-                progress(position - done)
-                done = position
+        for item in reader:
+            if type(item) is tuple:
+                session, events, last = cast("Part", item)
+                if session not in under_way:
+                    under_way[session] = _Analysis(job, session, events[0].line if events else 0)
+                under_way[session].feed(events, outcome.skips)
+                if last:
+                    under_way.pop(session).finish(session, job, outcome)
+            elif isinstance(item, Skip):
+                outcome.skips.append(item)
+            elif isinstance(item, FileRead):
+                outcome.files.append(item)
+            elif isinstance(item, Postponed):
+                outcome.postponed = item
+            if reader.file and not 0 <= reader.file.reader.offset - offset < _PROGRESS_STEP:
+                offset, position = reader.file.reader.offset, reader.file.position // task.share.of
+                progress(max(position - done, 0))
+                done = max(position, done)
     except NotDivisible:
         outcome.needs_whole_file = True
     to_be_read_again = outcome.postponed or outcome.needs_whole_file
     progress(-done if to_be_read_again else max(task.size - done, 0))
     return outcome
-
-
-def _stretches(reader: SessionReader) -> Iterator[list[Reading]]:
-    """Reading and analysing are each faster in long turns, which keep their code in the processor's caches."""
-    stretch: list[Reading] = []
-    start = 0
-    for item in reader:
-        stretch.append(item)
-        offset = reader.file.reader.offset if reader.file else 0
-        if not start <= offset < start + _STRETCH:
-            yield stretch
-            stretch, start = [], offset
-    yield stretch
 
 
 def run_tasks(
