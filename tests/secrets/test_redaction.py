@@ -11,7 +11,8 @@ from hypothesis import strategies as st
 
 from mcptaint.analyzer import Analyzer
 from mcptaint.events import ToolCall, ToolResult, UserMessage
-from mcptaint.secrets.redaction import Redactor, has_placeholders
+from mcptaint.secrets.formats import has_placeholders
+from mcptaint.secrets.redaction import Redactor
 from mcptaint.secrets.search import find_personal, find_secrets
 
 BODY = "".join(random.Random(1).choices(string.ascii_letters + string.digits, k=36))

@@ -11,6 +11,7 @@ from pathlib import Path
 from mcptaint.protocol.envelope import EnvelopeEncoder
 from mcptaint.view.app import App
 from mcptaint.view.library import Library
+from mcptaint.view.stream import show_in_stream
 
 
 def write(path, size):
@@ -36,7 +37,7 @@ def measure(path):
     app, times, drawn = App(library), {}, -1.0
     while app.work():
         if library.runs and app.page is app.sessions:
-            app.show_in_stream(next(iter(library.runs)))
+            show_in_stream(app, next(iter(library.runs)))
         elif time.process_time() > drawn + 0.08:
             app.draw(120, 40)
             times.setdefault("first screen", drawn := time.process_time())

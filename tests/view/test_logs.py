@@ -12,6 +12,7 @@ from view.drivers import PLANTED, THIEF, TOKEN, Wire
 from mcptaint.config.settings import Config
 from mcptaint.scanning.scan import scan
 from mcptaint.view import analysis, library
+from mcptaint.view.stream import show_in_stream
 
 
 def findings(viewer):
@@ -216,6 +217,6 @@ def test_no_field_of_any_shape_breaks_a_page(view, tmp_path, odd):
     screens = [viewer.press("g", "c"), viewer.press("c", "s"), viewer.press("s", "1234")]
     for row in viewer.app.page.items:
         for key in ("enter", "y", "o", "x", "r"):
-            viewer.app.show_in_stream(viewer.app.pages[1].session, row)
+            show_in_stream(viewer.app, viewer.app.pages[1].session, row)
             screens.append(viewer.press(key))
     assert len(screens) > 50 and all(screen.replace("\n", "").isprintable() for screen in screens)

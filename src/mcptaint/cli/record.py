@@ -13,7 +13,7 @@ from urllib.parse import urlsplit
 from mcptaint.cli import complain, options
 from mcptaint.errors import UserError
 from mcptaint.live.record.client_run import stdio_run
-from mcptaint.live.record.run_redaction import RunRedactor
+from mcptaint.live.record.run_keys import run_redactor
 from mcptaint.live.record.wire_log import WireLog, guess_label, public_url
 from mcptaint.live.state import sessions_folder
 
@@ -58,14 +58,12 @@ def run(args: argparse.Namespace) -> int:
     if command and args.trace_file in ("-", "/dev/stdout"):
         raise UserError("standard output carries the server's messages; name a file for --trace-file")
     rules = options.chosen_redaction(args, options.chosen_config(args))
-    return _shim(args, command, rules) if command else _proxy(args, rules)
+    return _record_stdio(args, command, rules) if command else _record_http(args, rules)
 
 
 def open_log(args: argparse.Namespace, label: str, run: str, rules: dict[str, Any], **about: Any) -> WireLog:
     """The log that --label and --trace-file ask for, redacted in step with the rest of its run."""
-    redactor = RunRedactor(run, **rules)
-    if redactor.trouble:
-        _warn(redactor.trouble)
+    redactor = run_redactor(run, _warn, **rules)
     # A client starts us without a shell to expand `~`.
     path = args.trace_file and os.path.expanduser(args.trace_file)
     return WireLog(args.label or label, path=path, run_id=run, redactor=redactor, on_trouble=_warn, **about)
@@ -75,32 +73,22 @@ def _warn(trouble: str) -> None:
     complain(f"warning: {trouble}")
 
 
-def _shim(args: argparse.Namespace, command: list[str], rules: dict[str, Any]) -> int:
-    from mcptaint.live.record.stdio_log import open_scribe
-    from mcptaint.live.record.stdio_recorder import relay
+def _record_stdio(args: argparse.Namespace, command: list[str], rules: dict[str, Any]) -> int:
+    from mcptaint.live.record.stdio_recorder import exit_like, record, reserve_standard_streams
 
-    # If a standard stream is closed, the log would get its number, and with it the server's output.
-    while (spare := os.open(os.devnull, os.O_RDWR)) <= 2:
-        pass
-    os.close(spare)
+    reserve_standard_streams()
     with open_log(args, guess_label(command), stdio_run(), rules, command=command) as log:
         # The run's other recorders must know of a secret before the client can pass it on.
-        scribe = open_scribe(log, in_step=any(rules[name] for name in ("secrets", "keys", "values", "paths")))
+        in_step = any(rules[name] for name in ("secrets", "keys", "values", "paths"))
         try:
-            code = relay(command, scribe)
+            code = record(command, log, in_step)
         except OSError as error:
             complain(f"error: cannot start {command[0]}: {error.strerror}")
             return 127 if isinstance(error, FileNotFoundError) else 126  # as a shell would
-        finally:
-            scribe.close()
-    if code < 0:  # the client sees the same signal that ended the server
-        with suppress(OSError):
-            signal.signal(-code, signal.SIG_DFL)
-        os.kill(os.getpid(), -code)
-    return code if code >= 0 else 128 - code
+    return exit_like(code)
 
 
-def _proxy(args: argparse.Namespace, rules: dict[str, Any]) -> int:
+def _record_http(args: argparse.Namespace, rules: dict[str, Any]) -> int:
     from mcptaint.live.client.connections import origin
     from mcptaint.live.record.proxy import Proxy
 

@@ -7,7 +7,6 @@ import os
 import shlex
 import signal
 import sys
-import time
 from contextlib import closing
 
 from mcptaint.cli import complain, options
@@ -81,7 +80,7 @@ def run(args: argparse.Namespace) -> int:
             with closing(App(library, target, args.gateway_config)) as app:
                 if args.gateway:
                     app.show_gateway()
-                elif paths and not _finds_a_session(library):
+                elif paths and not library.await_session(complain):
                     for skip in library.skips:
                         tell(skip, library.name)
                     raise UserError("no session was read")
@@ -102,22 +101,3 @@ def _target(args: argparse.Namespace) -> Target | None:
     except ValueError as error:
         raise UserError(f"--replay-{'target' if args.replay_target else 'command'}: {error}") from None
     return Target([word.strip('"') if sys.platform == "win32" else word for word in words]) if words else None
-
-
-def _finds_a_session(library: Library) -> bool:
-    """Before the screen is taken: a mistake belongs in the shell, and ssh may yet ask for a password there."""
-    told, started = False, time.monotonic()
-    while not library.runs:
-        pipes = [source.pipe for source in library.sources.values() if source.pipe]
-        ended = all(pipe.ended.is_set() for pipe in pipes)
-        library.poll_now()
-        library.read(time.monotonic() + 0.05)
-        if library.is_reading:
-            continue
-        if ended and not library.runs:
-            return library.awaits_logs
-        if not told and any(pipe.started.is_set() for pipe in pipes) and time.monotonic() > started + 2:
-            complain("waiting for the input to end: only a wire log is shown as it comes")
-            told = True
-        time.sleep(0.02 * (not library.runs))
-    return True

@@ -29,6 +29,12 @@ class Known(NamedTuple):
     services: tuple[str, ...] = ()
 
 
+class Hit(NamedTuple):
+    start: int
+    end: int
+    known: Known
+
+
 _FOLD = bytes(code if code > 127 else ord(chr(code).lower()) * chr(code).isalnum() for code in range(256))
 _WIDE = pattern(r"[^\x00-\x7f]")
 # Many passwords contain one of these, and hiding the word everywhere would give that away.
@@ -72,7 +78,7 @@ class KnownSecrets:
             self._waiting.append(self.by_value[value])
         return self.by_value[value]
 
-    def find(self, text: str) -> list[tuple[int, int, Known]]:
+    def find(self, text: str) -> list[Hit]:
         """Where pieces of known secrets are, in order and not overlapping."""
         if not self.by_value:
             return []
@@ -82,7 +88,7 @@ class KnownSecrets:
         for value, known in self._odd.items():
             at = text.find(value)
             while at >= 0:
-                hits.append((at, at + len(value), known))
+                hits.append(Hit(at, at + len(value), known))
                 at = text.find(value, at + len(value))
         return self._joined(text, hits) if hits else []
 
@@ -148,7 +154,7 @@ class KnownSecrets:
             or any(map(skeleton.__contains__, self._short))
         )
 
-    def _hits(self, text: str, folded: bytes, skeleton: bytes) -> Iterator[tuple[int, int, Known]]:
+    def _hits(self, text: str, folded: bytes, skeleton: bytes) -> Iterator[Hit]:
         places: list[int] = []
         heads = self._heads
         for shift in range(min(4, len(skeleton) - 3)):
@@ -163,16 +169,16 @@ class KnownSecrets:
                     places = places or list(compress(range(len(folded)), folded))
                     start, end = places[at], places[at + size - 1] + 1
                     if size == PIECE:
-                        yield start, end, self._pieces[piece]
+                        yield Hit(start, end, self._pieces[piece])
                         continue
                     choices = self._short[piece]
                     if "" in choices and _stands_alone(folded, start, end, piece):
-                        yield start, end, choices[""]
+                        yield Hit(start, end, choices[""])
                     for left in range(max(0, end - PIECE), start + 1):
                         if known := choices.get(text[left : left + PIECE].lower()):
-                            yield left, left + PIECE, known
+                            yield Hit(left, left + PIECE, known)
 
-    def _joined(self, text: str, hits: list[tuple[int, int, Known]]) -> list[tuple[int, int, Known]]:
+    def _joined(self, text: str, hits: list[Hit]) -> list[Hit]:
         groups: list[tuple[int, int, dict[Known, None]]] = []
         for start, end, known in sorted(hits):
             if groups and start < groups[-1][1]:
@@ -181,7 +187,7 @@ class KnownSecrets:
                 owners[known] = None
             else:
                 groups.append((start, end, {known: None}))
-        joined: list[tuple[int, int, Known]] = []
+        joined: list[Hit] = []
         for start, end, owners in groups:
             # Secrets may share pieces. The one that stands here whole wins, with its prefix and punctuation.
             known = self.by_value.get(text[start:end]) or next(reversed(owners))
@@ -191,11 +197,11 @@ class KnownSecrets:
                 if at >= 0:
                     start, end, known = at, at + size, owner
                     break
-            while joined and joined[-1][0] >= start:
+            while joined and joined[-1].start >= start:
                 joined.pop()
-            if joined and joined[-1][1] >= end:
+            if joined and joined[-1].end >= end:
                 continue
-            joined.append((max(start, joined[-1][1]) if joined else start, end, known))
+            joined.append(Hit(max(start, joined[-1].end) if joined else start, end, known))
         return joined
 
 

@@ -246,16 +246,8 @@ _CURL_USER = r"curl(?: \S{1,200}+){0,12}? (?:-u ?|--user[ =])"
 _Idiom = tuple[re.Pattern[str], str, str]  # where the secret is, its kind, its service
 _FLAG_SIGN = pattern(r"-(?:[up]|-user)(?<![\w-]-[up])")
 _FLAGS: list[_Idiom] = [
-    (
-        pattern(_CURL_USER + r"""(["'])[^\s:"']{0,80}+:(?P<secret>[^\n"'\\]{1,400}+)\1"""),
-        "password",
-        "",
-    ),
-    (
-        pattern(_CURL_USER + r"""["']?[^\s:"']{0,80}+:""" + _ARGUMENT),
-        "password",
-        "",
-    ),
+    (pattern(_CURL_USER + r"""(["'])[^\s:"']{0,80}+:(?P<secret>[^\n"'\\]{1,400}+)\1"""), "password", ""),
+    (pattern(_CURL_USER + r"""["']?[^\s:"']{0,80}+:""" + _ARGUMENT), "password", ""),
     (pattern(r"mysql\w{0,8}(?: \S{1,80}+){0,8}? -p" + _ARGUMENT), "password", ""),
     (pattern(r"sshpass -p ?" + _ARGUMENT), "password", ""),
     (pattern(r"login(?: \S{1,80}+){0,4}? -p " + _ARGUMENT), "password", ""),

@@ -10,7 +10,6 @@ import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future
 from threading import Thread
-from typing import TYPE_CHECKING
 
 from mcptaint.errors import UserError, suggestion
 from mcptaint.events import Event
@@ -24,26 +23,24 @@ from mcptaint.traffic.exports.jsonl import convert
 from mcptaint.view import replay
 from mcptaint.view.inspector import Inspector
 from mcptaint.view.overviews import Origins, show_origin
-from mcptaint.view.pages import Question, fact
+from mcptaint.view.pages import Question, Screen, fact
 from mcptaint.view.session import SessionRows
+from mcptaint.view.stream import show_in_stream
 from mcptaint.view.timeline import Timeline
-
-if TYPE_CHECKING:
-    from mcptaint.view.app import App
 
 COPY_LIMIT = 750_000  # bytes; tmux and several terminals drop a sequence of more than 1 MiB
 _EXPORTING = "Exporting; esc cancels."
 
 
-def _masked(app: App, session: SessionRows, row: int) -> Iterator[None]:
-    while not app.library.runs[session].secrets.is_ready(session, row):
-        app.say("Looking for secrets first; esc cancels.")
+def _masked(screen: Screen, session: SessionRows, row: int) -> Iterator[None]:
+    while not screen.library.runs[session].secrets.is_ready(session, row):
+        screen.say("Looking for secrets first; esc cancels.")
         yield
 
 
-def copy(app: App, session: SessionRows, row: int) -> Iterator[None]:
-    yield from _masked(app, session, row)
-    payload = app.library.runs[session].secrets.json(session.payload(row), sys.maxsize)
+def copy(screen: Screen, session: SessionRows, row: int) -> Iterator[None]:
+    yield from _masked(screen, session, row)
+    payload = screen.library.runs[session].secrets.json(session.payload(row), sys.maxsize)
     text = payload if isinstance(payload, str) else json.dumps(payload, indent=2, ensure_ascii=False)
     # Pasted into a shell, a control character could end the paste and run what follows.
     text = "".join(
@@ -53,57 +50,59 @@ def copy(app: App, session: SessionRows, row: int) -> Iterator[None]:
     text = text.replace("\x7f", "\\u007f")
     if len(text.encode()) > COPY_LIMIT:
         raise UserError("This message is too large for a terminal's clipboard; e exports the session.")
-    app.clipboard = text
-    app.say(f"Sent {count(len(text), 'character')} to the terminal's clipboard, with secrets masked.")
+    screen.clipboard = text
+    screen.say(f"Sent {count(len(text), 'character')} to the terminal's clipboard, with secrets masked.")
 
 
-def origin(app: App, session: SessionRows, row: int) -> Iterator[None]:
-    run, request = app.library.runs[session], session.request(row)
+def origin(screen: Screen, session: SessionRows, row: int) -> Iterator[None]:
+    run, request = screen.library.runs[session], session.request(row)
     if row not in session.findings and request is None:
         raise UserError("Origins are those of a call's arguments; move to a call first.")
     row = row if request is None else request
     while run.too_large or (origins := run.analysis.origins(session, row)) is None:
         if run.too_large:
             raise UserError("This session is too large to be analysed unasked; a analyses it.")
-        app.say("Tracing the arguments; esc cancels.")
+        screen.say("Tracing the arguments; esc cancels.")
         yield
-    yield from _masked(app, session, row)
-    app.say("" if origins else "No value of this message was seen earlier in the session.")
+    yield from _masked(screen, session, row)
+    screen.say("" if origins else "No value of this message was seen earlier in the session.")
     if len({(each.session, each.row) for each in origins}) > 1:
-        app.push(Origins(app, origins))
+        screen.push(Origins(screen, origins))
     elif origins:
-        show_origin(app, origins[0])
+        show_origin(screen, origins[0])
 
 
-def pair(app: App, session: SessionRows, row: int) -> Iterator[None]:
+def pair(screen: Screen, session: SessionRows, row: int) -> Iterator[None]:
     if (other := session.partner(row)) is None:
         raise UserError("This message has no other half in the log.")
-    if isinstance(app.page, Inspector):
-        app.back()
-        app.push(Inspector(app, session, other))
+    if isinstance(screen.page, Inspector):
+        screen.back()
+        screen.push(Inspector(screen, session, other))
     else:
-        app.show_in_stream(session, other)
+        show_in_stream(screen, session, other)
     yield from ()
 
 
-def ask_replay(app: App, session: SessionRows, row: int) -> Iterator[None]:
-    yield from _masked(app, session, row)
-    app.say("")
-    replay.ask(app, session, row)
+def ask_replay(
+    screen: Screen, session: SessionRows, row: int, target: replay.Target | None
+) -> Iterator[None]:
+    yield from _masked(screen, session, row)
+    screen.say("")
+    replay.ask(screen, session, row, target)
 
 
-def analyse(app: App, session: SessionRows) -> None:
-    run = app.library.runs[session]
-    app.say(
+def analyse(screen: Screen, session: SessionRows) -> None:
+    run = screen.library.runs[session]
+    screen.say(
         "Analysing; this keeps the session's text in memory."
         if run.too_large
         else "This session is analysed unasked."
     )
-    app.library.force(run)
+    screen.library.force(run)
 
 
-def delete(app: App, session: SessionRows) -> None:
-    library = app.library
+def delete(screen: Screen, session: SessionRows) -> None:
+    library = screen.library
     source = library.sources[session.path]
     if not same_file(os.path.dirname(os.path.abspath(session.file)), sessions_folder()):
         raise UserError("Only recordings in the state folder are deleted from here.")
@@ -111,7 +110,7 @@ def delete(app: App, session: SessionRows) -> None:
     def agreed() -> None:
         os.unlink(session.file)
         library.remove(source)
-        app.say(f"Deleted {library.name(session.path)}")
+        screen.say(f"Deleted {library.name(session.path)}")
 
     names = ", ".join(library.name(each.name) for each in source.sessions)
     lines = [[("Delete this recording for good?", "bold")], [], fact("file", library.name(session.path))]
@@ -119,14 +118,14 @@ def delete(app: App, session: SessionRows) -> None:
         fact("holds", names),
         fact("caution", "A recorder that is still running loses all that follows too."),
     ]
-    app.push(Question(app, "delete", lines, agreed))
+    screen.push(Question(screen, "delete", lines, agreed))
 
 
-def save(app: App, session: SessionRows, type: str = "html", path: str = "") -> Iterator[None]:
+def save(screen: Screen, session: SessionRows, type: str = "html", path: str = "") -> Iterator[None]:
     """Export a session, or as `jsonl` its whole run, which is what scans to the same findings."""
     if type not in TYPES:
         raise UserError(f"No type of export is called {type!r}; {suggestion(type, TYPES)}")
-    library, run = app.library, app.library.runs[session]
+    library, run = screen.library, screen.library.runs[session]
     if not (path := os.path.expanduser(path)):
         name = re.sub(r"[^\w.-]+", "-", library.name(session.name), flags=re.ASCII).strip(".-")[-60:]
         stem = (
@@ -136,9 +135,9 @@ def save(app: App, session: SessionRows, type: str = "html", path: str = "") -> 
     if os.path.lexists(path):
         raise UserError(f"{path} exists; choose another name.")
     while not library.loaded or run.secrets.progress < 1:
-        app.say(_EXPORTING)
+        screen.say(_EXPORTING)
         yield
-    app.say(_EXPORTING)
+    screen.say(_EXPORTING)
     sessions = list(run.sessions) if type == "jsonl" else [session]
     skips = {skip: None for each in sessions for skip in library.sources[each.path].skips}
     redactor, policy = run.secrets.redactor, library.config.policy
@@ -164,7 +163,7 @@ def save(app: App, session: SessionRows, type: str = "html", path: str = "") -> 
         raise UserError("This session holds nothing to export.")
     write_atomically(path, text, mode=0o600)
     partial = any(not isinstance(skip, Caveat) for skip in skips)
-    app.say(f"Exported{' what was readable' * partial} to {path}")
+    screen.say(f"Exported{' what was readable' * partial} to {path}")
 
 
 def _in_background(work: Callable[[], str | None]) -> Future[str | None]:

@@ -3,70 +3,50 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 
 from mcptaint.errors import UserError
 from mcptaint.readers.skips import Caveat
 from mcptaint.view import actions
+from mcptaint.view.inspector import Inspector
 from mcptaint.view.keys import PASTE
 from mcptaint.view.library import Library
 from mcptaint.view.overviews import Capabilities, ToolSummary, help_page, unread_page
-from mcptaint.view.pages import Page
+from mcptaint.view.pages import Screen
 from mcptaint.view.replay import Target
 from mcptaint.view.session import SessionRows
-from mcptaint.view.stream import Sessions, Stream
+from mcptaint.view.stream import Sessions, show_in_stream
 from mcptaint.view.text import Line, inert, spread, wrap
 
 SLICE = 0.02  # seconds for each kind of work between two looks at the keyboard
-_ON_ROW = {"y": actions.copy, "o": actions.origin, "x": actions.pair, "r": actions.ask_replay}
 _SESSION_KEYS = ("c", "s", "e", "a", "ctrl-d", "[", "]")
 
 
-class App:
+class App(Screen):
     def __init__(
         self, library: Library, replay_target: Target | None = None, gateway_config: str | None = None
     ) -> None:
-        self.library, self.replay_target, self.gateway_config = library, replay_target, gateway_config
+        super().__init__(library)
+        self.gateway_config = gateway_config
         self.sessions = Sessions(self)
-        self.pages: list[Page] = [self.sessions]
-        self.running, self.touched = True, False
-        self.clipboard: str | None = None  # for the console to take
-        self._message: Line = []
+        self.push(self.sessions)
+        self.running = True
+        self._on_row: dict[str, Callable[[Screen, SessionRows, int], Iterator[None]]] = {
+            "y": actions.copy,
+            "o": actions.origin,
+            "x": actions.pair,
+            "r": partial(actions.ask_replay, target=replay_target),
+        }
         self._prompt = self._typed = ""
         self._job: Iterator[None] | None = None
         self._opened = bool(library.folder)
         self._started = time.monotonic()
 
     @property
-    def page(self) -> Page:
-        return self.pages[-1]
-
-    @property
     def waiting(self) -> bool:
         return self._job is not None
-
-    def push(self, page: Page) -> None:
-        self.pages.append(page)
-
-    def back(self, depth: int | None = None) -> None:
-        """By one page, or until `depth` are left."""
-        depth = max(len(self.pages) - 1 if depth is None else depth, 1)
-        while len(self.pages) > depth:
-            self.pages.pop().leave()
-
-    def say(self, text: str, style: str = "yellow") -> None:
-        self._message = [(text, style)] if text else []
-
-    def show_in_stream(self, session: SessionRows, row: int | None = None) -> Stream:
-        streams = [page for page in self.pages if isinstance(page, Stream) and page.session is session]
-        if streams:
-            self.back(self.pages.index(stream := streams[-1]) + 1)
-        else:
-            self.push(stream := Stream(self, session))
-        if row is not None:
-            stream.go_to(row)
-        return stream
 
     def show_gateway(self) -> None:
         from mcptaint.view.gateway import Servers
@@ -76,7 +56,7 @@ class App:
         if shown:
             self.back(shown[0])
         else:
-            self.push(Servers(self))
+            self.push(Servers(self, self.gateway_config))
 
     def work(self) -> bool:
         """Whether there was anything to do."""
@@ -86,7 +66,7 @@ class App:
         if not self._opened and library.runs and (library.loaded or time.monotonic() > self._started + 0.3):
             self._opened = True
             if len(library.runs) == len(library.sources) == 1 and not self.touched:
-                self.show_in_stream(next(iter(library.runs)))
+                show_in_stream(self, next(iter(library.runs)))
         # The list shows no payload, so moving through it starts no work.
         focus = self.page.session if self.page is not self.sessions or self._job else None
         if focus is not None:
@@ -168,14 +148,16 @@ class App:
         elif key in ("?", "!"):
             shown = help_page(self) if key == "?" else unread_page(self)
             self.back() if page.title == shown.title and page.session is None else self.push(shown)
+        elif key == "enter" and isinstance(page, Inspector):
+            show_in_stream(self, page.session, page.row)
         elif key == "p":
             self.library.paused = not self.library.paused
         elif key == "w":
             self.show_gateway()
-        elif key in _ON_ROW:
+        elif key in self._on_row:
             if session is None or page.row is None:
                 raise UserError("That key works on a message; open a session first.")
-            self._start(_ON_ROW[key](self, session, page.row))
+            self._start(self._on_row[key](self, session, page.row))
         elif key in _SESSION_KEYS and session is not None:
             self._on_session(key, session)
 
@@ -230,7 +212,7 @@ class App:
             if not found:
                 raise UserError(f"No command or session is called {name!r}; ? lists the commands.")
             self.back(1)
-            self.show_in_stream(found[0])
+            show_in_stream(self, found[0])
 
     def _head(self, width: int) -> Line:
         titles = [page.title for page in self.pages]

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import time
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from mcptaint.errors import UserError
 from mcptaint.live.gateway import config, credentials, editing, inventory
@@ -15,14 +15,13 @@ from mcptaint.live.gateway.exposure import Tool
 from mcptaint.protocol.content import as_text
 from mcptaint.protocol.messages import items, member
 from mcptaint.secrets.masking import Masker
+from mcptaint.traffic.exports.sessions import percentile
 from mcptaint.view.inspector import SHOWN, pretty
-from mcptaint.view.pages import Column, Document, Question, Table, fact
-from mcptaint.view.secrets import Secrets
-from mcptaint.view.session import SessionRows, percentile
+from mcptaint.view.pages import Column, Document, Question, Screen, Table, fact
+from mcptaint.view.read_ahead import ReadAhead
+from mcptaint.view.session import SessionRows
+from mcptaint.view.stream import show_in_stream
 from mcptaint.view.text import Line, Piece, clock, duration
-
-if TYPE_CHECKING:
-    from mcptaint.view.app import App
 
 WINDOW = 300.0  # seconds that latency and errors cover; the rate covers the last minute
 _RELOAD = 2.0
@@ -49,15 +48,15 @@ def figures(sessions: Sequence[SessionRows], now: float, tool: str | None = None
                 if (taken := session.duration(row)) is not None:
                     errors += session.status(row) == "error"
                     durations.append(taken)
-    return Figures(rate, percentile(durations, 0.95), errors)
+    return Figures(rate, percentile(durations, 95), errors)
 
 
 class Gateway:
     """What the pages share. It is read again every few seconds, as other programs change it too."""
 
-    def __init__(self, app: App) -> None:
-        self._app = app
-        self.settings = config.load(app.gateway_config)
+    def __init__(self, screen: Screen, path: str | None) -> None:
+        self._screen, self._path = screen, path
+        self.settings = config.load(path)
         self._tools: dict[str, list[Tool] | None] = {}
         self._figures: dict[tuple[str, str | None], Figures] = {}
         self._loaded = time.monotonic()
@@ -66,12 +65,12 @@ class Gateway:
         if now or time.monotonic() > self._loaded + _RELOAD:
             self._tools, self._figures, self._loaded = {}, {}, time.monotonic()
             try:
-                self.settings = config.load(self._app.gateway_config)
+                self.settings = config.load(self._path)
             except UserError as error:  # perhaps someone is editing it
-                self._app.say(str(error), "red")
+                self._screen.say(str(error), "red")
 
     def sessions(self, server: str | None = None) -> list[SessionRows]:
-        mine = (each for each in self._app.library.runs if each.run.startswith("gateway-"))
+        mine = (each for each in self._screen.library.runs if each.run.startswith("gateway-"))
         return [each for each in mine if server in (None, each.label)]
 
     def tools(self, server: str) -> list[Tool] | None:
@@ -80,7 +79,7 @@ class Gateway:
                 self._tools[server] = inventory.known_tools(self.settings, self.settings.server(server))
             except UserError as error:
                 self._tools[server] = None
-                self._app.say(str(error), "red")
+                self._screen.say(str(error), "red")
         return self._tools[server]
 
     def columns(self, subject: Callable[[str], tuple[str, str | None]]) -> list[Column]:
@@ -101,7 +100,7 @@ class Gateway:
     def edit(self, change: Callable[[config.Settings], bool], done: str) -> None:
         changed = change(self.settings)
         self.reload(now=True)
-        self._app.say(
+        self._screen.say(
             f"{done}; a running gateway picks this up by itself." if changed else "It is so already."
         )
 
@@ -110,8 +109,8 @@ class Servers(Table[str]):
     title = "gateway"
     hints = "enter tools  d decisions  t on/off  P profile  esc back"
 
-    def __init__(self, app: App) -> None:
-        self._gateway = gateway = Gateway(app)
+    def __init__(self, screen: Screen, path: str | None) -> None:
+        self._gateway = gateway = Gateway(screen, path)
         columns = [
             Column("SERVER", 16, str),
             Column("STATE", 6, lambda it: ("on", "green") if self._server(it).enabled else ("off", "dim")),
@@ -128,7 +127,7 @@ class Servers(Table[str]):
             Column("PROFILE", 10, lambda it: self._server(it).profile, None, 78),
             Column("TARGET", 0, lambda it: (credentials.target(self._server(it)), "dim"), None, 95),
         ]
-        super().__init__(app, columns)
+        super().__init__(screen, columns)
         self.empty = (
             f"No servers in {gateway.settings.path}.",
             "`mcptaint gateway --help` says how to add one.",
@@ -139,12 +138,12 @@ class Servers(Table[str]):
         return list(self._gateway.settings.servers)
 
     def open(self, item: str) -> None:
-        self.app.push(Tools(self.app, self._gateway, item))
+        self.screen.push(Tools(self.screen, self._gateway, item))
 
     def press(self, key: str) -> bool:
         name, edit = self.current, self._gateway.edit
         if key == "d":
-            self.app.push(Decisions(self.app, self._gateway))
+            self.screen.push(Decisions(self.screen, self._gateway))
         elif key == "t" and name:
             on = not self._server(name).enabled
             edit(
@@ -178,11 +177,11 @@ class Tools(Table[str]):
     hints = "a allow  d deny  enter definition  / filter  esc back"
     empty = ("Its tools are not known yet. `mcptaint gateway status` connects to it and lists them.",)
 
-    def __init__(self, app: App, gateway: Gateway, server: str) -> None:
+    def __init__(self, screen: Screen, gateway: Gateway, server: str) -> None:
         self.title, self._gateway, self._server = server, gateway, server
         self._tools: dict[str, Tool] = {}
         columns = [
-            Column("TOOL", 24, app.library.name),
+            Column("TOOL", 24, screen.library.name),
             Column(
                 "POLICY", 7, lambda it: ("ALLOW", "green") if self._tools[it].exposed else ("HIDE", "yellow")
             ),
@@ -192,7 +191,7 @@ class Tools(Table[str]):
             *(column._replace(needs=78) for column in gateway.columns(lambda name: (server, name))),
             Column("DESCRIPTION", 0, self._description, None, 95),
         ]
-        super().__init__(app, columns)
+        super().__init__(screen, columns)
 
     def source(self) -> Sequence[str]:
         self._gateway.reload()
@@ -200,13 +199,13 @@ class Tools(Table[str]):
         return list(self._tools)
 
     def open(self, item: str) -> None:
-        self.app.push(Document(self.app, self.app.library.name(item), self._definition(item)))
+        self.screen.push(Document(self.screen, self.screen.library.name(item), self._definition(item)))
 
     def press(self, key: str) -> bool:
         if key not in ("a", "d") or self.current is None:
             return super().press(key)
         tool, allowed = self._tools[self.current], key == "a"
-        name = self.app.library.name(tool.name)
+        name = self.screen.library.name(tool.name)
 
         def change() -> None:
             done = f"{name} is {'allowed' if allowed else 'denied'}"
@@ -220,7 +219,7 @@ class Tools(Table[str]):
             lines.append(
                 fact("caution", "It stays hidden for that reason, which allowing does not lift.", "yellow")
             )
-        self.app.push(Question(self.app, "allow", lines, change, [[], *self._definition(self.current)]))
+        self.screen.push(Question(self.screen, "allow", lines, change, [[], *self._definition(self.current)]))
         return True
 
     def _description(self, name: str) -> Piece:
@@ -229,7 +228,7 @@ class Tools(Table[str]):
 
     def _definition(self, name: str) -> list[Line]:
         return list(
-            pretty(Secrets((), self.app.library.config).json(dict(self._tools[name].definition), SHOWN))
+            pretty(ReadAhead((), self.screen.library.config).json(dict(self._tools[name].definition), SHOWN))
         )
 
 
@@ -237,8 +236,8 @@ class Decisions(Table[tuple[SessionRows, int]]):
     title, hints = "decisions", "enter show in its stream  / filter  esc back"
     empty = ("The gateway has stopped or hidden nothing in the open recordings.",)
 
-    def __init__(self, app: App, gateway: Gateway) -> None:
-        self._gateway, name = gateway, app.library.name
+    def __init__(self, screen: Screen, gateway: Gateway) -> None:
+        self._gateway, name = gateway, screen.library.name
         self._reasons: dict[tuple[SessionRows, int], str] = {}
         columns = [
             Column("TIME", 19, lambda it: (clock(it[0].times[it[1]], date=True), "dim"), None, 78),
@@ -248,19 +247,17 @@ class Decisions(Table[tuple[SessionRows, int]]):
             ),
             Column("WHY", 0, self._why),
         ]
-        super().__init__(app, columns)
+        super().__init__(screen, columns)
 
     def source(self) -> Sequence[tuple[SessionRows, int]]:
         places = [(session, row) for session in self._gateway.sessions() for row in session.decisions]
         return sorted(places, key=lambda it: it[0].times[it[1]], reverse=True)
 
     def open(self, item: tuple[SessionRows, int]) -> None:
-        self.app.show_in_stream(*item)
+        show_in_stream(self.screen, *item)
 
     def _why(self, item: tuple[SessionRows, int]) -> str:
-        if (
-            item not in self._reasons
-        ):  # the gateway has masked it; a log that only claims to be its own may not have
+        if item not in self._reasons:  # a log that only claims to be the gateway's may not be masked
             decision = item[0].payload(item[1])
             reason = as_text(member(decision, "reason"))
             rules = [as_text(member(found, "rule")) for found in items(member(decision, "findings"))]

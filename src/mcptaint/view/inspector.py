@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from mcptaint.protocol.envelope import C2S, S2C
 from mcptaint.protocol.messages import member
@@ -12,12 +12,9 @@ from mcptaint.reports import Report
 from mcptaint.reports.report import gravest_first, place
 from mcptaint.reports.text import details, headline
 from mcptaint.scanning.result import ScanResult
-from mcptaint.view.pages import Document, fact
+from mcptaint.view.pages import Document, Screen, fact
 from mcptaint.view.session import DECISION, SessionRows
 from mcptaint.view.text import Line, Piece, clock, duration, plain
-
-if TYPE_CHECKING:
-    from mcptaint.view.app import App
 
 SHOWN = 1_000_000  # characters of one payload
 
@@ -91,10 +88,10 @@ class Inspector(Document):
     row: int
     hints = "o origin  x pair  enter in stream  / search  y copy  r replay  esc back"
 
-    def __init__(self, app: App, session: SessionRows, row: int) -> None:
-        super().__init__(app, app.library.name(title_of(session, row)))
+    def __init__(self, screen: Screen, session: SessionRows, row: int) -> None:
+        super().__init__(screen, screen.library.name(title_of(session, row)))
         self.session, self.row = session, row
-        self._run = app.library.runs[session]
+        self._run = screen.library.runs[session]
 
     def point_at(self, value: str) -> None:
         """Search for as much of a value as stands in one line: an excerpt's white space is folded."""
@@ -106,11 +103,6 @@ class Inspector(Document):
             words.pop()
         self.search(" ".join(words))
         self.esc_clears = False
-
-    def press(self, key: str) -> bool:
-        if key == "enter":
-            self.app.show_in_stream(self.session, self.row)
-        return key == "enter" or super().press(key)
 
     def state(self) -> object:
         session, row, secrets = self.session, self.row, self._run.secrets
@@ -136,7 +128,7 @@ class Inspector(Document):
         ]
 
     def _facts(self, envelope: dict[str, Any]) -> Iterator[Line]:
-        session, row, name = self.session, self.row, self.app.library.name
+        session, row, name = self.session, self.row, self.screen.library.name
         shape, (record,) = session.shapes[row], session.records([row])
         what = (shape.kind, f"{shape.method} {shape.tool}".strip(), _SIDES.get(shape.direction, ""))
         yield fact("message", name(", ".join(filter(None, what))), "bold")
@@ -163,7 +155,7 @@ class Inspector(Document):
                 yield fact("note", f"the recorder {flag} this message", "yellow")
 
     def _findings(self) -> Iterator[Line]:
-        library, mask = self.app.library, self._run.secrets.text
+        library, mask = self.screen.library, self._run.secrets.text
         findings = self.session.findings.get(self.row, [])
         report = Report(ScanResult(library.config.policy, findings), library.rules)
         for item in sorted(report.items, key=gravest_first):

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import os
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 
 from mcptaint.config.settings import Config
@@ -18,7 +18,7 @@ from mcptaint.reports.report import namer
 from mcptaint.rules import DEFAULT_RULES
 from mcptaint.rules.api import Rule
 from mcptaint.view.analysis import Analysis
-from mcptaint.view.secrets import Secrets
+from mcptaint.view.read_ahead import ReadAhead
 from mcptaint.view.session import SessionRows
 from mcptaint.view.sources import Source
 from mcptaint.view.store import Store
@@ -32,7 +32,7 @@ class Run:
 
     def __init__(self, rules: Sequence[Rule], config: Config) -> None:
         self.sessions: list[SessionRows] = []
-        self.secrets = Secrets(self.sessions, config)
+        self.secrets = ReadAhead(self.sessions, config)
         self.analysis = Analysis(self.sessions, rules, config.policy)
         self.forced = False
 
@@ -79,11 +79,8 @@ class Library:
     @property
     def skips(self) -> list[Skip]:
         found = [*self._skips, *(skip for source in self.sources.values() for skip in source.skips)]
-        return list(
-            dict.fromkeys(
-                found + [skip for run in dict.fromkeys(self.runs.values()) for skip in run.analysis.skips]
-            )
-        )
+        found += [skip for run in dict.fromkeys(self.runs.values()) for skip in run.analysis.skips]
+        return list(dict.fromkeys(found))
 
     @property
     def progress(self) -> float | None:
@@ -91,12 +88,26 @@ class Library:
         sizes = [(source.position, source.size or source.log.size) for source in self.sources.values()]
         return None if self.loaded else sum(done for done, _ in sizes) / (sum(size for _, size in sizes) or 1)
 
-    @property
-    def is_reading(self) -> bool:
-        return self._reading is not None
+    def await_session(self, say: Callable[[str], None]) -> bool:
+        """Whether there will be one. Ask before taking the screen, on which ssh may yet ask for a password."""
+        told, started = False, time.monotonic()
+        while not self.runs:
+            pipes = [source.pipe for source in self.sources.values() if source.pipe]
+            ended = all(pipe.ended.is_set() for pipe in pipes)
+            self.poll_now()
+            self.read(time.monotonic() + 0.05)
+            if self._reading is not None:
+                continue
+            if ended and not self.runs:
+                return self._awaits_logs
+            if not told and any(pipe.started.is_set() for pipe in pipes) and time.monotonic() > started + 2:
+                say("waiting for the input to end: only a wire log is shown as it comes")
+                told = True
+            time.sleep(0.02 * (not self.runs))
+        return True
 
     @property
-    def awaits_logs(self) -> bool:
+    def _awaits_logs(self) -> bool:
         """Whether an empty folder or an empty file was named, which a recorder may be about to fill."""
         empty = [source.is_followed is None and not source.skips for source in self.sources.values()]
         return not self._skips and all(empty) and bool(empty or self._folders)
@@ -121,9 +132,7 @@ class Library:
         first = self.runs.get(focus) if focus is not None else None
         if first:
             self._behind[first] = None
-        if (
-            self._reading is not None and not self.paused
-        ):  # a run is judged in order, so all of it must be there
+        if self._reading is not None and not self.paused:  # a run is judged in order, so it must be whole
             return False
         worked = False
         while self._behind and time.monotonic() < deadline:

@@ -7,11 +7,8 @@ import time
 from mcptaint.view.app import App
 from mcptaint.view.console import Console
 
-_IDLE, _FRAME, _CLOCK = (
-    0.1,
-    0.08,
-    1.0,
-)  # seconds: to wait for a key, between drawings, and at most without one
+# Seconds: to wait for a key, between drawings, and at most without one.
+_IDLE, _FRAME, _CLOCK = 0.1, 0.08, 1.0
 
 
 def run(app: App, console: Console) -> None:

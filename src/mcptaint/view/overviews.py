@@ -4,19 +4,17 @@ from __future__ import annotations
 
 import shlex
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 from mcptaint.protocol.content import as_text
 from mcptaint.readers.skips import Caveat
 from mcptaint.reports.report import pieces, place
+from mcptaint.traffic.exports.sessions import percentile
 from mcptaint.view.analysis import Origin
 from mcptaint.view.inspector import SHOWN, Inspector, pretty
-from mcptaint.view.pages import Column, Document, Table, fact, heading
-from mcptaint.view.session import SessionRows, percentile
+from mcptaint.view.pages import Column, Document, Screen, Table, fact, heading
+from mcptaint.view.session import SessionRows
+from mcptaint.view.stream import show_in_stream
 from mcptaint.view.text import Line, duration
-
-if TYPE_CHECKING:
-    from mcptaint.view.app import App
 
 HELP = {
     "Moving": {
@@ -65,35 +63,35 @@ HELP = {
 }
 
 
-def help_page(app: App) -> Document:
+def help_page(screen: Screen) -> Document:
     lines: list[Line] = []
     for title, keys in HELP.items():
         lines += heading(title) + [[(f"  {key:<19}", "cyan"), (text, "")] for key, text in keys.items()]
-    return Document(app, "help", lines[1:])
+    return Document(screen, "help", lines[1:])
 
 
-def unread_page(app: App) -> Document:
-    name, lines = app.library.name, []
-    for skip in app.library.skips:
+def unread_page(screen: Screen) -> Document:
+    name, lines = screen.library.name, []
+    for skip in screen.library.skips:
         label, style = ("warning", "yellow") if isinstance(skip, Caveat) else ("not read", "red")
         lines.append(
             [(f"{label:<10}", style), (f"{place(name(skip.path), skip.line)}: {name(skip.reason)}", "")]
         )
-    return Document(app, "unread input", lines or [[("Everything was read.", "")]])
+    return Document(screen, "unread input", lines or [[("Everything was read.", "")]])
 
 
 class Capabilities(Document):
     session: SessionRows
 
-    def __init__(self, app: App, session: SessionRows) -> None:
-        super().__init__(app, "capabilities")
-        self.session, self._secrets = session, app.library.runs[session].secrets
+    def __init__(self, screen: Screen, session: SessionRows) -> None:
+        super().__init__(screen, "capabilities")
+        self.session, self._secrets = session, screen.library.runs[session].secrets
 
     def state(self) -> object:
         return self._secrets.passes, len(self.session.traffic.capabilities)
 
     def lines(self) -> Sequence[Line]:
-        session, secrets, name = self.session, self._secrets, self.app.library.name
+        session, secrets, name = self.session, self._secrets, self.screen.library.name
         said, about = secrets.json(session.traffic.capabilities, SHOWN), session.traffic.about
         facts = {
             "session": name(session.id),
@@ -128,7 +126,7 @@ class ToolSummary(Table[str]):
     title, hints = "tools", "enter show its calls  1-9 sort  / filter  esc back"
     empty = ("No tool was called.",)
 
-    def __init__(self, app: App, session: SessionRows) -> None:
+    def __init__(self, screen: Screen, session: SessionRows) -> None:
         self.session, tools = session, session.tools
 
         def count(title: str, field: str, needs: int) -> Column:
@@ -141,25 +139,25 @@ class ToolSummary(Table[str]):
                 True,
             )
 
-        def latency(title: str, share: float, needs: int) -> Column:
+        def latency(title: str, rank: int, needs: int) -> Column:
             def value(tool: str) -> float | None:
-                return percentile(tools[tool].durations, share)
+                return percentile(tools[tool].durations, rank)
 
             return Column(title, 8, lambda it: duration(value(it)), lambda it: value(it) or -1, needs, True)
 
         columns = [
-            Column("TOOL", 0, app.library.name),
+            Column("TOOL", 0, screen.library.name),
             *(count("CALLS", "calls", 0), count("ERRORS", "errors", 0)),
-            *(latency("P50", 0.5, 55), latency("P95", 0.95, 40), latency("MAX", 1, 65)),
+            *(latency("P50", 50, 55), latency("P95", 95, 40), latency("MAX", 100, 65)),
             count("RESULT BYTES", "bytes", 78),
         ]
-        super().__init__(app, columns)
+        super().__init__(screen, columns)
 
     def source(self) -> Sequence[str]:
         return sorted(self.session.tools, key=lambda tool: -self.session.tools[tool].calls)
 
     def open(self, item: str) -> None:
-        self.app.show_in_stream(self.session).search(f'tool:"{item}"')
+        show_in_stream(self.screen, self.session).search(f'tool:"{item}"')
 
 
 class Origins(Table[Origin]):
@@ -167,26 +165,29 @@ class Origins(Table[Origin]):
 
     title, hints = "origins", "enter jump  esc back"
 
-    def __init__(self, app: App, origins: Sequence[Origin]) -> None:
-        self._origins, self.session, name = origins, origins[0].session, app.library.name
-        mask = app.library.runs[self.session].secrets.text
+    def __init__(self, screen: Screen, origins: Sequence[Origin]) -> None:
+        self._origins, self.session, name = origins, origins[0].session, screen.library.name
+        mask = screen.library.runs[self.session].secrets.text
         columns = [
             Column("ARGUMENT", 16, lambda it: mask(it.argument)),
             Column("VALUE", 0, lambda it: (mask(pieces(it.span)[1]), "yellow")),
             Column("CAME FROM", 0, lambda it: name(it.span.label)),
             Column("LINE", 7, lambda it: str(it.span.line), lambda it: it.span.step, 50, True),
         ]
-        super().__init__(app, columns)
+        super().__init__(screen, columns)
 
     def source(self) -> Sequence[Origin]:
         return self._origins
 
     def open(self, item: Origin) -> None:
-        show_origin(self.app, item)
+        show_origin(self.screen, item)
 
 
-def show_origin(app: App, origin: Origin) -> None:
-    page, mask = Inspector(app, origin.session, origin.row), app.library.runs[origin.session].secrets.text
+def show_origin(screen: Screen, origin: Origin) -> None:
+    page, mask = (
+        Inspector(screen, origin.session, origin.row),
+        screen.library.runs[origin.session].secrets.text,
+    )
     page.point_at(mask(pieces(origin.span)[1]))
-    app.push(page)
-    app.say(f"{mask(origin.argument)} came from here ({app.library.name(origin.span.label)}).")
+    screen.push(page)
+    screen.say(f"{mask(origin.argument)} came from here ({screen.library.name(origin.span.label)}).")

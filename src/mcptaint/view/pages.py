@@ -3,19 +3,44 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
-from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar
+from typing import Any, Generic, NamedTuple, TypeVar
 
+from mcptaint.view.library import Library
 from mcptaint.view.session import SessionRows
 from mcptaint.view.text import Line, Piece, fit, inert, plain, wrap
-
-if TYPE_CHECKING:
-    from mcptaint.view.app import App
 
 Item = TypeVar("Item")
 
 _FAR = 1 << 40
 _STEPS = {"up": -1, "k": -1, "down": 1, "j": 1, "home": -_FAR, "g": -_FAR, "end": _FAR, "G": _FAR}
 _PAGES = {"page-up": -1, "ctrl-b": -1, "page-down": 1, "ctrl-f": 1, " ": 1}
+
+
+class Screen:
+    """What every page works with: the open logs, the stack of pages, and the line for messages."""
+
+    def __init__(self, library: Library) -> None:
+        self.library = library
+        self.pages: list[Page] = []
+        self.touched = False  # a key has been pressed
+        self.clipboard: str | None = None  # for the console to take
+        self._message: Line = []
+
+    @property
+    def page(self) -> Page:
+        return self.pages[-1]
+
+    def push(self, page: Page) -> None:
+        self.pages.append(page)
+
+    def back(self, depth: int | None = None) -> None:
+        """By one page, or until `depth` are left."""
+        depth = max(len(self.pages) - 1 if depth is None else depth, 1)
+        while len(self.pages) > depth:
+            self.pages.pop().leave()
+
+    def say(self, text: str, style: str = "yellow") -> None:
+        self._message = [(text, style)] if text else []
 
 
 class Page:
@@ -27,8 +52,8 @@ class Page:
     height = 20
     esc_clears = True  # a query, before it leaves the page
 
-    def __init__(self, app: App) -> None:
-        self.app = app
+    def __init__(self, screen: Screen) -> None:
+        self.screen = screen
 
     def draw(self, width: int, height: int) -> list[Line]:
         raise NotImplementedError
@@ -71,8 +96,8 @@ class Table(Page, Generic[Item]):
 
     empty: Sequence[str] = ("Nothing here.",)
 
-    def __init__(self, app: App, columns: Sequence[Column]) -> None:
-        super().__init__(app)
+    def __init__(self, screen: Screen, columns: Sequence[Column]) -> None:
+        super().__init__(screen)
         self.columns = self._shown = columns
         self.items: Sequence[Item] = ()
         self.cursor = self._top = 0
@@ -169,8 +194,8 @@ class Document(Page):
 
     hints = "j/k scroll  / search  n next  esc back"
 
-    def __init__(self, app: App, title: str = "", lines: Sequence[Line] = ()) -> None:
-        super().__init__(app)
+    def __init__(self, screen: Screen, title: str = "", lines: Sequence[Line] = ()) -> None:
+        super().__init__(screen)
         self.title, self._lines = title, lines
         self.top = 0
         self._rows: list[Line] = []
@@ -227,13 +252,13 @@ class Question(Document):
 
     def __init__(
         self,
-        app: App,
+        screen: Screen,
         title: str,
         lines: Sequence[Line],
         agreed: Callable[[], None],
         more: Sequence[Line] = (),
     ) -> None:
-        super().__init__(app, title, [*lines, *more])
+        super().__init__(screen, title, [*lines, *more])
         self._asked, self._agreed = lines, agreed
         self._seen = 0  # rows, from the top without a break
         self._read = False
@@ -247,7 +272,7 @@ class Question(Document):
 
     def press(self, key: str) -> bool:
         if key == "n" or (key == "y" and self._read):
-            self.app.back()
+            self.screen.back()
             if key == "y":
                 self._agreed()
         elif key not in ("esc", "q", "ctrl-c"):

@@ -10,19 +10,16 @@ import threading
 import time
 from collections import deque
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from mcptaint.errors import UserError
 from mcptaint.protocol.envelope import C2S
 from mcptaint.protocol.messages import RpcError, member
-from mcptaint.secrets.redaction import has_placeholders
+from mcptaint.secrets.formats import has_placeholders
 from mcptaint.view.inspector import SHOWN, pretty
-from mcptaint.view.pages import Document, Question, fact, heading
+from mcptaint.view.pages import Document, Question, Screen, fact, heading
 from mcptaint.view.session import SessionRows
 from mcptaint.view.text import Line, duration
-
-if TYPE_CHECKING:
-    from mcptaint.view.app import App
 
 TIMEOUT = 60.0
 _OWN = "start view with --replay-command or --replay-target"
@@ -34,11 +31,12 @@ class Target(NamedTuple):
     cwd: str | None = None
 
 
-def ask(app: App, session: SessionRows, row: int) -> None:
+def ask(screen: Screen, session: SessionRows, row: int, chosen: Target | None) -> None:
+    """`chosen` is the target that the command line names."""
     request = session.request(row)
     if request is None or session.shapes[request].direction != C2S:
         raise UserError("Only a client's request can be replayed.")
-    secrets, message = app.library.runs[session].secrets, session.payload(request)
+    secrets, message = screen.library.runs[session].secrets, session.payload(request)
     method, params = member(message, "method"), member(message, "params")
     if (
         method in ("initialize", "server/discover")
@@ -47,19 +45,19 @@ def ask(app: App, session: SessionRows, row: int) -> None:
     ):
         raise UserError("This request cannot be replayed; the opening is part of every replay.")
     params = params and {key: value for key, value in params.items() if key not in ("_meta", "task")}
-    target = app.replay_target or _recorded(session, secrets.command(session))
+    target = chosen or _recorded(session, secrets.command(session))
     lines: list[Line] = [[("Send this request again? It takes effect for real.", "bold")], []]
     if target.url:
         from mcptaint.live.record.wire_log import public_url
 
         lines.append(fact("to", public_url(target.url), "bold yellow"))
     else:
-        shown = secrets.redactor.argv(target.command) if app.replay_target else target.command
+        shown = secrets.redactor.argv(target.command) if chosen else target.command
         lines += [
             fact("runs", shlex.join(shown), "bold yellow"),
             fact("in", target.cwd or "the current folder"),
         ]
-    if not app.replay_target:
+    if not chosen:
         lines.append(
             fact("caution", "The command comes from the log, and runs with your rights and environment.")
         )
@@ -74,9 +72,9 @@ def ask(app: App, session: SessionRows, row: int) -> None:
         lines.append(fact("caution", "What is masked below is sent as it was recorded."))
 
     def replay() -> None:
-        app.push(Replay(app, session, target, method, params))
+        screen.push(Replay(screen, session, target, method, params))
 
-    app.push(Question(app, "replay", lines, replay, [*heading("Request"), *pretty(masked)]))
+    screen.push(Question(screen, "replay", lines, replay, [*heading("Request"), *pretty(masked)]))
 
 
 def _recorded(session: SessionRows, masked: list[str]) -> Target:
@@ -93,13 +91,15 @@ class Replay(Document):
     session: SessionRows
     hints = "j/k scroll  / search  esc back"
 
-    def __init__(self, app: App, session: SessionRows, target: Target, method: str, params: Any) -> None:
+    def __init__(
+        self, screen: Screen, session: SessionRows, target: Target, method: str, params: Any
+    ) -> None:
         from mcptaint.live.client.http import HttpTransport
         from mcptaint.live.client.mcp_client import Client
         from mcptaint.live.client.stdio import StdioTransport
 
-        super().__init__(app, "replay")
-        self.session, self._secrets = session, app.library.runs[session].secrets
+        super().__init__(screen, "replay")
+        self.session, self._secrets = session, screen.library.runs[session].secrets
         self._stderr = deque[str](maxlen=20)
         self._outcome: tuple[str, str, Any] | None = None
         self._shown = False

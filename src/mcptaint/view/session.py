@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import math
 from array import array
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from mcptaint.events import Event
+from mcptaint.findings import Finding
 from mcptaint.protocol.envelope import META, seconds
 from mcptaint.protocol.messages import member, unbatch
 from mcptaint.protocol.traffic import Call, Frame, Traffic
@@ -18,9 +18,6 @@ from mcptaint.readers.native import NativeReader
 from mcptaint.readers.traffic import envelope_of
 from mcptaint.readers.wire import TRANSCRIPT
 from mcptaint.view.store import Store
-
-if TYPE_CHECKING:
-    from mcptaint.findings import Finding
 
 DECISION = "decision"
 _OPEN = ("pending", "streaming", "call_cancelled")
@@ -42,12 +39,6 @@ class ToolStats:
     def __init__(self) -> None:
         self.calls = self.errors = self.bytes = 0
         self.durations = array("d")
-
-
-def percentile(values: Iterable[float], share: float) -> float | None:
-    """By nearest rank."""
-    ordered = sorted(values)
-    return ordered[math.ceil(share * len(ordered)) - 1] if ordered else None
 
 
 class SessionRows:
@@ -148,11 +139,9 @@ class SessionRows:
 
     def records(self, rows: Iterable[int]) -> Iterator[Record]:
         """As they are stored: envelopes, or for a transcript native records."""
-        with self.store.reading(self.file) as fetch:
-            for row in rows:
-                record = fetch(self.offsets[row])
-                # The file may have been written over since.
-                yield record if self.offsets[row] < 0 or record.get("session_id") == self.id else {}
+        for record in self.store.fetch(self.file, (self.offsets[row] for row in rows)):
+            # The file may have been written over since.
+            yield record if self.transcript or record.get("session_id") == self.id else {}
 
     def envelopes(self, rows: Iterable[int]) -> Iterator[Record]:
         for record in self.records(rows):

@@ -8,22 +8,20 @@ from __future__ import annotations
 import json
 import os
 import threading
-from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from io import BytesIO
 from typing import Any
 
-from mcptaint.protocol.envelope import Sequence
 from mcptaint.readers.base import MALFORMED, Batch, Record
 from mcptaint.readers.blocks import name_of
 from mcptaint.readers.files import STDIN, Log, reason_for
+from mcptaint.readers.losses import Losses
 from mcptaint.readers.native import to_record
 from mcptaint.readers.records import MAX_RECORD, Records
 from mcptaint.readers.sessions import Order, SessionId
 from mcptaint.readers.skips import Caveat, Ignored, Skip
 from mcptaint.readers.traffic import TrafficFile, envelope_of
-from mcptaint.readers.wire import gaps, losses
 from mcptaint.view.session import SessionRows
 from mcptaint.view.store import Store
 
@@ -78,7 +76,7 @@ class Source:
         self._skips: dict[Skip, None] = {}
         self._tail: list[Skip] = []  # what is amiss as things stand, but may mend as the file grows
         self._named: dict[str, SessionRows] = {}
-        self._sequences: defaultdict[str, Sequence] = defaultdict(Sequence)
+        self._losses = Losses(self.path)
         self.is_followed: bool | None = None  # not known until its first line is there
         self._line, self._head = 0, b""
         self._seen: object = None
@@ -153,7 +151,7 @@ class Source:
                 if not line % _STEP_LINES or self.position > pause:
                     pause = self.position + _STEP_BYTES
                     yield
-        self._tail += [skip for sequence in self._sequences.values() for skip in gaps(sequence, self.path)]
+        self._tail += self._losses.at_end()
 
     def _irregular(self, data: bytes, line: int) -> None:
         for item in Records(BytesIO(data), self.path, 2 * MAX_RECORD):
@@ -166,11 +164,9 @@ class Source:
                 self._skip(Skip(self.path, line, "not a line of a wire log"))
 
     def _checked(self, envelope: Record, line: int, offset: int, size: int) -> None:
-        self._sequences[envelope["session_id"]].see(envelope.get("seq"), line)
-        if "gap" in envelope or "truncated" in envelope or "log_version" in envelope:
-            with suppress(*MALFORMED):
-                for skip in losses(envelope, self.path, line):
-                    self._skip(skip)
+        with suppress(*MALFORMED):
+            for skip in self._losses.see(envelope, line):
+                self._skip(skip)
         self._add(envelope, line, offset, size)
 
     def _read_once(self) -> Iterator[None]:
@@ -225,12 +221,8 @@ class Source:
 
 
 def _envelope(data: bytes) -> Record | None:
-    try:
-        record = json.loads(data.decode())
-    except (ValueError, RecursionError):
-        return None
-    return (
-        record
-        if type(record) is dict and type(record.get("session_id")) is str and "direction" in record
-        else None
-    )
+    with suppress(ValueError, RecursionError):
+        record: Record = json.loads(data.decode())
+        if type(record) is dict and type(record.get("session_id")) is str and "direction" in record:
+            return record
+    return None

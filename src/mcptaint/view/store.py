@@ -3,20 +3,15 @@
 from __future__ import annotations
 
 import json
-import os
 import tempfile
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
-from functools import cached_property
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, suppress
+from functools import cache, cached_property
 from typing import IO
 
 from mcptaint.readers.base import Record
 
 _encode = json.JSONEncoder(separators=(",", ":")).encode
-
-
-def to_line(record: Record) -> bytes:
-    return _encode(record).encode() + b"\n"
 
 
 class Store:
@@ -39,38 +34,25 @@ class Store:
 
     def keep(self, record: Record) -> tuple[int, int]:
         """The record's offset and size."""
-        data, offset = to_line(record), self._size
+        data, offset = _encode(record).encode() + b"\n", self._size
         if self._copies.tell() != offset:
             self._copies.seek(offset)
         self._copies.write(data)
         self._size += len(data)
         return ~offset, len(data)
 
-    @contextmanager
-    def reading(self, path: str) -> Iterator[Fetcher]:
-        """No log stays open, so that others can delete or rotate it."""
+    def fetch(self, path: str, offsets: Iterable[int]) -> Iterator[Record]:
+        """Empty for one that the log no longer holds. No log stays open, so others can delete or rotate it."""
         with ExitStack() as stack:
-            yield Fetcher(self, path, stack)
+            log = cache(lambda: stack.enter_context(open(path, "rb")))
+            for offset in offsets:
+                record = None
+                with suppress(OSError, ValueError, RecursionError):
+                    file = self._copies if offset < 0 else log()
+                    file.seek(~offset if offset < 0 else offset)
+                    record = json.loads(file.readline())
+                yield record if type(record) is dict else {}
 
     def close(self) -> None:
         with suppress(OSError):
             self._undo.close()
-
-
-class Fetcher:
-    def __init__(self, store: Store, path: str, stack: ExitStack) -> None:
-        self._store, self._path, self._stack = store, path, stack
-
-    @cached_property
-    def _log(self) -> IO[bytes]:
-        return self._stack.enter_context(open(self._path, "rb"))
-
-    def __call__(self, offset: int) -> Record:
-        """Empty if the log no longer holds it."""
-        try:
-            file = self._store._copies if offset < 0 else self._log
-            file.seek(~offset if offset < 0 else offset, os.SEEK_SET)
-            record = json.loads(file.readline())
-        except (OSError, ValueError, RecursionError):
-            return {}
-        return record if type(record) is dict else {}

@@ -4,19 +4,16 @@ from __future__ import annotations
 
 import time
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from mcptaint.protocol.content import as_text, error_text, result_text
 from mcptaint.protocol.envelope import C2S, S2C
 from mcptaint.protocol.messages import member
 from mcptaint.view import filters
 from mcptaint.view.inspector import Inspector, status_of, title_of
-from mcptaint.view.pages import Column, Table
+from mcptaint.view.pages import Column, Screen, Table
 from mcptaint.view.session import DECISION, SessionRows
 from mcptaint.view.text import Line, Piece, clock, duration
-
-if TYPE_CHECKING:
-    from mcptaint.view.app import App
 
 _ARROWS = {C2S: ("->", "cyan"), S2C: ("<-", "green")}
 _PREVIEW = 1500  # characters that are masked for one row
@@ -28,10 +25,10 @@ class Sessions(Table[SessionRows]):
     title = "sessions"
     hints = "enter open  / filter  1-9 sort  e export  w gateway  ? help  q quit"
 
-    def __init__(self, app: App) -> None:
-        library, name = app.library, app.library.name
+    def __init__(self, screen: Screen) -> None:
+        library, name = screen.library, screen.library.name
         super().__init__(
-            app,
+            screen,
             [
                 Column("", 1, lambda it: ("*" * (it.live and time.time() - _last(it) < _ACTIVE), "green")),
                 Column("SESSION", 0, lambda it: name(it.name)),
@@ -58,13 +55,13 @@ class Sessions(Table[SessionRows]):
             )
 
     def source(self) -> Sequence[SessionRows]:
-        sessions = list(self.app.library.runs)
-        if self.app.library.folder:  # by their start, so that busy sessions do not swap places
+        sessions = list(self.screen.library.runs)
+        if self.screen.library.folder:  # by their start, so that busy sessions do not swap places
             sessions.sort(key=lambda it: it.times[0] if it.times else float("inf"), reverse=True)
         return sessions
 
     def refresh(self) -> None:
-        on_top = not self.cursor and not self.app.touched
+        on_top = not self.cursor and not self.screen.touched
         super().refresh()
         self.cursor = 0 if on_top else self.cursor
         self.session = self.current
@@ -74,21 +71,21 @@ class Sessions(Table[SessionRows]):
         self.session = self.current
 
     def open(self, item: SessionRows) -> None:
-        self.app.push(Stream(self.app, item))
+        self.screen.push(Stream(self.screen, item))
 
     def _counts(self, session: SessionRows) -> tuple[int, int]:
         """Calls that block, and calls with other findings."""
-        blocks = self.app.library.config.policy.blocks
+        blocks = self.screen.library.config.policy.blocks
         blocking = sum(any(map(blocks, findings)) for findings in session.findings.values())
         return blocking, len(session.findings) - blocking
 
     def _findings(self, session: SessionRows) -> Piece:
-        run, (blocking, notes) = self.app.library.runs[session], self._counts(session)
+        run, (blocking, notes) = self.screen.library.runs[session], self._counts(session)
         if blocking:
             return f"{blocking:,} blocking", "bold red"
         if not run.analysis.has_judged(session):
             return "not analysed" if run.too_large else "…", "dim"
-        source = self.app.library.sources.get(session.path)
+        source = self.screen.library.sources.get(session.path)
         if run.analysis.is_incomplete or (source and source.is_incomplete):
             return "incomplete", "yellow"
         return (f"{notes:,} note{'s' * (notes > 1)}", "yellow") if notes else ("none", "dim")
@@ -106,9 +103,9 @@ class Stream(Table[int]):
     session: SessionRows
     hints = "enter inspect  / filter  n finding  o origin  r replay  ? help  esc back"
 
-    def __init__(self, app: App, session: SessionRows) -> None:
-        self.session, self.title = session, app.library.name(session.name)
-        self._run = app.library.runs[session]
+    def __init__(self, screen: Screen, session: SessionRows) -> None:
+        self.session, self.title = session, screen.library.name(session.name)
+        self._run = screen.library.runs[session]
         timed = session.live or bool(_last(session))
         first = Column("TIME", 12, lambda row: (clock(session.times[row]), "dim"), int, 70)
         if not timed:
@@ -126,7 +123,7 @@ class Stream(Table[int]):
         self._layouts = [
             [c for c in columns if c.width != other and (timed or c.title != "TOOK")] for other in (30, 20)
         ]
-        super().__init__(app, self._layouts[0])
+        super().__init__(screen, self._layouts[0])
         self.follow = session.live and time.time() - _last(session) < 600
         self._selection: filters.Selection | None = None
         self._previews: dict[int, str] = {}
@@ -163,7 +160,7 @@ class Stream(Table[int]):
         self.cursor, self.row = self.items.index(row), row
 
     def search(self, query: str) -> None:
-        terms = filters.parse(query, self.app.library.config.policy)
+        terms = filters.parse(query, self.screen.library.config.policy)
         self._selection = filters.Selection(self.session, terms) if terms else None
         self.step(time.monotonic() + 0.05)
         super().search(query)
@@ -176,7 +173,7 @@ class Stream(Table[int]):
         return self._selection is not None and self._selection.step(deadline)
 
     def open(self, item: int) -> None:
-        self.app.push(Inspector(self.app, self.session, item))
+        self.screen.push(Inspector(self.screen, self.session, item))
 
     def press(self, key: str) -> bool:
         if key == "f":
@@ -206,7 +203,7 @@ class Stream(Table[int]):
         places = [index for index, row in enumerate(self.items) if row in self.session.findings]
         if not places:
             judged = self._run.analysis.has_judged(self.session)
-            self.app.say(
+            self.screen.say(
                 "No finding among these rows."
                 if judged
                 else "No finding so far: the analysis is not complete."
@@ -217,7 +214,7 @@ class Stream(Table[int]):
 
     def _mark(self, row: int) -> Piece:
         findings = self.session.findings.get(row, ())
-        blocking = any(map(self.app.library.config.policy.blocks, findings))
+        blocking = any(map(self.screen.library.config.policy.blocks, findings))
         return ("!!", "bold red") if blocking else ("!" * bool(findings), "yellow")
 
     def _title(self, row: int) -> Piece:
@@ -225,7 +222,7 @@ class Stream(Table[int]):
         style = {"request": "bold", "user": "bold blue", DECISION: "bold yellow", "response": ""}.get(
             kind, "dim"
         )
-        return self.app.library.name(title_of(self.session, row)), style
+        return self.screen.library.name(title_of(self.session, row)), style
 
     def _took(self, row: int) -> Piece:
         return duration(self.session.duration(row)), "" if self.session.request(row) == row else "dim"
@@ -239,6 +236,17 @@ class Stream(Table[int]):
         if rules := " ".join(dict.fromkeys(found.rule for found in self.session.findings.get(row, ()))):
             return f"{rules} {self._previews[row]}", self._mark(row)[1]
         return self._previews[row], ""
+
+
+def show_in_stream(screen: Screen, session: SessionRows, row: int | None = None) -> Stream:
+    streams = [page for page in screen.pages if isinstance(page, Stream) and page.session is session]
+    if streams:
+        screen.back(screen.pages.index(stream := streams[-1]) + 1)
+    else:
+        screen.push(stream := Stream(screen, session))
+    if row is not None:
+        stream.go_to(row)
+    return stream
 
 
 def _names(message: Any) -> Any:

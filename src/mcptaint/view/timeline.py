@@ -8,6 +8,7 @@ from typing import TypeAlias
 from mcptaint.events import Event, ToolCall, ToolResult
 from mcptaint.protocol.messages import member
 from mcptaint.readers.base import MALFORMED, Item, Reader, Record
+from mcptaint.readers.runs import prefix_ids
 from mcptaint.readers.skips import Skip
 from mcptaint.readers.wire import EnvelopeReader, JsonRpcReader
 from mcptaint.view.session import SessionRows, event_of
@@ -74,18 +75,13 @@ class Timeline:
         return self._placed(session, row, items)
 
     def _placed(self, session: SessionRows, row: int, items: Iterable[Item]) -> Iterator[Placed]:
-        prefix = f"{self._sessions.index(session) + 1}:"  # each server counts its ids from one
         for item in items:
             if isinstance(item, Skip):
                 self._skips[item] = None
                 continue
-            for event in item.events:
-                place = _row_of(event, session, row)
-                if type(event) is ToolCall:
-                    event.id = prefix + event.id
-                elif type(event) is ToolResult:
-                    event.call_id = prefix + event.call_id
-                yield session, place, event
+            places = [_row_of(event, session, row) for event in item.events]
+            events = prefix_ids(item.events, self._sessions.index(session) + 1)
+            yield from ((session, *placed) for placed in zip(places, events, strict=True))
 
 
 def _row_of(event: Event, session: SessionRows, row: int) -> int:

@@ -12,7 +12,7 @@ from servers import command, plain
 from mcptaint.live.client.http import HttpTransport
 from mcptaint.live.client.mcp_client import Client
 from mcptaint.live.record import client_run as run
-from mcptaint.live.record.run_redaction import RunRedactor
+from mcptaint.live.record.run_keys import run_redactor
 
 pytestmark = pytest.mark.skipif(os.name == "nt", reason="shells")
 RECORD = [sys.executable, "-m", "mcptaint", "record"]
@@ -105,18 +105,19 @@ def test_a_redacted_secret_is_traced_from_one_server_to_another(record, envelope
 
 
 def test_placeholders_agree_within_a_run_and_differ_between_runs():
-    first, second, other = (RunRedactor(name, secrets=True, keys=["customer"]) for name in "aab")
+    first, second, other = (run_redactor(name, print, secrets=True, keys=["customer"]) for name in "aab")
     said = first.json({"password": PASSWORD, "customer": "C-900417"})
     assert second.text(f"{PASSWORD}, C-900417.") == f"{said['password']}, {said['customer']}."
     encoded = b64encode(f"it is {PASSWORD}".encode()).decode()
-    assert RunRedactor("a", secrets=True).text(encoded).startswith(said["password"])
+    assert run_redactor("a", print, secrets=True).text(encoded).startswith(said["password"])
     assert other.json({"password": PASSWORD})["password"] not in (PASSWORD, said["password"])
 
 
 def test_redaction_goes_on_without_a_state_folder(sessions):
     sessions.parent.touch()
-    redactor = RunRedactor("a", secrets=True)
-    assert redactor.trouble and PASSWORD not in redactor.text(f"password={PASSWORD}")
+    troubles = []
+    redactor = run_redactor("a", troubles.append, secrets=True)
+    assert troubles and PASSWORD not in redactor.text(f"password={PASSWORD}")
 
 
 def test_each_redaction_option_changes_only_the_copy(record, envelopes):

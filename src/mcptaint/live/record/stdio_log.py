@@ -24,10 +24,10 @@ DIRECTIONS = (C2S, S2C, STDERR)  # by the number of the standard stream
 
 _HEADER = struct.Struct("<BQI")  # stream, time, length
 _ROOM = 1 << 20  # in the pipe, where the system allows it
-_TRICKLE, _BREATH = 1 << 15, 0.004  # bytes, seconds
+_TRICKLE, _PAUSE = 1 << 15, 0.004  # bytes, seconds
 
 
-class Scribe:
+class LogWriter:
     """Logs in the caller's thread. Each stream has one caller."""
 
     def __init__(self, log: WireLog) -> None:
@@ -44,32 +44,32 @@ class Scribe:
     def close(self) -> None:
         """Return once all that was taken is in the log."""
         for stream in range(len(DIRECTIONS)):
-            Scribe.take(self, stream, b"")
+            LogWriter.take(self, stream, b"")
 
 
-def open_scribe(log: WireLog, in_step: bool) -> Scribe:
+def open_writer(log: WireLog, in_step: bool) -> LogWriter:
     """With `in_step`, a message is in the log before it is forwarded. Call this before starting any thread."""
     if sys.platform != "win32" and not in_step:
         with suppress(OSError):
-            return _Apart(log)
-    return Scribe(log)
+            return _WriterProcess(log)
+    return LogWriter(log)
 
 
 if sys.platform != "win32":
     import fcntl
 
-    class _Inlet(io.FileIO):
-        """Lets a trickle gather, so that a burst wakes the scribe once and not for each message."""
+    class _PatientPipe(io.FileIO):
+        """Lets a trickle gather, so that a burst wakes the writer once and not for each message."""
 
         _size = _ROOM
 
         def readinto(self, buffer: Any, /) -> int | None:
             if self._size < _TRICKLE:
-                time.sleep(_BREATH)
+                time.sleep(_PAUSE)
             self._size = super().readinto(buffer) or 0
             return self._size
 
-    class _Apart(Scribe):
+    class _WriterProcess(LogWriter):
         def __init__(self, log: WireLog) -> None:
             super().__init__(log)
             self._lock = threading.Lock()
@@ -116,9 +116,9 @@ if sys.platform != "win32":
             # Once it has freed a block this large, glibc keeps smaller ones, and each megabyte of a message
             # no longer costs 700 page faults.
             bytes(16 << 20)
-            with io.BufferedReader(_Inlet(inlet), _ROOM) as pipe:
+            with io.BufferedReader(_PatientPipe(inlet), _ROOM) as pipe:
                 while len(header := pipe.read(_HEADER.size)) == _HEADER.size:
                     stream, at, length = _HEADER.unpack(header)
-                    Scribe.take(self, stream, pipe.read(length), at)
-            Scribe.close(self)
+                    LogWriter.take(self, stream, pipe.read(length), at)
+            LogWriter.close(self)
             self._log.close()

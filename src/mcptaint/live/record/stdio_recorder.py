@@ -1,6 +1,6 @@
 """The stdio recorder: a server behind our own standard streams, which neither side can tell from the server.
 
-Bytes are forwarded as they come, each chunk only after the scribe has it, so an answer never precedes its request.
+Bytes are forwarded as they come, each chunk only after the writer has it, so an answer never precedes its request.
 """
 
 from __future__ import annotations
@@ -11,19 +11,42 @@ import signal
 import subprocess
 import sys
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 
 from mcptaint.live.client.transport import background
 from mcptaint.live.process import Child
-from mcptaint.live.record.stdio_log import Scribe
+from mcptaint.live.record.stdio_log import LogWriter, open_writer
+from mcptaint.live.record.wire_log import WireLog
 
 _STDIN, _STDOUT, _STDERR = range(3)
 _CHUNK = 1 << 16
 _SIGNALS = ("SIGTERM", "SIGINT", "SIGHUP", "SIGQUIT", "SIGUSR1", "SIGUSR2", "SIGBREAK")
 
 
-def relay(command: Sequence[str], scribe: Scribe) -> int:
+def reserve_standard_streams() -> None:
+    """If one is closed, the log would get its number, and with it the server's output."""
+    while (spare := os.open(os.devnull, os.O_RDWR)) <= _STDERR:
+        pass
+    os.close(spare)
+
+
+def record(command: Sequence[str], log: WireLog, in_step: bool) -> int:
     """Run a server to its end and return its `returncode`. Raises `OSError` if it cannot start."""
+    with closing(open_writer(log, in_step)) as writer:
+        return _relay(command, writer)
+
+
+def exit_like(returncode: int) -> int:
+    """The client sees the server's exit code, or the same signal that ended it."""
+    if returncode >= 0:
+        return returncode
+    with suppress(OSError):
+        signal.signal(-returncode, signal.SIG_DFL)
+    os.kill(os.getpid(), -returncode)
+    return 128 - returncode
+
+
+def _relay(command: Sequence[str], writer: LogWriter) -> int:
     if sys.platform == "win32":
         import msvcrt
 
@@ -33,9 +56,9 @@ def relay(command: Sequence[str], scribe: Scribe) -> int:
     child = Child(command, stderr=subprocess.PIPE)
     assert child.stderr
     with child.stdin:  # `Child.stop` could close it under the pump, and its number be used again
-        requests = _Pump(_STDIN, os.dup(child.stdin.fileno()), scribe)
-    answers = _Pump(_STDOUT, child.stdout.fileno(), scribe)
-    remarks = _Pump(_STDERR, child.stderr.fileno(), scribe)
+        requests = _Pump(_STDIN, os.dup(child.stdin.fileno()), writer)
+    answers = _Pump(_STDOUT, child.stdout.fileno(), writer)
+    remarks = _Pump(_STDERR, child.stderr.fileno(), writer)
 
     def pass_requests() -> None:
         requests.run()
@@ -64,13 +87,13 @@ def relay(command: Sequence[str], scribe: Scribe) -> int:
 class _Pump:
     """Copies between one of our standard streams and the server's end of it."""
 
-    def __init__(self, stream: int, server: int, scribe: Scribe) -> None:
-        self._stream, self._server, self._scribe = stream, server, scribe
+    def __init__(self, stream: int, server: int, writer: LogWriter) -> None:
+        self._stream, self._server, self._writer = stream, server, writer
         self.steps = 0  # odd while a chunk is in hand
 
     def run(self) -> bool:
         """Copy to the end of the source, and return True; or until the sink breaks. Then close both."""
-        stream, take = self._stream, self._scribe.take
+        stream, take = self._stream, self._writer.take
         source, sink = (self._server, stream) if stream else (stream, self._server)
         delivered = True
         while delivered and (chunk := _read(source)):

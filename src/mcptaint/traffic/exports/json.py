@@ -5,7 +5,6 @@ from __future__ import annotations
 import time
 from collections import Counter
 from collections.abc import Sequence
-from math import ceil
 from typing import Any
 
 from mcptaint import __version__
@@ -14,8 +13,8 @@ from mcptaint.protocol.envelope import timestamp
 from mcptaint.protocol.messages import member
 from mcptaint.protocol.traffic import Call
 from mcptaint.reports.json import dumps
-from mcptaint.secrets.redaction import has_placeholders
-from mcptaint.traffic.exports.sessions import ExportedSession, Row
+from mcptaint.secrets.formats import has_placeholders
+from mcptaint.traffic.exports.sessions import ExportedSession, Row, percentile
 
 VERSION = 1
 _SLOWEST = 5
@@ -121,14 +120,14 @@ def _summary(calls: list[_Object]) -> _Object:
 
 
 def _tool(name: str, calls: list[_Object]) -> _Object:
-    times = sorted(call["duration_ms"] for call in calls if "duration_ms" in call) or [0]
+    times = [call["duration_ms"] for call in calls if "duration_ms" in call] or [0]
     sizes = [len(as_text(call.get("result")).encode(errors="replace")) for call in calls]
     return {
         "name": name,
         "calls": len(calls),
         "errors": sum(call["is_error"] for call in calls),
         "pending": sum(call["status"] == "pending" for call in calls),
-        **{f"p{rank}_ms": times[ceil(len(times) * rank / 100) - 1] for rank in (50, 95, 99)},
+        **{f"p{rank}_ms": percentile(times, rank) for rank in (50, 95, 99)},
         "result_bytes": sum(sizes),
         "max_result_bytes": max(sizes),
     }

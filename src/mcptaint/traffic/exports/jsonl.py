@@ -13,8 +13,9 @@ from mcptaint.readers import SessionId
 from mcptaint.readers.native import VERSION, to_record
 from mcptaint.readers.skips import Caveat, Ignored, Skip
 from mcptaint.reports.json import dumps
-from mcptaint.secrets.redaction import Redactor, has_placeholders
-from mcptaint.traffic.exports.masking import learn
+from mcptaint.secrets.formats import has_placeholders
+from mcptaint.secrets.redaction import Redactor
+from mcptaint.traffic.read_ahead import learn
 
 
 def convert(

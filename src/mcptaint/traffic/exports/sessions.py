@@ -3,21 +3,21 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass, field
+from math import ceil
 from typing import Any, NamedTuple
 
-from mcptaint.events import Content, Event, ToolCall, ToolResult
 from mcptaint.policy import Policy
 from mcptaint.protocol.content import as_text, result_text
 from mcptaint.protocol.messages import member, unbatch
 from mcptaint.protocol.traffic import Call, Frame, Traffic
 from mcptaint.readers.base import Record
-from mcptaint.readers.blocks import arguments_of, name_of
+from mcptaint.readers.blocks import name_of
 from mcptaint.readers.skips import Caveat, Ignored, Skip
 from mcptaint.readers.wire import TRANSCRIPT
 from mcptaint.secrets.redaction import Redactor
-from mcptaint.traffic.exports.masking import learn
+from mcptaint.traffic.read_ahead import learn, loose_events
 
 # The fields of an envelope that hold a peer's words and are shown. Headers that repeat arguments are not.
 _SHOWN = ("text", "name", "server", "auth_challenge")
@@ -107,6 +107,12 @@ class ExportedSession:
         return [(name, as_text(value)) for name, value in facts.items() if value]
 
 
+def percentile(values: Iterable[float], rank: int) -> float | None:
+    """By nearest rank."""
+    ordered = sorted(values)
+    return ordered[ceil(len(ordered) * rank / 100) - 1] if ordered else None
+
+
 def load(
     traffic: Iterable[object], redactor: Redactor, policy: Policy
 ) -> tuple[list[ExportedSession], list[Skip]]:
@@ -125,22 +131,6 @@ def load(
     for session in sessions:
         session.incomplete = any(not isinstance(skip, Caveat | Ignored) for skip in skips)
     return sessions, skips
-
-
-def loose_events(envelopes: Iterable[Record]) -> Iterator[Event]:
-    """Enough of a session's events to learn its secrets from. Unlike a scan's, they include stderr."""
-    for envelope in envelopes:
-        if text := envelope.get("text"):
-            yield Content(as_text(text), name=name_of(envelope.get("name")))
-        for message in unbatch(envelope.get("raw")):
-            id, params = repr(member(message, "id")), member(message, "params")
-            if (method := member(message, "method")) is not None:
-                called = member(params, "name") if method == "tools/call" else None
-                arguments = arguments_of(member(params, "arguments") if called else params)
-                server = name_of(envelope.get("server_label") or envelope.get("server"))
-                yield ToolCall(id, name_of(called or method), arguments, server)
-            elif message is not None:
-                yield ToolResult(id, text=result_text(member(message, "result") or message))
 
 
 def _session(envelopes: list[tuple[int, Record]], redactor: Redactor) -> ExportedSession:

@@ -17,8 +17,7 @@ from mcptaint.protocol.messages import items
 from mcptaint.readers.base import Record
 from mcptaint.secrets.redaction import Redactor
 from mcptaint.text.patterns import pattern
-from mcptaint.traffic.exports.masking import learn
-from mcptaint.traffic.exports.sessions import loose_events
+from mcptaint.traffic.read_ahead import learn, loose_events
 from mcptaint.view.session import SessionRows
 
 CUT = "[cut]"
@@ -27,7 +26,7 @@ _DEPTH = 60
 _LAST_WORD = pattern(r"(?<!\S)\S{1,200}\Z")
 
 
-class Secrets:
+class ReadAhead:
     def __init__(self, sessions: Sequence[SessionRows], config: Config) -> None:
         self._sessions, self._config = sessions, config
         self._searched: dict[SessionRows, int] = {}  # rows

@@ -1,0 +1,46 @@
+"""Reading ahead. A password is often used bare before, or far from, the text that shows it to be one."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+
+from mcptaint.events import Content, Event, ToolCall, ToolList, ToolResult
+from mcptaint.policy import Policy
+from mcptaint.protocol.content import as_text, result_text
+from mcptaint.protocol.messages import member, unbatch
+from mcptaint.readers.base import Record
+from mcptaint.readers.blocks import arguments_of, name_of
+from mcptaint.secrets.redaction import Redactor
+from mcptaint.tools.roles import classify, is_credentials_path
+
+
+def learn(redactor: Redactor, events: Iterable[Event], policy: Policy) -> None:
+    """Teach the redactor the secrets of one session, as a scan would see them."""
+    if not redactor.active:
+        return
+    guarded: set[str] = set()  # calls that read a credentials file, in which every value is a secret
+    for event in events:
+        if isinstance(event, ToolCall):
+            reads = classify(event, None, policy.tool_roles).reads_credentials
+            (guarded.add if reads else guarded.discard)(event.id)
+            redactor.json({"params": {"name": event.tool, "arguments": event.arguments}})
+        elif isinstance(event, ToolResult):
+            redactor.learn(event.text, event.call_id in guarded)
+        elif not isinstance(event, ToolList):
+            redactor.learn(event.text, isinstance(event, Content) and is_credentials_path(event.name))
+
+
+def loose_events(envelopes: Iterable[Record]) -> Iterator[Event]:
+    """Enough of a session's events to learn its secrets from. Unlike a scan's, they include stderr."""
+    for envelope in envelopes:
+        if text := envelope.get("text"):
+            yield Content(as_text(text), name=name_of(envelope.get("name")))
+        for message in unbatch(envelope.get("raw")):
+            id, params = repr(member(message, "id")), member(message, "params")
+            if (method := member(message, "method")) is not None:
+                called = member(params, "name") if method == "tools/call" else None
+                arguments = arguments_of(member(params, "arguments") if called else params)
+                server = name_of(envelope.get("server_label") or envelope.get("server"))
+                yield ToolCall(id, name_of(called or method), arguments, server)
+            elif message is not None:
+                yield ToolResult(id, text=result_text(member(message, "result") or message))
