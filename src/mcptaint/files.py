@@ -4,18 +4,21 @@ from __future__ import annotations
 
 import os
 import stat
-from collections.abc import Iterable
-from contextlib import suppress
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 
 from mcptaint.errors import UserError
 
 
-def read_text(path: str | os.PathLike[str]) -> str:
+def read_text(path: str | os.PathLike[str], missing_ok: bool = False) -> str:
     """A file that a person may have edited: UTF-8, with or without a byte-order mark."""
     try:
         with open(path, "rb") as stream:
             return stream.read().decode("utf-8-sig")
     except OSError as error:
+        if missing_ok and isinstance(error, FileNotFoundError):
+            return ""
         raise UserError(f"cannot read {os.fspath(path)}: {error.strerror or error}") from error
     except UnicodeDecodeError:
         raise UserError(f"{os.fspath(path)}: not UTF-8 (UTF-16, perhaps); save it as UTF-8") from None
@@ -36,7 +39,7 @@ def write_atomically(
     inputs: Iterable[str | os.PathLike[str]] = (),
     mode: int = 0o666,
 ) -> None:
-    """Replace `path`, unless it is one of `inputs`. A new file gets `mode`, less the umask."""
+    """Replace `path`, unless it is one of `inputs`. A new file gets `mode`, and a private one private folders."""
     if any(same_file(path, source) for source in inputs):
         raise UserError(f"refusing to write over the input {os.fspath(path)}")
     data = content if isinstance(content, bytes) else content.encode("utf-8", "backslashreplace")
@@ -52,6 +55,32 @@ def write_atomically(
         raise UserError(f"cannot write {os.fspath(path)}: {error.strerror or error}") from error
 
 
+@contextmanager
+def file_lock(path: str | os.PathLike[str]) -> Iterator[None]:
+    """Wait for other threads and processes that hold this lock. The system releases it if we die."""
+    make_folder(os.path.dirname(os.path.abspath(path)))
+    fd = os.open(path, os.O_RDWR | os.O_CREAT, 0o600)
+    try:
+        if sys.platform == "win32":
+            import msvcrt
+
+            msvcrt.locking(fd, msvcrt.LK_LOCK, 1)
+        else:
+            import fcntl
+
+            fcntl.flock(fd, fcntl.LOCK_EX)
+        yield
+    finally:
+        os.close(fd)
+
+
+def make_folder(folder: str | os.PathLike[str], mode: int = 0o700) -> None:
+    """Its missing parents get the mode too, which `os.makedirs` gives only to the last."""
+    if (parent := os.path.dirname(folder)) and parent != os.fspath(folder) and not os.path.exists(parent):
+        make_folder(parent, mode)
+    os.makedirs(folder, mode, exist_ok=True)
+
+
 def _is_stream(path: str) -> bool:
     """A device, a pipe or an open descriptor, none of which may be renamed over."""
     return path.startswith(("/dev/std", "/dev/fd/")) or (os.path.exists(path) and not os.path.isfile(path))
@@ -59,7 +88,7 @@ def _is_stream(path: str) -> bool:
 
 def _replace(target: str, data: bytes, mode: int) -> None:
     folder = os.path.dirname(target)
-    os.makedirs(folder, exist_ok=True)
+    make_folder(folder, 0o777 if mode & 0o077 else 0o700)
     draft = os.path.join(folder, f".mcptaint-{os.urandom(6).hex()}.tmp")
     try:
         with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as stream:

@@ -16,6 +16,7 @@ from typing import Any, TypeAlias
 from mcptaint.detect.definitions.changes import pinned, same, visible
 from mcptaint.errors import UserError, suggestion
 from mcptaint.events import ToolList
+from mcptaint.protocol.messages import RepeatedKey, unique_keys
 from mcptaint.provenance.catalog import INSTRUCTIONS, entries
 
 VERSION = 1
@@ -65,25 +66,17 @@ def load(path: str | os.PathLike[str]) -> Pins:
     """Read a pin file, or raise `PinError`."""
     try:
         with open(path, "rb") as file:
-            return _checked(json.loads(file.read(), object_pairs_hook=_unique))
+            return _checked(json.loads(file.read(), object_pairs_hook=unique_keys))
     except OSError as error:
         raise PinError(f"{path}: {error.strerror}") from None
     except json.JSONDecodeError as error:
         raise PinError(f"{path}:{error.lineno}: not valid JSON: {error.msg}") from None
+    except RepeatedKey as error:  # the reviewer could read one definition while another is in force
+        raise PinError(f"{path}: the key {error.key!r} is repeated") from None
     except RecursionError:
         raise PinError(f"{path}: nested too deeply") from None
     except ValueError as error:
         raise PinError(f"{path}: {error}") from None
-
-
-def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    """With a repeated key, the reviewer could read one definition while another is in force."""
-    result: dict[str, Any] = {}
-    for key, value in pairs:
-        if key in result:
-            raise ValueError(f"the key {key!r} is repeated")
-        result[key] = value
-    return result
 
 
 def _checked(document: Any) -> Pins:

@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 
 from mcptaint.errors import UserError
+from mcptaint.files import make_folder
 
 
 def state_folder() -> Path:
@@ -27,10 +28,7 @@ def sessions_folder() -> Path:
 
 
 def make_private(folder: Path) -> Path:
-    """Create a folder and its missing parents with mode 0700, which `parents=True` gives only the last."""
-    if not folder.parent.exists() and folder.parent != folder:
-        make_private(folder.parent)
-    folder.mkdir(0o700, exist_ok=True)
+    make_folder(folder)
     return folder
 
 

@@ -3,7 +3,7 @@ import json
 import pytest
 from live.gateway.rig import Rig
 
-from mcptaint.cli import gateway_access, main
+from mcptaint.cli import asking, main
 
 
 @pytest.fixture
@@ -45,7 +45,7 @@ def person(monkeypatch):
     """Puts someone at the terminal, who always gives this answer."""
 
     def answers(word):
-        monkeypatch.setattr(gateway_access, "_is_terminal", lambda: True)
+        monkeypatch.setattr(asking, "is_terminal", lambda: True)
         monkeypatch.setattr("builtins.input", lambda _: word)
 
     return answers

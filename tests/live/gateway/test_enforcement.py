@@ -9,7 +9,8 @@ from servers import eventually
 from servers.plain import Server
 
 from mcptaint import Analyzer, Severity, ToolCall, ToolList, ToolResult, rule, scan
-from mcptaint.live.gateway import approvals
+from mcptaint.live import approvals
+from mcptaint.live.gateway import calls
 from mcptaint.live.state import sessions_folder
 from mcptaint.policy import Policy
 
@@ -50,7 +51,7 @@ def test_allow_once_lets_exactly_one_such_call_through(rig, cli, person):
     assert [gateway.call("mail__send_email", **THEFT)["isError"] for _ in range(2)] == [False, True]
     assert sent(gateway) == [THEFT]
     assert [each["decision"] for each in gateway.decisions()].count("allowed-once") == 1
-    assert approvals.waiting() == []
+    assert calls.approvals().waiting() == []
 
 
 def test_an_approval_expires(rig, cli, person, monkeypatch):

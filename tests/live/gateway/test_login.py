@@ -5,7 +5,7 @@ import webbrowser
 import pytest
 from servers import authorization
 
-from mcptaint.live.gateway import storage
+from mcptaint.live import storage
 
 
 @pytest.fixture

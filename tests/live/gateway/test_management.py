@@ -10,7 +10,8 @@ from live.gateway.rig import TOKEN
 from servers import command, plain
 
 from mcptaint.cli import main
-from mcptaint.live.gateway import clients, config, jsonc
+from mcptaint.config import jsonc
+from mcptaint.live.gateway import clients, config
 from mcptaint.live.gateway.exposure import review
 
 PLAIN = {"command": sys.executable, "args": command()[1:]}

@@ -6,6 +6,7 @@ A request is never sent twice after a broken connection, since a tool may alread
 
 from __future__ import annotations
 
+import base64
 import http.client
 import selectors
 import socket
@@ -147,6 +148,10 @@ class Exchange:
         elif connection:
             connection.close()
         self._response, self._complete = None, False
+
+
+def basic_authorization(user: str, password: str) -> str:
+    return f"Basic {base64.b64encode(f'{user}:{password}'.encode()).decode()}"
 
 
 def describe(error: Exception) -> str:

@@ -5,7 +5,6 @@ Each message in flight has a thread. A request either has its answer delivered o
 
 from __future__ import annotations
 
-import base64
 import itertools
 import threading
 from collections.abc import Callable, Iterator, Mapping
@@ -15,7 +14,7 @@ from typing import Any
 from urllib.parse import unquote, urlsplit
 
 from mcptaint import __version__
-from mcptaint.live.client.connections import Connections, Exchange, describe
+from mcptaint.live.client.connections import Connections, Exchange, basic_authorization, describe
 from mcptaint.live.client.transport import (
     Abort,
     Closed,
@@ -66,8 +65,8 @@ class HttpTransport(Transport):
         self._url = parts._replace(netloc=host).geturl()
         self._headers = {name.title(): value for name, value in (headers or {}).items()}
         if login:
-            pair = f"{unquote(parts.username or '')}:{unquote(parts.password or '')}"
-            self._headers.setdefault("Authorization", f"Basic {base64.b64encode(pair.encode()).decode()}")
+            user, _, password = login.partition(":")
+            self._headers.setdefault("Authorization", basic_authorization(unquote(user), unquote(password)))
         self._authorize, self._authorizing = authorize, threading.Lock()
         self._endpoint: str | None = None  # where HTTP+SSE takes messages
         self._active: set[Exchange] = set()

@@ -9,18 +9,21 @@ from __future__ import annotations
 import os
 import threading
 import time
+from collections import deque
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
+from mcptaint.errors import UserError
+from mcptaint.live import refusals, storage
+from mcptaint.live.approvals import Approvals, short_id
 from mcptaint.live.client.mcp_client import Client
 from mcptaint.live.client.transport import Closed, TransportError
-from mcptaint.live.gateway import refusals, storage
-from mcptaint.live.gateway.approvals import Approvals, Held
-from mcptaint.live.gateway.directory import Entry
-from mcptaint.live.gateway.downstream import Asked, Downstream, tool_error
+from mcptaint.live.gateway.directory import ServerEntry
+from mcptaint.live.gateway.downstream import ClientRequest, Downstream, tool_error
 from mcptaint.live.gateway.guard import Guard
 from mcptaint.live.gateway.upstream import explain
+from mcptaint.live.refusals import Objection
 from mcptaint.protocol.envelope import C2S, S2C
 from mcptaint.protocol.messages import (
     INTERNAL_ERROR,
@@ -41,16 +44,32 @@ _FORM = {
 }
 _QUESTION = "mcptaint"
 _BURST, _PACE = 100, 0.1  # after so many reports of a call's progress, the seconds between those passed on
+_OFFERED = 100  # the newest refused calls of a run are offered to `allow-once`
+
+
+def approvals() -> Approvals:
+    return Approvals(storage.place("held"))
+
+
+@dataclass
+class Refused:
+    """A call that stays refused for the rest of the run, except once for each approval."""
+
+    objection: Objection
+    key: str = field(default_factory=lambda: os.urandom(16).hex())
+    question: str = ""  # a nonce while the person is being asked through the client
+    declined: bool = False  # then they are not asked again, so that retries cannot wear them down
+    approved: bool = False
 
 
 @dataclass(slots=True)
 class Call:
     """`params` are as the server knows them, and `retry` routes the request again from the start."""
 
-    asked: Asked
-    entry: Entry
+    asked: ClientRequest
+    entry: ServerEntry
     params: dict[str, Any]
-    retry: Callable[[Asked], None]
+    retry: Callable[[ClientRequest], None]
     id: int = 0
     reports: int = 0
     reported_at: float = 0.0
@@ -68,7 +87,9 @@ class Call:
 class Calls:
     def __init__(self, guard: Guard, downstream: Downstream, lock: threading.RLock, timeout: float) -> None:
         self._guard, self._downstream, self._lock, self._timeout = guard, downstream, lock, timeout
-        self.approvals = Approvals(guard.warn)
+        self._approvals = approvals()
+        self._refused: dict[str, Refused] = {}  # by `Call.key`
+        self._offered: deque[str] = deque()
         self.running: dict[int, Call] = {}
 
     def make(self, call: Call, client: Client) -> None:
@@ -78,17 +99,19 @@ class Calls:
         if objection and guard.monitor:
             guard.decide(server, "blocked", call.tool, objection, id=call.id)
         elif objection:
-            self.approvals.held.setdefault(call.key, Held(objection)).objection = objection
-        if self.approvals.held and (held := self.approvals.held.get(call.key)):
-            if held.question and asked.params.get("requestState") == held.question:
-                self._hear(held, member(asked.params, "inputResponses", _QUESTION))
-            if not self.approvals.spend(held):
-                self._block(call, held)
+            self._refused.setdefault(call.key, Refused(objection)).objection = objection
+        if self._refused and (refused := self._refused.get(call.key)):
+            if refused.question and asked.params.get("requestState") == refused.question:
+                self._hear(refused, member(asked.params, "inputResponses", _QUESTION))
+            approved, refused.approved = refused.approved, False
+            if not (self._approvals.spend(refused.key) or approved):
+                self._block(call, refused)
                 return
-            guard.decide(server, "allowed-once", call.tool, held.objection, id=call.id)
+            self._approvals.withdraw(refused.key)
+            guard.decide(server, "allowed-once", call.tool, refused.objection, id=call.id)
         self._send(call, client)
 
-    def progressed(self, entry: Entry, params: Any) -> bool:
+    def progressed(self, entry: ServerEntry, params: Any) -> bool:
         """Pass on a server's report of progress. Returns whether it was wanted."""
         token = member(params, "progressToken")
         call = self.running.get(token) if type(token) is int else None
@@ -104,43 +127,56 @@ class Calls:
             self._downstream.notify(method, params | {"progressToken": token})
         return True
 
-    def _block(self, call: Call, held: Held) -> None:
+    def close(self) -> None:
+        for key in self._offered:
+            self._approvals.withdraw(key)
+
+    def _block(self, call: Call, refused: Refused) -> None:
         guard, asked, server = self._guard, call.asked, call.entry.server
-        guard.decide(server, "blocked", call.tool, held.objection, id=call.id)
+        guard.decide(server, "blocked", call.tool, refused.objection, id=call.id)
         guard.see(server, S2C, response(call.id, tool_error("Blocked by the gateway.")), denied=True)
         name = guard.mask(server.qualified(call.tool))
         arguments = call.params.get("arguments", {}) if asked.method == "tools/call" else call.params
-        description = refusals.for_person(name, arguments, held.objection, guard.mask)
-        self.approvals.publish(held, name, description)
-        refusal = refusals.for_model(name, held.objection, held.id)
+        description = refusals.for_person(name, arguments, refused.objection, guard.mask)
+        if refused.key not in self._offered:
+            self._offered.append(refused.key)
+        if len(self._offered) > _OFFERED:
+            self._approvals.withdraw(self._offered.popleft())
+        try:
+            self._approvals.offer(refused.key, name, description, os.getpid())
+        except (UserError, OSError) as error:
+            guard.warn(f"`allow-once` will not find this call: {error}")
+        refusal = refusals.for_model(
+            name, refused.objection, f"mcptaint gateway allow-once {short_id(refused.key)}"
+        )
         form = {
             "message": f"{description}\nAllow it only if you asked for this yourself.",
             "requestedSchema": _FORM,
         }
 
         def answered(result: Any) -> None:
-            self._hear(held, result)
-            if held.approved:
+            self._hear(refused, result)
+            if refused.approved:
                 call.retry(asked)
-                held.approved = False  # even if the call could not be made
+                refused.approved = False  # even if the call could not be made
             else:
                 asked.refuse(refusal)
 
-        if held.declined or not self._downstream.can_elicit(asked):
+        if refused.declined or not self._downstream.can_elicit(asked):
             asked.refuse(refusal)
         elif asked.modern:
-            held.question = held.question or os.urandom(16).hex()
+            refused.question = refused.question or os.urandom(16).hex()
             questions = {_QUESTION: {"method": "elicitation/create", "params": {"mode": "form", **form}}}
             asked.answer(
-                {"resultType": "input_required", "inputRequests": questions, "requestState": held.question}
+                {"resultType": "input_required", "inputRequests": questions, "requestState": refused.question}
             )
         else:
             self._downstream.elicit(asked, form, answered)
 
     @staticmethod
-    def _hear(held: Held, result: Any) -> None:
-        held.approved = member(result, "action") == "accept" and member(result, "content", "allow") is True
-        held.declined, held.question = not held.approved, ""
+    def _hear(refused: Refused, result: Any) -> None:
+        refused.approved = member(result, "action") == "accept" and member(result, "content", "allow") is True
+        refused.declined, refused.question = not refused.approved, ""
 
     def _send(self, call: Call, client: Client) -> None:
         asked, meta = call.asked, _own_meta(call.asked.params)

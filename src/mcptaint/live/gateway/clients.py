@@ -12,9 +12,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from mcptaint.errors import UserError
-from mcptaint.files import read_text
-from mcptaint.live.gateway import jsonc
+from mcptaint.config import jsonc
+from mcptaint.config.edits import Edit
+from mcptaint.errors import UserError, suggestion
 from mcptaint.live.state import state_folder
 from mcptaint.protocol.messages import items, member
 
@@ -26,9 +26,7 @@ _TABLE = re.compile(rf"""(?ms)^[ \t]*\[\s*mcp_servers\s*\.\s*["']?{ENTRY}["']?\s
 class Plan(NamedTuple):
     """What `sync` would do to one client's file. With an `obstacle`, the user has to paste the `snippet`."""
 
-    path: Path
-    old: str
-    new: str
+    edit: Edit
     snippet: str
     others: tuple[str, ...] = ()  # servers that the client reaches without the gateway
     obstacle: str = ""
@@ -51,13 +49,24 @@ def is_installed(client: str) -> bool:
     return path.exists() or (path.parent / ".claude" if client == "claude" else path.parent).exists()
 
 
+def chosen(names: str | None) -> list[str]:
+    """The clients in a list with commas, or else those that are installed."""
+    found = names.replace(",", " ").split() if names else list(filter(is_installed, CLIENTS))
+    for name in found:
+        if name not in CLIENTS:
+            raise UserError(f"unknown client {name!r}; {suggestion(name, CLIENTS)}")
+    if not found:
+        raise UserError(f"found no client's settings; name one with --to {','.join(CLIENTS)}")
+    return found
+
+
 def plan(client: str, config: Path) -> Plan:
-    path, old, others = settings_file(client), "", list[str]()
+    edit, others = Edit(settings_file(client), "", ""), list[str]()
     keys: tuple[str, ...] = ({"codex": "mcp_servers", "opencode": "mcp"}.get(client, "mcpServers"),)
     fields = _fields(client, config, None)
     try:
-        old = read_text(path) if path.exists() else ""
-        document = tomllib.loads(old) if client == "codex" else jsonc.loads(old, path)
+        edit = Edit.of(edit.path)
+        document = tomllib.loads(edit.old) if client == "codex" else edit.document
         # opencode's second layout, unless a server of the first happens to be called "servers".
         nested = member(document, "mcp", "servers")
         if client == "opencode" and isinstance(nested, dict) and not isinstance(nested.get("type"), str):
@@ -67,15 +76,14 @@ def plan(client: str, config: Path) -> Plan:
         entry = member(servers, ENTRY)
         fields = _fields(client, config, entry)
         changes = {place: value for place, value in fields.items() if member(entry, *place) != value}
-        new = old
         if changes and client == "codex":
-            new = _put_toml(old, document, changes)
+            edit = edit._replace(new=_put_toml(edit.old, document, changes))
         elif client != "codex":
             for place, value in changes.items():
-                new = jsonc.put(new, (*keys, ENTRY, *place), value)
+                edit = edit.put((*keys, ENTRY, *place), value)
     except (UserError, tomllib.TOMLDecodeError) as error:
-        return Plan(path, old, old, _snippet(client, keys, fields), tuple(others), str(error))
-    return Plan(path, old, new, _snippet(client, keys, _fields(client, config, None)), tuple(others))
+        return Plan(edit, _snippet(client, keys, fields), tuple(others), str(error))
+    return Plan(edit, _snippet(client, keys, _fields(client, config, None)), tuple(others))
 
 
 def _fields(client: str, config: Path, entry: Any) -> dict[tuple[str, ...], Any]:

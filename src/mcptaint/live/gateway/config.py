@@ -7,20 +7,17 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from mcptaint.config import jsonc
 from mcptaint.errors import UserError, suggestion
 from mcptaint.files import read_text
 from mcptaint.live.client.connections import origin
-from mcptaint.live.gateway import jsonc
 from mcptaint.live.state import state_folder
 
 VERSION = 1
 SEPARATOR = "__"
-_KINDS = {
-    bool: "true or false",
-    str: "a string",
-    list: "a list of strings",
-    dict: "an object",
-}
+GATEWAY_KEYS = {"enabled", "allow_tools", "deny_tools"}
+NO_SERVERS = "has no servers; add one with `mcptaint gateway add`"
+_KINDS = {bool: "true or false", str: "a string", list: "a list of strings", dict: "an object"}
 
 
 class Server(NamedTuple):
@@ -72,7 +69,7 @@ def default_path() -> Path:
 def load(path: str | os.PathLike[str] | None = None) -> Settings:
     """A missing file means no servers. Raises `UserError`, whose text never holds a value from the file."""
     path = Path(os.path.abspath(os.path.expanduser(path or default_path())))
-    return parse(read_text(path) if path.exists() else "", path)
+    return parse(read_text(path, missing_ok=True), path)
 
 
 def parse(text: str, path: Path) -> Settings:

@@ -25,7 +25,7 @@ _ADDRESS = {PROMPTS: "name", RESOURCES: "uri", TEMPLATES: "uriTemplate"}
 
 
 @dataclass
-class Entry:
+class ServerEntry:
     """One enabled server. It has no `upstream` while its launch command awaits approval."""
 
     server: Server
@@ -39,7 +39,7 @@ class Entry:
     links: set[str] = field(default_factory=set)  # resources that its results named
     watched: dict[str, str] = field(default_factory=dict)  # subscribed URIs, and the client's names for them
     watch: int | None = None  # the id of the modern subscription to them
-    remarks: int = 0  # lines of stderr recorded
+    stderr_lines: int = 0  # lines of stderr recorded
 
     def take(self, offer: Offer | None, guard: Guard, again: bool = False) -> None:
         """Judge what is new in an offer, or with `again` its tools in any case."""
@@ -68,7 +68,7 @@ class Entry:
         return (item[_ADDRESS[method]] for item in self.lists.get(method, ()))
 
 
-class Directory(dict[str, Entry]):
+class Directory(dict[str, ServerEntry]):
     """The entries, by server name."""
 
     def listing(self, method: str, modern: bool = True) -> list[dict[str, Any]]:
@@ -96,7 +96,7 @@ class Directory(dict[str, Entry]):
             and (text := entry.offer.tools(name).instructions)
         )
 
-    def owner(self, uri: str) -> tuple[Entry, str] | None:
+    def owner(self, uri: str) -> tuple[ServerEntry, str] | None:
         """The one server that a URI belongs to, and the URI as that server knows it."""
         if uri.startswith(_SCHEME):
             name, _, inner = uri.removeprefix(_SCHEME).partition("/")

@@ -8,9 +8,10 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+from mcptaint.config import jsonc
 from mcptaint.errors import UserError
 from mcptaint.files import read_text
-from mcptaint.live.gateway import clients, config, jsonc
+from mcptaint.live.gateway import clients, config
 from mcptaint.live.gateway.config import Server, Settings
 from mcptaint.live.gateway.credentials import credentials
 from mcptaint.live.gateway.inventory import LAUNCH_CHANGED, load_policy
@@ -50,7 +51,7 @@ def examine(path: str | None) -> Iterator[Check]:
 def _configuration(settings: Settings) -> Iterator[Check]:
     path, servers = settings
     if not servers:
-        yield Check(WARN, "config", f"{path} has no servers; add one with `mcptaint gateway add`")
+        yield Check(WARN, "config", f"{path} {config.NO_SERVERS}")
         return
     yield Check(OK, "config", f"{path}: {count(len(servers), 'server')}")
     if os.name != "nt" and path.stat().st_mode & 0o077 and any(map(credentials, servers.values())):
@@ -58,11 +59,7 @@ def _configuration(settings: Settings) -> Iterator[Check]:
     yield Check(OK, "policy", load_policy(settings).path or "the defaults")
     store, document = PinStore(path), jsonc.loads(read_text(path), path)
     for name, server in servers.items():
-        keys = set(member(document, "servers", name, "gateway") or ()) - {
-            "enabled",
-            "allow_tools",
-            "deny_tools",
-        }
+        keys = set(member(document, "servers", name, "gateway") or ()) - config.GATEWAY_KEYS
         problems = [(WARN, f'unknown key "{key}" under "gateway"') for key in sorted(keys)]
         problems += _server(server, store) if server.enabled else []
         for state, detail in problems or [(OK, "configured" if server.enabled else "disabled")]:
@@ -77,7 +74,7 @@ def _server(server: Server, store: PinStore) -> Iterator[tuple[str, str]]:
     if store.launch_change(server):
         yield WARN, LAUNCH_CHANGED
     listing = store.last_seen(server.name)
-    if listing and (changes := store.changes(listing)):
+    if changes := store.pending(server.name):
         yield WARN, f"{count(len(changes), 'changed definition')}: review with `mcptaint gateway accept`"
     known = listing and {server.qualified(str(tool.get("name"))) for tool in listing.tools}
     for tool in sorted(server.allow_tools | server.deny_tools):
@@ -90,11 +87,11 @@ def _server(server: Server, store: PinStore) -> Iterator[tuple[str, str]]:
 def _client(client: str, path: Path) -> Check:
     if not clients.is_installed(client):
         return Check(OK, client, "not installed")
-    plan = clients.plan(client, path)
+    plan, file = clients.plan(client, path), clients.settings_file(client)
     if plan.obstacle:
-        return Check(FAIL, client, f"{plan.path}: {plan.obstacle.removeprefix(f'{plan.path}:').lstrip()}")
-    if plan.new != plan.old:
+        return Check(FAIL, client, f"{file}: {plan.obstacle.removeprefix(f'{file}:').lstrip()}")
+    if plan.edit.changed:
         return Check(WARN, client, f"does not start this gateway: run `mcptaint gateway sync --to {client}`")
     if plan.others:
         return Check(WARN, client, f"also reaches {', '.join(plan.others)} without the gateway")
-    return Check(OK, client, str(plan.path))
+    return Check(OK, client, str(file))

@@ -34,12 +34,12 @@ _CACHEABLE = frozenset((DISCOVER, "resources/read", *LISTS))
 Reply: TypeAlias = Callable[[bytes | None], None]
 
 
-class Asked:
+class ClientRequest:
     """One request of the client. `cancel` is called if the client gives it up."""
 
     __slots__ = ("_finish", "cancel", "done", "id", "method", "modern", "params", "reply", "revision")
 
-    def __init__(self, message: Message, reply: Reply, finish: Callable[[Asked], None]) -> None:
+    def __init__(self, message: Message, reply: Reply, finish: Callable[[ClientRequest], None]) -> None:
         self.id, self.method = message["id"], message["method"]
         self.params: dict[str, Any] = message.get("params") or {}
         self.revision = request_revision(message)
@@ -87,14 +87,14 @@ class Downstream:
 
     def __init__(self, write: Callable[[bytes], None], warn: Callable[[str], None]) -> None:
         self._write, self._warn = write, warn
-        self.open: dict[Any, Asked] = {}
+        self.open: dict[Any, ClientRequest] = {}
         self.subscriptions: dict[Any, dict[str, Any]] = {}  # what each `subscriptions/listen` asked for
         self._capabilities: Any = None  # a legacy client's
         self._initialized = False
         self._questions: dict[str, Callable[[Any], None]] = {}
         self._ids = itertools.count(1)
 
-    def read(self, line: bytes) -> Iterator[Asked]:
+    def read(self, line: bytes) -> Iterator[ClientRequest]:
         """The requests in a line. Everything else is dealt with here."""
         try:
             if isinstance(line, Truncated):
@@ -115,7 +115,7 @@ class Downstream:
             elif fault := self._fault(message):
                 reply(encode(messages.error_response(_id_of(message), INVALID_REQUEST, fault)))
             else:
-                asked = self.open[message["id"]] = Asked(message, reply, self._finished)
+                asked = self.open[message["id"]] = ClientRequest(message, reply, self._finished)
                 if asked.modern and asked.revision not in MODERN:
                     versions = {"supported": [*LEGACY, *MODERN], "requested": asked.revision}
                     asked.fail(VERSION_UNSUPPORTED, "Unsupported protocol version", versions)
@@ -124,7 +124,7 @@ class Downstream:
                         self._capabilities = asked.params.get("capabilities")
                     yield asked
 
-    def greet(self, asked: Asked, instructions: str) -> None:
+    def greet(self, asked: ClientRequest, instructions: str) -> None:
         """Answer `initialize` or `server/discover`."""
         result = {"capabilities": _CAPABILITIES} | ({"instructions": instructions} if instructions else {})
         if asked.method == DISCOVER:
@@ -136,7 +136,7 @@ class Downstream:
                 result | {"protocolVersion": wanted if wanted in LEGACY else LEGACY[-1], "serverInfo": _INFO}
             )
 
-    def subscribe(self, asked: Asked) -> None:
+    def subscribe(self, asked: ClientRequest) -> None:
         wanted = asked.params.get("notifications")
         self.subscriptions[asked.id] = wanted = wanted if isinstance(wanted, dict) else {}
         params = {"notifications": wanted, "_meta": {META + "subscriptionId": asked.id}}
@@ -157,7 +157,7 @@ class Downstream:
     def notify(self, method: str, params: dict[str, Any]) -> None:
         self._write(encode(messages.notification(method, params)))
 
-    def can_elicit(self, asked: Asked) -> bool:
+    def can_elicit(self, asked: ClientRequest) -> bool:
         own = member(asked.params, "_meta", META + "clientCapabilities")
         modes = member(own if asked.modern else self._capabilities, "elicitation")
         # Completions cannot be answered with a question, and an empty capability means forms.
@@ -167,7 +167,7 @@ class Downstream:
             and asked.method != "completion/complete"
         )
 
-    def elicit(self, asked: Asked, params: dict[str, Any], then: Callable[[Any], None]) -> None:
+    def elicit(self, asked: ClientRequest, params: dict[str, Any], then: Callable[[Any], None]) -> None:
         """Put a form to a legacy client's user while `asked` waits. `then` gets the result, or None."""
         id = f"mcptaint-{next(self._ids)}"
         self._questions[id] = then
@@ -203,7 +203,7 @@ class Downstream:
                     asked.cancel()
                 asked.end(None)
 
-    def _finished(self, asked: Asked) -> None:
+    def _finished(self, asked: ClientRequest) -> None:
         self.open.pop(asked.id, None)
         self.subscriptions.pop(asked.id, None)
 

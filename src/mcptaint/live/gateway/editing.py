@@ -5,22 +5,23 @@ Every function returns whether the file changed, and raises `UserError` with not
 
 from __future__ import annotations
 
-import codecs
 import itertools
 import json
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any, TypeAlias
 
+from mcptaint.config import jsonc
+from mcptaint.config.edits import Edit
 from mcptaint.errors import UserError, suggestion
-from mcptaint.files import read_text, write_atomically
-from mcptaint.live.gateway import config, jsonc, storage
+from mcptaint.files import write_atomically
+from mcptaint.live import storage
+from mcptaint.live.gateway import config
 from mcptaint.live.gateway.config import Settings
-from mcptaint.live.state import make_private
 from mcptaint.protocol.messages import items, member
 
-_Changes: TypeAlias = Iterator[tuple[tuple[str, ...], Any]]  # keys below a server's entry, and their values
+_Changes: TypeAlias = Iterable[tuple[tuple[str, ...], Any]]  # keys below a server's entry, and their values
 
 
 def set_enabled(settings: Settings, name: str, enabled: bool) -> bool:
@@ -52,11 +53,11 @@ def set_tool(settings: Settings, tool: str, allowed: bool) -> bool:
 def add_server(settings: Settings, name: str, fields: Mapping[str, Any]) -> bool:
     if name in settings.servers:
         raise UserError(f"there is already a server called {name!r}")
-    return _edit(settings, name, lambda _: iter([((), fields)]))
+    return _edit(settings, name, lambda _: [((), fields)])
 
 
 def remove_server(settings: Settings, name: str) -> bool:
-    return _edit(settings, settings.server(name).name, lambda _: iter([((), jsonc.REMOVE)]))
+    return _edit(settings, settings.server(name).name, lambda _: [((), jsonc.REMOVE)])
 
 
 def use_profile(settings: Settings, name: str, profile: str) -> bool:
@@ -64,7 +65,7 @@ def use_profile(settings: Settings, name: str, profile: str) -> bool:
     if profile:
         _check_profile(settings, name, profile)
     change = ("active_profile",), profile or jsonc.REMOVE
-    return _edit(settings, settings.server(name).name, lambda _: iter([change]))
+    return _edit(settings, settings.server(name).name, lambda _: [change])
 
 
 def set_profile(settings: Settings, name: str, profile: str, fields: Mapping[str, Any]) -> bool:
@@ -93,18 +94,14 @@ def remove_profile(settings: Settings, name: str, profile: str) -> bool:
     return _edit(settings, name, changes)
 
 
-def replace_file(path: Path, old: str, new: str) -> Path | None:
-    """Write `new` over a file that was read as `old`. Returns the backup, if there was a file."""
-    if not path.exists():
-        write_atomically(make_private(path.parent) / path.name, new, mode=0o600)
-        return None
-    before = path.read_bytes()
-    if before.decode("utf-8-sig", "replace") != old:
-        raise UserError(f"{path} was changed by another program just now; try again")
-    names = (path.with_name(f"{path.stem}.{second}.bak") for second in itertools.count(int(time.time())))
-    backup = next(name for name in names if not name.exists())
-    write_atomically(backup, before, mode=0o600)
-    write_atomically(path, "\ufeff" * before.startswith(codecs.BOM_UTF8) + new)
+def save_with_backup(edit: Edit) -> Path | None:
+    """Returns the backup, if there was a file."""
+    path, backup = edit.path, None
+    if path.exists():
+        names = (path.with_name(f"{path.stem}.{second}.bak") for second in itertools.count(int(time.time())))
+        backup = next(name for name in names if not name.exists())
+        write_atomically(backup, path.read_bytes(), mode=0o600)
+    edit.save()
     return backup
 
 
@@ -117,20 +114,20 @@ def _check_profile(settings: Settings, name: str, profile: str) -> None:
 def _edit(settings: Settings, name: str, changes: Callable[[Any], _Changes]) -> bool:
     path = settings.path
     with storage.locked(path):
-        old = read_text(path) if path.exists() else ""
-        new = old if old.strip() else jsonc.put("", ("version",), config.VERSION)
-        entry = member(jsonc.loads(new, path), "servers", name)
+        edit = Edit.of(path)
+        edit = edit if edit.old.strip() else edit.put(("version",), config.VERSION)
+        entry = member(edit.document, "servers", name)
         wanted = [(keys, value) for keys, value in changes(entry) if member(entry, *keys) != value]
         try:
             for keys, value in wanted:
-                new = jsonc.put(new, ("servers", name, *keys), value)
+                edit = edit.put(("servers", name, *keys), value)
         except jsonc.Uneditable as error:
             steps = "; ".join(_by_hand(("servers", name, *keys), value) for keys, value in wanted)
             raise UserError(f"{path} is unchanged: {error}. Edit it by hand: {steps}") from None
-        config.parse(new, path)
-        if new != old:
-            replace_file(path, old, new)
-        return new != old
+        config.parse(edit.new, path)
+        if edit.changed:
+            save_with_backup(edit)
+        return edit.changed
 
 
 def _by_hand(keys: tuple[str, ...], value: Any) -> str:

@@ -9,7 +9,7 @@ from __future__ import annotations
 import itertools
 from collections.abc import Callable, Iterable
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import Any
 
 from mcptaint.analyzer import Analyzer
 from mcptaint.errors import UserError
@@ -18,6 +18,7 @@ from mcptaint.findings import Finding, Severity
 from mcptaint.live.gateway.config import Server
 from mcptaint.live.gateway.pinning import PinStore
 from mcptaint.live.gateway.recording import Recording
+from mcptaint.live.refusals import UNCHECKED, Objection
 from mcptaint.policy import Policy
 from mcptaint.protocol.envelope import C2S, META, S2C
 from mcptaint.protocol.messages import Message, request, response
@@ -27,19 +28,7 @@ from mcptaint.readers.wire_conversation import Conversation
 from mcptaint.rules import DEFAULT_RULES
 from mcptaint.rules.api import Rule, RuleError
 
-UNCHECKED = "unchecked"
 _PINNED = "gateway/pinned"  # not a method of MCP: the approved form of what is about to be listed differently
-
-
-class Objection(NamedTuple):
-    """Why a message must not pass: findings that block, or a failure to judge it."""
-
-    findings: tuple[Finding, ...]
-    failure: str = ""
-
-    @property
-    def rules(self) -> str:
-        return ", ".join(sorted({f"{found.rule} {found.name}" for found in self.findings})) or UNCHECKED
 
 
 class Guard:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import time
 from collections import deque
-from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import NamedTuple
 
@@ -19,7 +19,6 @@ from mcptaint.live.gateway.pinning import PinStore
 from mcptaint.live.gateway.tokens import Tokens
 from mcptaint.live.gateway.upstream import explain, fetch_offer, needs_login, transport_for
 from mcptaint.rules import DEFAULT_RULES
-from mcptaint.rules.api import Rule
 
 LAUNCH_CHANGED = "its launch command changed: review it with `mcptaint gateway accept`"
 
@@ -40,27 +39,27 @@ def load_policy(settings: Settings, path: str | None = None) -> Config:
     return load_config(path or (beside if beside.exists() else None), search=False, pins="")
 
 
-def known_tools(
-    settings: Settings, server: Server, config: Config | None = None, rules: Sequence[Rule] | None = None
-) -> list[Tool] | None:
+def known_tools(settings: Settings, server: Server) -> list[Tool] | None:
     """The tools that a server last listed, under today's policy; None if it has never been connected."""
     store = PinStore(settings.path)
     listing = store.last_seen(server.name)
     if listing is None:
         return None
-    config = config or load_policy(settings)
-    rules = select_rules(DEFAULT_RULES, config.select, config.ignore) if rules is None else rules
+    config = load_policy(settings)
+    rules = select_rules(DEFAULT_RULES, config.select, config.ignore)
     flagged = Guard(rules, config.policy, store).see_tools(server, listing, pin=False)
     tools = list(review(server, listing.tools, flagged).values())
-    if (
-        reason := "disabled"
-        if not server.enabled
-        else "launch-changed"
-        if store.launch_change(server)
-        else ""
-    ):
-        return [tool._replace(exposed=False, reason=reason) for tool in tools]
-    return tools
+    if server.enabled and not store.launch_change(server):
+        return tools
+    return [
+        tool._replace(exposed=False, reason="launch-changed" if server.enabled else "disabled")
+        for tool in tools
+    ]
+
+
+def probe_all(settings: Settings, servers: list[Server], timeout: float) -> list[tuple[Server, Status]]:
+    with ThreadPoolExecutor(16) as pool:
+        return list(pool.map(lambda server: (server, probe(settings, server, timeout)), servers))
 
 
 def probe(settings: Settings, server: Server, timeout: float = 30.0) -> Status:

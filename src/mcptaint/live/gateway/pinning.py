@@ -14,11 +14,10 @@ from mcptaint.config import pins
 from mcptaint.detect.definitions.changes import pinned, same
 from mcptaint.events import ToolList
 from mcptaint.files import write_atomically
-from mcptaint.live.gateway import storage
+from mcptaint.live import storage
 from mcptaint.live.gateway.config import Server
 from mcptaint.live.gateway.credentials import HIDDEN, is_credential, shown_command
 from mcptaint.live.record.wire_log import public_url
-from mcptaint.live.state import make_private
 from mcptaint.protocol.messages import member
 from mcptaint.provenance.catalog import entries
 
@@ -34,7 +33,7 @@ class PinStore:
         self._folder = storage.place("pins", storage.digest(os.path.realpath(config)))
         self.path = self._folder / "pins.json"
         self.pins: pins.Pins = {}  # updated in place, because the analyzer's policy holds it
-        self._stamp: storage.Stamp | None = None
+        self._stamp: object = None
         self.reload()
 
     def reload(self) -> bool:
@@ -57,6 +56,12 @@ class PinStore:
     def changes(self, listing: ToolList) -> list[Change]:
         found = [(name, pinned(self.pins, listing.server, name), raw) for name, raw in entries(listing)]
         return [Change(name, old, new) for name, old, new in found if old and not same(old, new)]
+
+    def pending(self, server: str) -> list[Change]:
+        """The changes in what a server last listed."""
+        self.reload()
+        listing = self.last_seen(server)
+        return self.changes(listing) if listing else []
 
     def pin_launch(self, server: Server) -> None:
         """Pin how a server is started, if this is the first sight of it."""
@@ -104,7 +109,6 @@ class PinStore:
             before = pins.dumps(self.pins)
             change()
             if (after := pins.dumps(self.pins)) != before:
-                make_private(self._folder)
                 write_atomically(self.path, after, mode=0o600)
                 if stamp == self._stamp:  # our own pin is no news to `reload`
                     self._stamp = storage.stamp(self.path)

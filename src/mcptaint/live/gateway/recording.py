@@ -18,8 +18,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from mcptaint.events import ToolCall
+from mcptaint.live import storage
 from mcptaint.live.client.transport import background
-from mcptaint.live.gateway import storage
 from mcptaint.live.gateway.config import Server
 from mcptaint.live.gateway.credentials import credentials
 from mcptaint.live.record.wire_log import WireLog

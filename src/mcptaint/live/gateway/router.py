@@ -10,23 +10,17 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from mcptaint.errors import UserError
+from mcptaint.live import storage
 from mcptaint.live.client.transport import Transport, background
-from mcptaint.live.gateway import config, storage
+from mcptaint.live.gateway import config
 from mcptaint.live.gateway.calls import Call, Calls
 from mcptaint.live.gateway.config import Server, Settings
-from mcptaint.live.gateway.directory import Directory, Entry
-from mcptaint.live.gateway.downstream import Asked, Downstream
-from mcptaint.live.gateway.guard import Guard, Objection
+from mcptaint.live.gateway.directory import Directory, ServerEntry
+from mcptaint.live.gateway.downstream import ClientRequest, Downstream
+from mcptaint.live.gateway.guard import Guard
 from mcptaint.live.gateway.inventory import LAUNCH_CHANGED
-from mcptaint.live.gateway.upstream import (
-    PROMPTS,
-    RESOURCES,
-    TEMPLATES,
-    TOOLS,
-    Offer,
-    Upstream,
-    transport_for,
-)
+from mcptaint.live.gateway.upstream import OFFERED_LISTS, RESOURCES, Offer, Upstream, transport_for
+from mcptaint.live.refusals import Objection
 from mcptaint.protocol.envelope import STDERR
 from mcptaint.protocol.messages import (
     INTERNAL_ERROR,
@@ -39,7 +33,6 @@ from mcptaint.protocol.messages import (
 from mcptaint.protocol.revisions import DISCOVER, LISTS
 
 CALL_TIMEOUT = 300.0
-_LISTS = (TOOLS, PROMPTS, RESOURCES, TEMPLATES)
 # The parameters that are judged and forwarded. Any other is dropped.
 _FORWARDED = {
     "tools/call": ("name", "arguments"),
@@ -48,7 +41,7 @@ _FORWARDED = {
     "completion/complete": ("ref", "argument", "context"),
 }
 _UPDATED = "notifications/resources/updated"
-_REMARKS = 10_000  # lines of a server's stderr that are recorded
+_STDERR_LINES = 10_000  # lines of a server's stderr that are recorded
 
 
 class Router:
@@ -84,7 +77,7 @@ class Router:
             edited = (stamp := storage.stamp(self._settings.path)) != self._stamp
             self._stamp = stamp
             try:
-                if edited and stamp and stamp.size:  # some editors first remove or empty the file
+                if edited and stamp:  # some editors first remove or empty the file
                     self._settings = config.load(self._settings.path)
                 if (self._guard.store.reload() or edited) and not self._closed:
                     self._apply()
@@ -100,7 +93,7 @@ class Router:
     def close(self) -> None:
         with self._lock:
             self._closed = True
-            self._calls.approvals.close()
+            self._calls.close()
             stopping = [
                 background(entry.upstream.stop) for entry in self._directory.values() if entry.upstream
             ]
@@ -132,15 +125,19 @@ class Router:
 
     def said(self, upstream: Upstream, line: str) -> None:
         with self._lock:
-            if (entry := self._entry(upstream)) and self._guard.recording and entry.remarks < _REMARKS:
-                entry.remarks += 1
+            if (
+                (entry := self._entry(upstream))
+                and self._guard.recording
+                and entry.stderr_lines < _STDERR_LINES
+            ):
+                entry.stderr_lines += 1
                 self._guard.recording.add(entry.server, STDERR, line[:4000])
 
     def is_working(self, upstream: Upstream) -> bool:
         with self._lock:
             return any(call.entry.upstream is upstream for call in self._calls.running.values())
 
-    def _entry(self, upstream: Upstream) -> Entry | None:
+    def _entry(self, upstream: Upstream) -> ServerEntry | None:
         entry = self._directory.get(upstream.server.name)
         return entry if entry and entry.upstream is upstream and not self._closed else None
 
@@ -161,7 +158,7 @@ class Router:
         self._announce()
 
     def _start(self, server: Server) -> None:
-        entry = self._directory[server.name] = Entry(server, None)
+        entry = self._directory[server.name] = ServerEntry(server, None)
         if self._guard.may_start(server):
             entry.upstream = Upstream(server, self, self._connect)
             if self._guard.recording:
@@ -177,14 +174,16 @@ class Router:
         for kind in dict.fromkeys(method.partition("/")[0] for method in changed):
             self._downstream.announce(f"notifications/{kind}/list_changed", {})
 
-    def _attempt(self, asked: Asked, step: Callable[[Asked], None]) -> None:
+    def _attempt(self, asked: ClientRequest, step: Callable[[ClientRequest], None]) -> None:
         try:
             step(asked)
         except Exception as error:  # nothing has been forwarded: that is each step's last act
             self._guard.warn(f"a request failed with {type(error).__name__}")
             asked.fail(INTERNAL_ERROR, f"mcptaint could not handle this request ({type(error).__name__})")
 
-    def _after(self, entries: Iterable[Entry], asked: Asked, step: Callable[[Asked], None]) -> None:
+    def _after(
+        self, entries: Iterable[ServerEntry], asked: ClientRequest, step: Callable[[ClientRequest], None]
+    ) -> None:
         """Take a step once these servers have listed what they offer, or have had their time."""
         upstreams = [entry.upstream for entry in entries if entry.upstream]
         for upstream in upstreams:
@@ -199,11 +198,11 @@ class Router:
 
         background(wait)
 
-    def _route(self, asked: Asked) -> None:
+    def _route(self, asked: ClientRequest) -> None:
         method, everyone = asked.method, self._directory.values()
         if method in _FORWARDED:
             self._forward(asked, patient=True)
-        elif method in _LISTS:
+        elif method in OFFERED_LISTS:
             self._after(everyone, asked, self._list)
         elif method in ("initialize", DISCOVER):
             self._after(
@@ -223,14 +222,14 @@ class Router:
         else:
             asked.fail(METHOD_NOT_FOUND, "Method not found")
 
-    def _list(self, asked: Asked) -> None:
+    def _list(self, asked: ClientRequest) -> None:
         if asked.params.get("cursor"):  # every page of every server is in the one answer
             asked.fail(INVALID_PARAMS, "Invalid cursor")
         else:
             self._shown[asked.method] = self._directory.listing(asked.method)
             asked.answer({LISTS[asked.method]: self._directory.listing(asked.method, asked.modern)})
 
-    def _forward(self, asked: Asked, patient: bool = False) -> None:
+    def _forward(self, asked: ClientRequest, patient: bool = False) -> None:
         params = {
             key: asked.params[key] for key in _FORWARDED[asked.method] if asked.params.get(key) is not None
         }
@@ -260,7 +259,7 @@ class Router:
             Call(asked, entry, params, lambda _: self._attempt(asked, self._forward)), client
         )
 
-    def _address(self, params: dict[str, Any]) -> tuple[Entry | None, dict[str, Any]]:
+    def _address(self, params: dict[str, Any]) -> tuple[ServerEntry | None, dict[str, Any]]:
         """The server that a request is for, and the parameters with that server's own names."""
         if isinstance(params.get("ref"), dict):
             entry, ref = self._address(params["ref"])
@@ -284,7 +283,7 @@ class Router:
         self._watch(entry, [own])
         return True
 
-    def _watch(self, entry: Entry, uris: Iterable[str]) -> None:
+    def _watch(self, entry: ServerEntry, uris: Iterable[str]) -> None:
         client = entry.upstream and entry.upstream.client
         if client and client.modern:
             if entry.watch is not None:

@@ -7,11 +7,12 @@ import signal
 import sys
 import threading
 import time
-from collections.abc import Callable
 from contextlib import suppress
 
 from mcptaint.live.client.stdio import read_lines
 from mcptaint.live.client.transport import background
+from mcptaint.live.gateway.config import Settings
+from mcptaint.live.gateway.guard import Guard
 from mcptaint.live.gateway.router import Router
 from mcptaint.protocol.framing import MAX_MESSAGE
 
@@ -19,7 +20,7 @@ _POLL = 0.5  # seconds between looks for edits, so that an idle client hears of 
 _LINGER = 10.0  # seconds for open requests after the end of input, as when a file is piped in
 
 
-def serve(make_router: Callable[[Callable[[bytes], None]], Router]) -> None:
+def serve(settings: Settings, guard: Guard, timeout: float) -> None:
     """Run until the client goes away or we are told to end."""
     ended, gone = threading.Event(), threading.Event()
     sys.stdout.flush()
@@ -43,7 +44,7 @@ def serve(make_router: Callable[[Callable[[bytes], None]], Router]) -> None:
             ended.set()
 
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(128 + signal.SIGTERM))
-    router = make_router(write)
+    router = Router(settings, guard, write, timeout=timeout)
     try:
         background(read)
         while not (ended.wait(_POLL) or gone.is_set()):

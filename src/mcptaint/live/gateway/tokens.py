@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import base64
 import time
 from collections.abc import Callable, Mapping
 from http.client import HTTPException
@@ -10,9 +9,9 @@ from typing import Any
 from urllib.parse import quote_plus, urlencode
 
 from mcptaint.errors import UserError
-from mcptaint.live.client.connections import Connections, Exchange, describe
+from mcptaint.live import storage
+from mcptaint.live.client.connections import Connections, Exchange, basic_authorization, describe
 from mcptaint.live.client.transport import TransportError
-from mcptaint.live.gateway import storage
 from mcptaint.live.gateway.config import Server
 from mcptaint.live.record.wire_log import public_url
 from mcptaint.protocol.messages import parse
@@ -58,8 +57,9 @@ class Tokens:
             if registration.get("secret_in_body"):
                 form["client_secret"] = secret
             else:
-                pair = f"{quote_plus(registration['client_id'])}:{quote_plus(secret)}"
-                headers["Authorization"] = f"Basic {base64.b64encode(pair.encode()).decode()}"
+                headers["Authorization"] = basic_authorization(
+                    quote_plus(form["client_id"]), quote_plus(secret)
+                )
         status, answer = fetch(registration["token_endpoint"], urlencode(form).encode(), headers)
         token, lifetime = answer.get("access_token"), answer.get("expires_in")
         if status != 200 or not (isinstance(token, str) and token.isascii() and token.isprintable()):

@@ -21,12 +21,8 @@ from mcptaint.protocol.content import as_text
 from mcptaint.protocol.messages import Message, RpcError, items, member
 from mcptaint.protocol.revisions import LISTS
 
-TOOLS, PROMPTS, RESOURCES, TEMPLATES = (
-    "tools/list",
-    "prompts/list",
-    "resources/list",
-    "resources/templates/list",
-)
+OFFERED_LISTS = ("tools/list", "prompts/list", "resources/list", "resources/templates/list")
+TOOLS, PROMPTS, RESOURCES, TEMPLATES = OFFERED_LISTS
 PATIENCE = 5.0  # seconds for which a list waits for a server; its tools are announced when they come
 _FRESH = 1.0  # seconds for which a listing is not asked for again
 _RETRY = (0.5, 60.0)  # the first and the longest wait before reconnecting, in seconds
@@ -63,7 +59,7 @@ def transport_for(server: Server, tokens: Tokens, on_stderr: Callable[[str], Non
 
 def fetch_offer(client: Client) -> Offer:
     lists: dict[str, list[dict[str, Any]]] = {}
-    for method in (TOOLS, PROMPTS, RESOURCES, TEMPLATES):
+    for method in OFFERED_LISTS:
         declared = member(client.opening, "capabilities", method.partition("/")[0]) is not None
         try:
             result = client.list_all(method) if declared or method == TOOLS else None

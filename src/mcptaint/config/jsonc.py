@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from mcptaint.errors import UserError
-from mcptaint.protocol.messages import parse_strict
+from mcptaint.protocol.messages import items, parse_strict
 
 REMOVE: Any = object()  # as a value for `put`
 
@@ -43,8 +43,11 @@ def loads(text: str, path: object) -> dict[str, Any]:
     return document
 
 
-def put(text: str, keys: Sequence[str], value: Any) -> str:
-    """`text`, which `loads` accepts, with `value` at `keys`. Missing objects on the way are made."""
+def put(text: str, keys: Sequence[str | int], value: Any) -> str:
+    """`text`, which `loads` accepts, with `value` at `keys`. What is missing on the way is made.
+
+    A number is a place in an array, and one past the end appends.
+    """
     if not _blank(_COMMENT, text).strip():
         text += "\n{}\n" if text.strip() else "{}\n"
     bare = _blank(_COMMENT, text)
@@ -52,18 +55,19 @@ def put(text: str, keys: Sequence[str], value: Any) -> str:
     start = plain.index("{")
     for depth, key in enumerate(keys, 1):
         members, close = _members(plain, start)
-        found = members.get(key)
-        if found and depth < len(keys) and plain[found.value] == "{":
+        found, rest = members.get(key), keys[depth:]
+        opener, kind = ("[", "an array") if rest and isinstance(rest[0], int) else ("{", "an object")
+        if found and rest and plain[found.value] == opener:
             start = found.value
             continue
-        if value is REMOVE and not (found and depth == len(keys)):
+        if value is REMOVE and (rest or not found):
             break
-        for inner in reversed(keys[depth:]):
-            value = {inner: value}
+        for inner in reversed(rest):
+            value = [value] if isinstance(inner, int) else {inner: value}
         if not found:
             return _insert(text, bare, list(members.values()), close, key, value)
-        if depth < len(keys) and plain[found.value : found.end] != "null":
-            raise Uneditable(f'"{key}" is not an object')
+        if rest and plain[found.value : found.end] != "null":
+            raise Uneditable(f'"{key}" is not {kind}')
         if text[found.start : found.end] != bare[found.start : found.end]:
             raise Uneditable(f'"{key}" holds comments, which would be lost')
         if value is REMOVE:
@@ -77,12 +81,12 @@ def _blank(unwanted: re.Pattern[str], text: str) -> str:
     return unwanted.sub(lambda found: found[1] or re.sub(r"[^\r\n]", " ", found[0]), text)
 
 
-def _members(plain: str, start: int) -> tuple[dict[str, _Member], int]:
-    """The members of the object that opens at `start`, and where it closes."""
-    members = {}
+def _members(plain: str, start: int) -> tuple[dict[str | int, _Member], int]:
+    """The members of the object or array that opens at `start`, and where it closes."""
+    members: dict[str | int, _Member] = {}
     at = _skip(plain, start + 1)
-    while plain[at] != "}":
-        key, after = _decode(plain, at)
+    while plain[at] not in "]}":
+        key, after = _decode(plain, at) if plain[start] == "{" else (len(members), at)
         value = _skip(plain, after)
         members[key] = _Member(at, value, _decode(plain, value)[1])
         at = _skip(plain, members[key].end)
@@ -94,7 +98,7 @@ def _skip(plain: str, at: int) -> int:
     return between.end() if between else at
 
 
-def _insert(text: str, bare: str, members: list[_Member], close: int, key: str, value: Any) -> str:
+def _insert(text: str, bare: str, members: list[_Member], close: int, key: str | int, value: Any) -> str:
     outer, newline = _indent(text, close), _newline(text)
     last = members[-1] if members else None
     indent = _indent(text, last.start) if last and "\n" in text[last.end : close] else outer + _step(text)
@@ -102,7 +106,8 @@ def _insert(text: str, bare: str, members: list[_Member], close: int, key: str, 
     gap = text[len(head) : close]
     if last and "," not in bare[last.end : close]:
         head = f"{head[: last.end]},{head[last.end :]}"
-    member = f"{newline}{indent}{json.dumps(key)}: {_spell(value, text, indent)}"
+    name = f"{json.dumps(key)}: " if isinstance(key, str) else ""
+    member = f"{newline}{indent}{name}{_spell(value, text, indent)}"
     return head + member + (gap if "\n" in gap else newline + outer) + text[close:]
 
 
@@ -120,7 +125,8 @@ def _remove(text: str, bare: str, members: list[_Member], member: _Member) -> st
 
 
 def _spell(value: Any, text: str, indent: str) -> str:
-    spelled = json.dumps(value, indent=_step(text) if isinstance(value, dict) else None, ensure_ascii=False)
+    nested = any(isinstance(item, dict) for item in items(value))
+    spelled = json.dumps(value, indent=_step(text) if nested else None, ensure_ascii=False)
     return spelled.replace("\n", _newline(text) + indent)
 
 

@@ -1,4 +1,4 @@
-"""The gateway's own files. They are private, carry a version, and may be shared by several processes."""
+"""The files that a gateway or a hook keeps: private, with a version, and shared by several processes."""
 
 from __future__ import annotations
 
@@ -6,25 +6,17 @@ import hashlib
 import json
 import os
 import sys
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
+from contextlib import AbstractContextManager
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
+from mcptaint.config import jsonc
 from mcptaint.errors import UserError
-from mcptaint.files import read_text, write_atomically
-from mcptaint.live.gateway import jsonc
-from mcptaint.live.state import make_private, state_folder
+from mcptaint.files import file_lock, read_text, write_atomically
+from mcptaint.live.state import state_folder
 
 VERSION = 1
-
-
-class Stamp(NamedTuple):
-    """Changes whenever its file does."""
-
-    time: int
-    size: int
-    inode: int
 
 
 def place(*names: str) -> Path:
@@ -35,12 +27,13 @@ def digest(*parts: Any) -> str:
     return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:32]
 
 
-def stamp(path: str | Path) -> Stamp | None:
+def stamp(path: str | Path) -> tuple[int, int, int] | None:
+    """Changes whenever the file does. A file that is missing or empty has none."""
     try:
         status = os.stat(path)
     except OSError:
         return None
-    return Stamp(status.st_mtime_ns, status.st_size, status.st_ino)
+    return (status.st_mtime_ns, status.st_size, status.st_ino) if status.st_size else None
 
 
 def read(path: Path) -> dict[str, Any]:
@@ -54,27 +47,12 @@ def read(path: Path) -> dict[str, Any]:
 
 
 def write(path: Path, document: Mapping[str, Any]) -> None:
-    make_private(path.parent)
     write_atomically(path, json.dumps({"version": VERSION, **document}) + "\n", mode=0o600)
 
 
-@contextmanager
-def locked(path: Path) -> Iterator[None]:
-    """Keep other threads and processes from updating `path`. The system releases the lock if we die."""
-    lock = make_private(place("locks")) / digest(os.path.realpath(path))
-    fd = os.open(lock, os.O_RDWR | os.O_CREAT, 0o600)
-    try:
-        if sys.platform == "win32":
-            import msvcrt
-
-            msvcrt.locking(fd, msvcrt.LK_LOCK, 1)
-        else:
-            import fcntl
-
-            fcntl.flock(fd, fcntl.LOCK_EX)
-        yield
-    finally:
-        os.close(fd)
+def locked(path: Path) -> AbstractContextManager[None]:
+    """Keep other threads and processes from updating `path`."""
+    return file_lock(place("locks", digest(os.path.realpath(path))))
 
 
 def is_running(pid: int) -> bool:

@@ -4,17 +4,15 @@ from __future__ import annotations
 
 import argparse
 import os
-import sys
-import time
-from typing import TYPE_CHECKING
 
-from mcptaint.cli import complain
+from mcptaint.cli import asking, complain
 from mcptaint.cli.durations import duration
-from mcptaint.cli.gateway_servers import add_timeout, chosen_servers
+from mcptaint.cli.gateway.subcommands import Subcommands, chosen_servers
 from mcptaint.detect.definitions.changes import diff
-from mcptaint.errors import UserError, suggestion
+from mcptaint.errors import UserError
 from mcptaint.live.client.transport import TransportError, background
-from mcptaint.live.gateway import approvals, clients, config, editing
+from mcptaint.live.gateway import clients, config, editing
+from mcptaint.live.gateway.calls import approvals
 from mcptaint.live.gateway.config import Server, Settings
 from mcptaint.live.gateway.credentials import masked
 from mcptaint.live.gateway.inventory import known_tools, probe
@@ -22,25 +20,18 @@ from mcptaint.live.gateway.pinning import Change, PinStore
 from mcptaint.live.gateway.tokens import Tokens
 from mcptaint.text.terminal import count, safe, safe_lines
 
-if TYPE_CHECKING:
-    from mcptaint.cli.gateway import AddCommand
-
 _SECRET = "MCPTAINT_CLIENT_SECRET"
 
 
-def configure(add: AddCommand) -> None:
+def configure(commands: Subcommands) -> None:
+    add = commands.add
     option = add("allow-once", _allow_once, "", "3fa9c2d1").add_argument
     option("id", nargs="?", metavar="ID", help="from the refusal (default: the latest blocked call)")
 
-    accepting = add("accept", _accept, "", "files")
-    accepting.add_argument("name", nargs="?", metavar="SERVER", help="default: all")
-    accepting.add_argument(
-        "--yes", action="store_true", help="print each change and accept it without asking"
-    )
-    add_timeout(accepting)
+    option = commands.add_connecting("accept", _accept).add_argument
+    option("--yes", action="store_true", help="print each change and accept it without asking")
 
-    option = add("login", _login, "wiki", "wiki --client-id my-app --port 8976").add_argument
-    option("name", metavar="SERVER")
+    option = add("login", _login, "wiki", "wiki --client-id my-app --port 8976", server=True).add_argument
     option(
         "--client-id",
         default="",
@@ -53,7 +44,7 @@ def configure(add: AddCommand) -> None:
     option(
         "--timeout", type=duration, default=300.0, metavar="TIME", help="for the whole login (default: 5m)"
     )
-    add("logout", _logout, "wiki").add_argument("name", metavar="SERVER")
+    add("logout", _logout, "wiki", server=True)
 
     option = add("sync", _sync, "--dry-run", "--to claude,cursor").add_argument
     option("--to", metavar="CLIENT,...", help=f"of {', '.join(clients.CLIENTS)} (default: those installed)")
@@ -63,21 +54,7 @@ def configure(add: AddCommand) -> None:
 
 def _allow_once(args: argparse.Namespace) -> int:
     """Let one blocked call through, the next time it is made."""
-    calls = {call.id: call for call in approvals.waiting()}
-    if not calls or (args.id and args.id not in calls):
-        raise UserError(f"no blocked call {f'with the id {args.id} ' if args.id else ''}is waiting")
-    call = calls.pop(args.id) if args.id else calls.popitem()[1]
-    print(safe_lines(f"{time.strftime('%X', time.localtime(call.time))} {call.description}"))
-    for other in calls.values():
-        print(safe(f"Also waiting: {other.id} {other.tool}"))
-    # There is no --yes: the agent that was refused may have a shell, and has just been told the id.
-    if not _is_terminal():
-        raise UserError("allow-once asks a person, so it has to run in a terminal")
-    if not _confirm("Allow this call once?"):
-        return 1
-    approvals.allow(call)
-    print(f"Allowed. Have the agent make the same call within {approvals.VALID_FOR // 60} minutes.")
-    return 0
+    return asking.allow_once(approvals(), args.id)
 
 
 def _accept(args: argparse.Namespace) -> int:
@@ -88,12 +65,11 @@ def _accept(args: argparse.Namespace) -> int:
         if launch := store.launch_change(server):
             verdicts.append(_review(store, server, launch, args.yes))
         # A server may have shown its change to a running gateway only, so what that saw comes first.
-        if not _changes(store, server) and (status := probe(settings, server, args.timeout)).state in (
-            "FAIL",
-            "AUTH",
-        ):
-            complain(f"{server.name} was not checked: {status.detail}")
-        changes = _changes(store, server)
+        if not store.pending(server.name):
+            status = probe(settings, server, args.timeout)
+            if status.state in ("FAIL", "AUTH"):
+                complain(f"{server.name} was not checked: {status.detail}")
+        changes = store.pending(server.name)
         verdicts += [_review(store, server, change, args.yes) for change in changes]
         _warn_of_poison(settings, server, changes)
     print(
@@ -101,15 +77,9 @@ def _accept(args: argparse.Namespace) -> int:
         if verdicts
         else "Nothing has changed."
     )
-    if not (all(verdicts) or _is_terminal()):
+    if not (all(verdicts) or asking.is_terminal()):
         complain("to accept, run this in a terminal or add --yes")
     return 0 if all(verdicts) else 1
-
-
-def _changes(store: PinStore, server: Server) -> list[Change]:
-    store.reload()
-    listing = store.last_seen(server.name)
-    return store.changes(listing) if listing else []
 
 
 def _review(store: PinStore, server: Server, change: Change, yes: bool) -> bool:
@@ -117,7 +87,7 @@ def _review(store: PinStore, server: Server, change: Change, yes: bool) -> bool:
         "launch command" if change.name is None else change.name or "instructions"
     )
     print(safe(subject), safe_lines(masked(diff(change.old, change.new), server)), sep="\n")
-    if accepted := yes or (_is_terminal() and _confirm("Accept this change?")):
+    if accepted := yes or asking.confirm("Accept this change?"):
         store.approve(server, change)
     print()
     return accepted
@@ -170,45 +140,26 @@ def _logout(args: argparse.Namespace) -> int:
 def _sync(args: argparse.Namespace) -> int:
     """Add the gateway to your MCP clients' settings."""
     settings = config.load(args.config)
-    names = (
-        args.to.replace(",", " ").split() if args.to else list(filter(clients.is_installed, clients.CLIENTS))
-    )
-    for name in names:
-        if name not in clients.CLIENTS:
-            raise UserError(f"unknown client {name!r}; {suggestion(name, clients.CLIENTS)}")
-    if not names:
-        raise UserError(f"found no client's settings; name one with --to {','.join(clients.CLIENTS)}")
-    done = [_sync_one(name, settings, args.dry_run) for name in names]
+    done = [_sync_one(name, settings, args.dry_run) for name in clients.chosen(args.to)]
     return 0 if all(done) else 2
 
 
 def _sync_one(name: str, settings: Settings, dry_run: bool) -> bool:
     plan = clients.plan(name, settings.path)
-    obstacle = plan.obstacle
-    if obstacle or plan.new == plan.old:
-        outcome = f"{plan.path} is up to date"
+    path, obstacle = plan.edit.path, plan.obstacle
+    if obstacle or not plan.edit.changed:
+        outcome = f"{path} is up to date"
     elif dry_run:
-        outcome = f"would write to {plan.path}\n{plan.snippet}"
+        outcome = f"would write to {path}\n{plan.snippet}"
     else:
         try:
-            backup = editing.replace_file(plan.path, plan.old, plan.new)
-            outcome = f"wrote {plan.path}{f' (backup: {backup.name})' if backup else ''}; restart the client"
+            backup = editing.save_with_backup(plan.edit)
+            outcome = f"wrote {path}{f' (backup: {backup.name})' if backup else ''}; restart the client"
         except UserError as error:
             obstacle = str(error)
     if obstacle:
-        outcome = f"left {plan.path} as it is: {obstacle}\nAdd this to it by hand:\n{plan.snippet}"
+        outcome = f"left {path} as it is: {obstacle}\nAdd this to it by hand:\n{plan.snippet}"
     print(safe_lines(f"{name}: {outcome}"))
     if plan.others:
         print(safe(f"{name}: still reaches {', '.join(plan.others)} without the gateway"))
     return not obstacle
-
-
-def _is_terminal() -> bool:
-    return sys.stdin is not None and sys.stdin.isatty()
-
-
-def _confirm(question: str) -> bool:
-    try:
-        return input(f"{question} [y/N] ").strip().lower() in ("y", "yes")
-    except EOFError:
-        return False

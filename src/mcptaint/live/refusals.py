@@ -9,25 +9,37 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 from mcptaint.findings import Finding
-from mcptaint.live.gateway.guard import Objection
 from mcptaint.text.terminal import safe
 
+UNCHECKED = "unchecked"
 _SHOWN = 1000  # characters of each argument
 
 
-def for_model(tool: str, objection: Objection, id: str) -> str:
+class Objection(NamedTuple):
+    """Why a message must not pass: findings that block, or a failure to judge it."""
+
+    findings: tuple[Finding, ...]
+    failure: str = ""
+
+    @property
+    def rules(self) -> str:
+        return ", ".join(sorted({f"{found.rule} {found.name}" for found in self.findings})) or UNCHECKED
+
+
+def for_model(tool: str, objection: Objection, command: str) -> str:
+    """`command` is the one that lets this call through."""
     return (
-        f"mcptaint blocked this call to {tool}, and it did not run. {_grounds(objection)} "
+        f"mcptaint blocked this call to {tool}, and it did not run. {grounds(objection)} "
         "Retrying will not help. Tell the user, and do not look for another way to do it. If they want this "
-        f"exact call, they can run `mcptaint gateway allow-once {id}` in their own terminal."
+        f"exact call, they can run `{command}` in their own terminal."
     )
 
 
 def withheld(tool: str, objection: Objection) -> str:
-    return f"{tool} ran, but mcptaint withheld its result. {_grounds(objection)}"
+    return f"{tool} ran, but mcptaint withheld its result. {grounds(objection)}"
 
 
 def for_person(tool: str, arguments: Any, objection: Objection, mask: Callable[[str], str]) -> str:
@@ -43,11 +55,9 @@ def for_person(tool: str, arguments: Any, objection: Objection, mask: Callable[[
     return "\n".join(map(safe, lines))
 
 
-def _grounds(objection: Objection) -> str:
-    grounds = dict.fromkeys(
-        f"Rule {found.rule} {found.name}{_source(found)}." for found in objection.findings
-    )
-    return " ".join(grounds) or "It could not be checked, because a rule failed."
+def grounds(objection: Objection) -> str:
+    rules = dict.fromkeys(f"Rule {found.rule} {found.name}{_source(found)}." for found in objection.findings)
+    return " ".join(rules) or "It could not be checked, because a rule failed."
 
 
 def _source(finding: Finding) -> str:

@@ -4,68 +4,47 @@ from __future__ import annotations
 
 import argparse
 from collections.abc import Iterable, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from typing import TYPE_CHECKING, Any
+from functools import partial
+from typing import Any
 
 from mcptaint.cli import complain
-from mcptaint.cli.durations import duration
+from mcptaint.cli.gateway.subcommands import Subcommands, chosen_servers
+from mcptaint.config import jsonc
 from mcptaint.errors import UserError, suggestion
-from mcptaint.live.gateway import config, doctor, editing, jsonc
-from mcptaint.live.gateway.config import Server, Settings
+from mcptaint.live.gateway import config, doctor, editing
+from mcptaint.live.gateway.config import Settings
 from mcptaint.live.gateway.credentials import HIDDEN, target
-from mcptaint.live.gateway.inventory import Status, known_tools, probe
+from mcptaint.live.gateway.inventory import known_tools, probe_all
 from mcptaint.live.gateway.pinning import PinStore
 from mcptaint.text.terminal import safe
 
-if TYPE_CHECKING:
-    from mcptaint.cli.gateway import AddCommand
 
-
-def configure(add: AddCommand) -> None:
-    add("list", _list)
-    for command in (add("status", _status, "", "files"), add("tools", _tools, "", "files")):
-        command.add_argument("name", nargs="?", metavar="SERVER", help="default: all")
-        add_timeout(command)
-    adding = add(
-        "add",
-        _add,
-        "files -- npx -y @modelcontextprotocol/server-filesystem ~/notes",
-        "wiki --url https://wiki.example/mcp",
-    )
-    adding.add_argument("name", metavar="SERVER")
-    _add_fields(adding)
-    for name, run in (("remove", _remove), ("enable", _enable), ("disable", _disable)):
-        add(name, run, "files").add_argument("name", metavar="SERVER")
-    for name, run in (("allow-tool", _allow_tool), ("deny-tool", _deny_tool)):
-        add(name, run, "files__write_file").add_argument("tools", nargs="+", metavar="SERVER__TOOL")
-    choosing = add("profile", _profile, "wiki", "wiki staging", "wiki --none")
-    choosing.add_argument("name", metavar="SERVER")
-    choosing.add_argument(
-        "profile", nargs="?", metavar="PROFILE", help="the one to use; without it, list them"
-    )
-    choosing.add_argument("--none", action="store_true", help="use no profile")
+def configure(commands: Subcommands) -> None:
+    commands.add("list", _list)
+    commands.add_connecting("status", _status)
+    commands.add_connecting("tools", _tools)
+    add = partial(commands.add, server=True)
+    files = "files -- npx -y @modelcontextprotocol/server-filesystem ~/notes"
+    _add_fields(add("add", _add, files, "wiki --url https://wiki.example/mcp"))
+    add("remove", _remove, "files")
+    add("enable", partial(_switch, True), "files", summary="Switch a server on.")
+    add("disable", partial(_switch, False), "files", summary="Switch a server off.")
+    for name, summary in ("allow", "Expose a tool that is not marked read-only."), ("deny", "Hide a tool."):
+        command = commands.add(
+            f"{name}-tool", partial(_set_tools, name == "allow"), "files__write_file", summary=summary
+        )
+        command.add_argument("tools", nargs="+", metavar="SERVER__TOOL")
+    option = add("profile", _profile, "wiki", "wiki staging", "wiki --none").add_argument
+    option("profile", nargs="?", metavar="PROFILE", help="the one to use; without it, list them")
+    option("--none", action="store_true", help="use no profile")
     changing = add("set-profile", _set_profile, "wiki staging --url https://staging.wiki.example/mcp")
-    removing = add("remove-profile", _remove_profile, "wiki staging")
-    for command in (changing, removing):
-        command.add_argument("name", metavar="SERVER")
-        command.add_argument("profile", metavar="PROFILE")
+    changing.add_argument("profile", metavar="PROFILE")
     _add_fields(changing)
     changing.add_argument(
         "--unset", action="append", default=[], metavar="NAME", help="drop a header or variable"
     )
-    add("doctor", _doctor)
-
-
-def add_timeout(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "--timeout", type=duration, default=30.0, metavar="TIME", help="per request (default: 30s)"
-    )
-
-
-def chosen_servers(settings: Settings, name: str | None) -> list[Server]:
-    if not settings.servers:
-        complain(f"{settings.path} has no servers; add one with `mcptaint gateway add`")
-    return [settings.server(name)] if name else list(settings.servers.values())
+    add("remove-profile", _remove_profile, "wiki staging").add_argument("profile", metavar="PROFILE")
+    commands.add("doctor", _doctor)
 
 
 def _add_fields(parser: argparse.ArgumentParser) -> None:
@@ -95,7 +74,7 @@ def _fields(args: argparse.Namespace) -> dict[str, Any]:
 def _list(args: argparse.Namespace) -> int:
     """Show the servers, without connecting."""
     rows = []
-    for server in chosen_servers(config.load(args.config), None):
+    for server in chosen_servers(config.load(args.config)):
         rows.append((server.name, "enabled" if server.enabled else "disabled", target(server)))
         details = {
             "headers": [f"{name}: {HIDDEN}" for name in server.headers],
@@ -109,16 +88,12 @@ def _list(args: argparse.Namespace) -> int:
     return 0
 
 
-def _probed(settings: Settings, args: argparse.Namespace) -> list[tuple[Server, Status]]:
-    servers = chosen_servers(settings, args.name)
-    with ThreadPoolExecutor(16) as pool:
-        return list(pool.map(lambda server: (server, probe(settings, server, args.timeout)), servers))
-
-
 def _status(args: argparse.Namespace) -> int:
     """Connect to each server and say how it is."""
     settings, rows = config.load(args.config), []
-    for server, (state, detail, seconds) in _probed(settings, args):
+    for server, (state, detail, seconds) in probe_all(
+        settings, chosen_servers(settings, args.name), args.timeout
+    ):
         if state == "OK":
             tools = known_tools(settings, server) or []
             detail = (
@@ -132,7 +107,7 @@ def _status(args: argparse.Namespace) -> int:
 def _tools(args: argparse.Namespace) -> int:
     """Connect, and show which tools the client gets and why."""
     settings, rows = config.load(args.config), []
-    for server, status in _probed(settings, args):
+    for server, status in probe_all(settings, chosen_servers(settings, args.name), args.timeout):
         if status.state == "OK":
             tools = known_tools(settings, server) or []
             rows += [("ALLOW" if tool.exposed else "HIDE", tool.name, tool.reason) for tool in tools]
@@ -156,36 +131,17 @@ def _remove(args: argparse.Namespace) -> int:
     return _edited(settings, editing.remove_server(settings, args.name), f"Removed {args.name}")
 
 
-def _enable(args: argparse.Namespace) -> int:
-    """Switch a server on."""
+def _switch(on: bool, args: argparse.Namespace) -> int:
     settings = config.load(args.config)
-    return _edited(settings, editing.set_enabled(settings, args.name, True), f"Enabled {args.name}")
+    changed = editing.set_enabled(settings, args.name, on)
+    return _edited(settings, changed, f"{'Enabled' if on else 'Disabled'} {args.name}")
 
 
-def _disable(args: argparse.Namespace) -> int:
-    """Switch a server off."""
-    settings = config.load(args.config)
-    return _edited(settings, editing.set_enabled(settings, args.name, False), f"Disabled {args.name}")
-
-
-def _allow_tool(args: argparse.Namespace) -> int:
-    """Expose a tool that is not marked read-only."""
-    return _set_tools(args, True)
-
-
-def _deny_tool(args: argparse.Namespace) -> int:
-    """Hide a tool."""
-    return _set_tools(args, False)
-
-
-def _set_tools(args: argparse.Namespace, allowed: bool) -> int:
+def _set_tools(allowed: bool, args: argparse.Namespace) -> int:
     settings = config.load(args.config)
     for name in args.tools:
-        _edited(
-            settings,
-            editing.set_tool(settings, name, allowed),
-            f"{'Allowed' if allowed else 'Denied'} {name}",
-        )
+        changed = editing.set_tool(settings, name, allowed)
+        _edited(settings, changed, f"{'Allowed' if allowed else 'Denied'} {name}")
         server = config.load(settings.path).server(settings.split(name)[0])
         tools = {tool.name: tool for tool in known_tools(settings, server) or ()}
         if tools and name not in tools:
