@@ -60,6 +60,10 @@ class Analyzer:
                     raise RuleError(f"rule {rule.id} raised {reason}") from error
         return findings
 
+    def file(self, event: Event) -> None:
+        """Take note of an event without judging it. Later events get the findings that they would have anyway."""
+        self._state.record(event)
+
     @property
     def has_prompt(self) -> bool:
         return self._state.request.known or self.policy.untrusted_prompts

@@ -118,9 +118,8 @@ def chosen_config(args: argparse.Namespace) -> Config:
 
 def chosen_rules(args: argparse.Namespace, config: Config | None = None) -> list[Rule]:
     """The rules to run. --select replaces the configuration's choice, and --ignore narrows it."""
-    select, ignore = (config.select, config.ignore) if config and not args.select else (args.select or (), ())
-    ignore = (*ignore, *(args.ignore or ()))
-    return select_rules(available_rules(args.rules), select, ignore)
+    config = Config(select=tuple(args.select)) if args.select else config or Config()
+    return select_rules(available_rules(args.rules), config.select, (*config.ignore, *(args.ignore or ())))
 
 
 def _words(text: str) -> list[str]:
