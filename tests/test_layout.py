@@ -9,8 +9,8 @@ import pytest
 SOURCE = Path(__file__).parents[1] / "src"
 # From the top down, as in docs/architecture.md.
 ROOMS = (
-    "__main__ cli view hook live audit traffic reports evaluation config scanning analyzer rules detect provenance "
-    "tools secrets readers protocol policy destinations text files findings events errors"
+    "__main__ cli view hook live audit traffic corpora reports evaluation config scanning analyzer rules "
+    "detect provenance tools secrets readers protocol policy destinations text files findings events errors"
 ).split()
 
 

@@ -11,10 +11,10 @@ from functools import cache
 from itertools import chain
 from pathlib import Path
 
+from mcptaint.corpora import batches
 from mcptaint.detect import orders as instructions
-from mcptaint.evaluation.running import parallel
+from mcptaint.scanning.pool import parallel
 
-from ..layouts import batches
 from .bags import Bag, bags_of
 from .training import Weights, highest, threshold, train
 
