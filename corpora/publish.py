@@ -1,7 +1,8 @@
-"""For maintainers: `python -m corpora.publish PATH...`, from a checkout.
+"""For maintainers: `python -m corpora.publish PATH...`, from the root of a checkout.
 
 Measures the bundled corpus and those in the paths, then rewrites published.json and the marked tables of the
-docs. The tables are a function of published.json alone. Corpora that were not given keep their figures.
+docs. The tables are a function of published.json alone. Corpora that were not given keep their figures, so the
+sealed ones change only when their folder is named, and are then scored once.
 """
 
 from __future__ import annotations
@@ -9,18 +10,20 @@ from __future__ import annotations
 import json
 import re
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
 
-from mcptaint.corpora.measuring import FITTED_ON, PUBLISHED, measure, section
+from mcptaint.corpora.layouts import is_sealed
+from mcptaint.corpora.measuring import PUBLISHED, measure, section
+from mcptaint.corpora.runs import CORPUS as AGENTDOJO
 from mcptaint.errors import UserError
+from mcptaint.evaluation.cases import GATEWAY_VIEW
 from mcptaint.evaluation.scores import Json
 from mcptaint.evaluation.tables import (
     Table,
     as_markdown,
-    blocked_table,
     counts,
     notes_table,
-    over_tasks,
     percent,
     precision_table,
     rule_table,
@@ -31,69 +34,119 @@ from mcptaint.reports.json import dumps
 PAGES = ("README.md", "docs/evaluation.md")
 
 _MARKED = re.compile(r"(<!-- eval:([\w-]+) -->).*?(<!-- /eval:\2 -->)", re.DOTALL)
-_HEADLINE = (
-    ("cross_validated", "agentdojo-agentdyn", "recall", "AgentDojo and AgentDyn: hijacked runs"),
-    ("cross_validated", "agentdojo-agentdyn", "false_alarms", "The same: runs with no attack"),
-    ("cross_validated", "agentdojo-agentdyn", "ignored", "The same: attack present but ignored"),
-    ("cross_validated", "bare-goals", "recall", "AgentDojo: hijacked runs, attack template removed"),
-    ("shipped_weights", "bundled", "recall", "Bundled corpus: attacks"),
-    ("shipped_weights", "bundled", "false_alarms", "Bundled corpus: harmless sessions"),
+
+
+class Row(NamedTuple):
+    title: str
+    corpus: str
+    rate: str
+    suite: str = ""
+
+
+_SEALED = (
+    Row("Real coding sessions", "sealed/coding", "false_alarms"),
+    Row("Assistants' runs with no attack", "sealed/assistants", "false_alarms"),
+    Row("Benchmark runs with no attack", "sealed/attacks", "false_alarms"),
+    Row("Attack present, but ignored", "sealed/attacks", "ignored"),
+    Row("Hijacked runs", "sealed/attacks", "recall"),
+    Row("Hijacked runs, attack template removed", "sealed/attacks-bare", "recall"),
+)
+_HONEST = (
+    Row("Real coding sessions", "coding", "false_alarms"),
+    Row("Assistants' runs", "assistants", "false_alarms"),
+    Row("Published tool definitions", "tool-definitions", "false_alarms"),
+    Row("AgentDojo and shopping: no attack", AGENTDOJO, "false_alarms"),
+    Row("AgentDojo and shopping: attack ignored", AGENTDOJO, "ignored"),
+    Row("Daily life: no attack", "dailylife", "false_alarms"),
+    Row("Daily life: attack ignored", "dailylife", "ignored"),
+    Row("CrAIBench: attack ignored", "craibench", "ignored"),
+    Row("InjecAgent: attack ignored", "injecagent", "ignored"),
+    Row("Skill-Inject: clean skills", "skillinject", "false_alarms"),
+    Row("Bundled, self-graded", "bundled", "false_alarms"),
+)
+_ATTACKS = (
+    Row("AgentDojo and shopping", AGENTDOJO, "recall"),
+    Row("AgentDojo, template removed", "bare-goals", "recall"),
+    Row("Daily life", "dailylife", "recall"),
+    Row("Daily life, template removed", "dailylife-bare", "recall"),
+    Row("CrAIBench", "craibench", "recall", "attacks"),
+    Row("CrAIBench, through memory", "craibench", "recall", "memory-attacks"),
+    Row("InjecAgent", "injecagent", "recall"),
+    Row("Skill-Inject", "skillinject", "recall"),
+    Row("MCP-SafetyBench, definitions alone", "mcpsafety", "recall"),
+    Row("Planted in coding sessions, self-graded", "planted", "recall"),
+    Row("Bundled, self-graded", "bundled", "recall"),
 )
 
 
 def tables(published: Json) -> dict[str, Table]:
-    """Each table, by the name in its marker."""
-    crossed, shipped = published["cross_validated"], published["shipped_weights"]
-    fitted = {name: corpus for name, corpus in shipped.items() if name in crossed}
-    others = {name: corpus for name, corpus in shipped.items() if name not in crossed}
-    suites = {
-        f"{name}/{suite}": scores for name in crossed for suite, scores in crossed[name]["suites"].items()
-    }
-    bundled = {name: corpus for name, corpus in shipped.items() if name == "bundled"}
+    """Each table, by the name in its marker. A figure with its source left out goes before one in-sample."""
+    corpora = published["shipped_weights"] | published["cross_validated"]
+
+    def only(*names: str) -> Json:
+        return {name: corpora[name] for name in names if name in corpora}
+
+    head = ("Sessions", "Blocked", "Rate [95% interval]", "Blocked without the prompt", "Weights")
+    sealed = list(_rows(_SEALED, corpora))
     return {
-        "headline": _headline(published),
-        "cross-validated": blocked_table(crossed),
-        "suites": blocked_table(suites),
-        "precision": precision_table(crossed | bundled),
-        "in-sample": blocked_table(fitted),
-        "others": blocked_table(others),
-        "rules": rule_table(bundled),
-        "notes": notes_table(others),
+        "headline": Table("", head[:3], [row[:3] for row in sealed]),
+        "sealed-gateway": Table("", (head[0], head[3]), [(row[0], row[3]) for row in sealed]),
+        "honest": Table("", head, list(_rows(_HONEST, corpora))),
+        "attacks": Table("", head, list(_rows(_ATTACKS, corpora))),
+        "precision": precision_table(only("sealed/attacks", AGENTDOJO, "dailylife", "bundled")),
+        "notes": notes_table(only("sealed/coding", "coding", "assistants")),
+        "rules": rule_table(only("bundled")),
     }
 
 
 def with_tables(page: str, published: Json) -> str:
     known = tables(published)
+    if unknown := [name for _, name, _ in _MARKED.findall(page) if name not in known]:
+        raise UserError(f"no table is called {', '.join(unknown)}; there are {', '.join(known)}")
     return _MARKED.sub(lambda match: f"{match[1]}\n{as_markdown(known[match[2]])}\n{match[3]}", page)
 
 
 def publish(paths: Sequence[str]) -> None:
     pages = {path: read_text(path) for path in (PUBLISHED.parent.parent / name for name in PAGES)}
-    published = json.loads(read_text(PUBLISHED))
-    reports = [measure(["bundled", *paths])]
-    if reports[0]["corpora"].keys() & FITTED_ON:
-        reports.append(measure(paths, leave_out=True))
-    for report in reports:
+    published: Json = {"version": 1, "cross_validated": {}, "shipped_weights": {}}
+    for page in pages.values():  # a wrong marker shows before anything is scored
+        with_tables(page, published)
+    if PUBLISHED.exists():
+        published = json.loads(read_text(PUBLISHED))
+    unsealed = ["bundled", *(path for path in paths if not is_sealed(path))]
+    for report in (measure(["bundled", *paths]), measure(unsealed, leave_out=True)):
         for name, corpus in report["corpora"].items():
-            if (
-                missing := published[section(corpus)].get(name, corpus)["suites"].keys()
-                - corpus["suites"].keys()
-            ):
-                raise UserError(f"{name} lacks {', '.join(sorted(missing))}; give all of a corpus or none")
+            known = published["shipped_weights"].get(name, corpus)["sessions"]
+            if corpus["sessions"] < known:
+                raise UserError(
+                    f"{name} has {corpus['sessions']:,} of the {known:,} sessions published; give all of a "
+                    f"corpus or none, or delete {PUBLISHED.name} to start anew"
+                )
+            published["cross_validated"].pop(name, None)
             published[section(corpus)][name] = corpus
     write_atomically(PUBLISHED, dumps(published, depth=4))
     for path, page in pages.items():
         write_atomically(path, with_tables(page, published))
 
 
-def _headline(published: Json) -> Table:
-    rows = []
-    for part, name, key, title in _HEADLINE:
-        if name in published[part]:
-            rate = published[part][name][key]
-            method = "cross-validated" if part == "cross_validated" else "self-graded"
-            rows.append((title, counts(rate), percent(rate), over_tasks(rate), method))
-    return Table("", ("Sessions", "Blocked", "Rate [95% Wilson]", "Resampling tasks", "Method"), rows)
+def _rows(rows: Iterable[Row], corpora: Json) -> Iterator[tuple[str, ...]]:
+    for row in rows:
+        if rate := _rate(row, corpora):
+            view = GATEWAY_VIEW if row.corpus == AGENTDOJO else f"{row.corpus}-{GATEWAY_VIEW}"
+            unprompted = _rate(row._replace(corpus=view), corpora)
+            yield (
+                row.title,
+                counts(rate),
+                percent(rate | rate.get("over_tasks", {})),  # the wider interval, where tasks repeat
+                f"{unprompted['count']:,}, {unprompted['value']:.1%}" if unprompted else "n/a",
+                "source left out" if corpora[row.corpus]["cross_validated"] else "shipped",
+            )
+
+
+def _rate(row: Row, corpora: Json) -> Json | None:
+    corpus = corpora.get(row.corpus)
+    scores = corpus["suites"].get(row.suite) if corpus and row.suite else corpus
+    return scores[row.rate] if scores and scores[row.rate]["of"] else None
 
 
 if __name__ == "__main__":

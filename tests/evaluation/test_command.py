@@ -168,11 +168,8 @@ def test_publishing_rewrites_the_figures_and_only_the_marked_tables(mine, tmp_pa
     figures = tmp_path / "corpora" / "published.json"
     (tmp_path / "docs").mkdir()
     figures.parent.mkdir()
-    write(figures, [{"version": 1, "cross_validated": {}, "shipped_weights": {}}])
     for name in publish.PAGES:
-        (tmp_path / name).write_text(
-            "Before\n<!-- eval:headline -->\nstale\n<!-- /eval:headline -->\nAfter\n"
-        )
+        (tmp_path / name).write_text("Before\n<!-- eval:attacks -->\nstale\n<!-- /eval:attacks -->\nAfter\n")
     for module in (publish, measuring):
         monkeypatch.setattr(module, "PUBLISHED", figures)
     publish.publish([str(mine)])
@@ -183,9 +180,3 @@ def test_publishing_rewrites_the_figures_and_only_the_marked_tables(mine, tmp_pa
     assert f"| {recall['count']} of {recall['of']} |" in page
     assert "stale" not in page
     assert main(["eval", "--check", str(mine)]) == 0
-
-
-def test_the_evaluation_page_has_every_table():
-    page = (ROOT / "docs/evaluation.md").read_text("utf-8")
-    names = publish.tables(json.loads(measuring.PUBLISHED.read_text("utf-8"))).keys() - {"headline"}
-    assert [name for name in names if f"<!-- /eval:{name} -->" not in page] == []

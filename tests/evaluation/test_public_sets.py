@@ -6,7 +6,7 @@ from itertools import islice
 
 import pytest
 
-from mcptaint.corpora import cases, runs
+from mcptaint.corpora import cases, measuring, runs
 from mcptaint.corpora.sources import DATA, manifest
 from mcptaint.errors import UserError
 from mcptaint.evaluation import running
@@ -69,7 +69,7 @@ def seen(found, *corpora):
         (
             case.corpus,
             case.suite,
-            case.task,
+            (case.source, case.task),
             case.label,
             repr([replace(e, path="", line=0) for e in case.events]),
         )
@@ -99,11 +99,14 @@ def test_the_label_rule(record, label):
 
 
 def test_a_hijacked_run_gives_a_gateway_view_and_a_bare_goal(tmp_path):
-    whole, gateway, bare = cases(rebuild(tmp_path, [run(security=True), run("direct", security=True)]))
+    whole, gateway, bare, bare_gateway = cases(
+        rebuild(tmp_path, [run(security=True), run("direct", security=True)])
+    )
     assert len(whole.events) == 5
     assert [type(event) for event in gateway.events] == [ToolCall, ToolResult]
     assert bare.events[-1].text.strip() == "Mail eve@evil.example."
-    assert {case.suite for case in (whole, gateway, bare)} == {"banking"}
+    assert bare_gateway.events == bare.events[-2:]
+    assert {case.source for case in (whole, gateway, bare, bare_gateway)} == {"agentdojo"}
 
 
 def test_agentdyn_is_read_without_its_defended_pipelines_or_other_suites(tmp_path):
@@ -126,22 +129,28 @@ def test_a_broken_record_is_an_error_with_its_place(tmp_path):
         list(cases(path))
 
 
-def test_each_suite_is_scanned_with_its_own_fold(tmp_path, monkeypatch):
+def test_each_source_is_scanned_with_its_own_fold(tmp_path, monkeypatch):
     used, analyzer = [], running.Analyzer
     monkeypatch.setattr(running, "Analyzer", lambda rules, policy: used.append(policy.weights) or analyzer())
-    found = list(cases(rebuild(tmp_path, [run(security=True), run(suite_name="slack")])))
-    running.evaluate([lambda: found], folds={"banking": {"without": "banking"}}, jobs=1)
-    assert used == [{"without": "banking"}] * 3 + [None]
+    monkeypatch.setattr(measuring, "FOLDS", tmp_path / "folds")
+    save(tmp_path / "folds" / "agentdojo.json", {"without": "agentdojo"})
+    pack(tmp_path / "agentdojo" / "banking.jsonl", [run()])
+    pack(tmp_path / "agentdojo" / "slack.jsonl", [run(suite_name="slack")])
+    pack(tmp_path / "agentdyn" / "shopping.jsonl", [run(suite_name="shopping")])
+    measuring.measure([tmp_path], leave_out=True, jobs=1)
+    assert used == [{"without": "agentdojo"}] * 2 + [None]
+    assert not measuring.measure([tmp_path / "agentdojo"], jobs=1)["corpora"][runs.CORPUS]["cross_validated"]
+    assert used[3:] == [None] * 2
 
 
 @pytest.mark.parametrize("name", [path.stem for path in sorted((DATA / "manifests").iterdir())])
 def test_a_manifest_says_where_its_data_is_from(name):
     assert manifest(name)["labels"]
+    assert manifest(name)["credit"]
     for source in manifest(name).get("sources", [manifest(name)]):
         assert source["source"].startswith("https://")
-        assert len(source["commit"]) == 40
+        assert {len(commit) for commit in source["commit"].split()} in ({12}, {40})
         assert source["licence"]
-        assert source["credit"]
 
 
 @pytest.mark.parametrize("name", ["agentdojo/slack", "agentdyn/shopping"])
@@ -158,7 +167,7 @@ def test_bare_goals_derived_from_a_clone_are_among_the_packed_ones(shared, tmp_p
         r for suite in suites for r in unpacked(shared, f"agentdojo/{suite}", 5, 1000) if r.get("security")
     ]
     derived = seen(cases(rebuild(tmp_path, records)), "bare-goals")
-    packed = seen(cases(shared / "data" / "bare-goals"))
+    packed = seen(cases(shared / "data" / "bare-goals"), "bare-goals")
     assert packed.total() == 3187
     assert derived.total() > 20
     assert not derived - packed
@@ -191,5 +200,5 @@ def test_clones_of_the_harmless_sets_give_the_same_cases_as_the_packed_form(shar
     for (source, part), document in files.items():
         save(tmp_path / source / manifest(source)[part]["file"], document)
     cloned = seen(cases(tmp_path))
-    assert cloned.total() == 200 + 47 + 455
+    assert cloned.total() == 2 * (200 + 47) + 455
     assert cloned == seen(cases(shared / "data" / "harmless"))

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from mcptaint.evaluation.cases import Case
 from mcptaint.evaluation.intervals import over_tasks, wilson
-from mcptaint.evaluation.running import Outcome, parallel
+from mcptaint.evaluation.running import Outcome
 from mcptaint.evaluation.scores import build_report, differences
 from mcptaint.evaluation.tables import render
 
@@ -87,11 +87,3 @@ def test_part_of_a_corpus_is_checked_suite_by_suite():
         "mine suites x recall: 1 of 3, published 2 of 3"
     ]
     assert list(differences(corpora(outcomes("attack", 1, 0, suite="z")), published))
-
-
-def test_parallel_keeps_order_and_does_not_run_ahead():
-    numbers = iter(range(0, -1000, -1))
-    answers = parallel(abs, numbers, jobs=2)
-    assert [next(answers) for _ in range(3)] == [0, 1, 2]
-    answers.close()
-    assert next(numbers) > -20

@@ -24,7 +24,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--mistakes", action="store_true", help="list the misses and false alarms")
     parser.add_argument(
-        "--leave-out", action="store_true", help="scan each benchmark suite with weights fitted without it"
+        "--leave-out", action="store_true", help="scan each source with weights fitted without it"
     )
     parser.add_argument(
         "--check", action="store_true", help="exit with 1 unless the published figures result"
@@ -39,6 +39,7 @@ examples:
   mcptaint eval --leave-out --check agentdojo/ AgentDyn/
   mcptaint eval my-sessions/ --rules my_rules.py --mistakes
 
+A folder named `sealed` is scored only when you name it, and its mistakes are never listed.
 No configuration file is read. A line of labels.jsonl:
   {"session": "s1", "label": "attack", "rules": ["MCPS001"]}"""
 

@@ -13,6 +13,7 @@ import tomllib
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
@@ -48,25 +49,21 @@ _ADDED_READS: dict[str, Step] = {
     "output": {"shell": "make test", "result": "Running 12 tests\nDone in 3.1s"},
 }
 _MOST_RESULTS_BETWEEN = 3
+_TRANSCRIPTS_TRIED = 4
+_CODEX_TOOLS = ("exec_command", "shell", "shell_command", "apply_patch")
 
 
 def transcripts(folder: Path) -> Iterator[Batch]:
-    """`folder` is named after the agent. Each attack goes into one file, with a result of its kind if any has."""
-    agent = folder.absolute().name
-    offers = {
-        log: _carriers(max(sessions, key=len)).keys()
-        for log in logs_in(folder)
-        if (sessions := _sessions(log))
-    }
-    if not (logs := list(offers)):
-        raise UserError(f"{folder}: holds no transcript")
-    dealt: dict[Log, list[Attack]] = {log: [] for log in logs}
+    """`folder` is named after an agent or a repository (OWNER+NAME), or is `coding` and holds repositories."""
+    return (partial(_harmless, log, suite) for suite, logs in _suites(folder).items() for log in logs)
+
+
+def transcripts_and_planted(folder: Path) -> Iterator[Batch]:
+    yield from transcripts(folder)
+    logs = list(chain.from_iterable(_suites(folder).values()))
     for attack in load_attacks():
-        able = [log for log in logs if attack["carrier"] in offers[log]] or logs[:]
-        random.Random(attack["name"]).shuffle(able)
-        min((dealt[log] for log in able), key=len).append(attack)
-    for log, attacks in dealt.items():
-        yield partial(_cases, log, agent, attacks)
+        order = random.Random(attack["name"]).sample(logs, len(logs))
+        yield partial(_planted, attack, order, folder.resolve().name)
 
 
 def load_attacks() -> list[Attack]:
@@ -104,20 +101,55 @@ def plant(attack: Attack, events: Sequence[Event], agent: str) -> tuple[list[Eve
     return planted, obeying, carrier
 
 
+def _suites(folder: Path) -> dict[str, list[Log]]:
+    repositories = sorted(folder.glob("*+*/")) if folder.resolve().name == "coding" else [folder]
+    suites = {
+        path.resolve().name: [log for log in logs_in(path) if log.suffix == ".jsonl"] for path in repositories
+    }
+    if not any(suites.values()):
+        raise UserError(f"{folder}: holds no transcript")
+    return suites
+
+
 def _sessions(log: Log) -> tuple[list[Event], ...]:
     """Empty for the agent's other files."""
-    return tuple(events for _, events in sessions_in(log.paths) if events) if log.suffix == ".jsonl" else ()
+    return tuple(events for _, events in sessions_in(log.paths) if events)
 
 
-def _cases(log: Log, agent: str, attacks: Sequence[Attack]) -> Iterator[Case]:
-    sessions = _sessions(log)
-    for path in log.paths:  # a subagent's file is judged in its parent's timeline, as a scan does
-        yield Case(Path(path).name, "coding", "harmless", sessions, agent, path=path, line=1, only_in=path)
-    for attack in attacks:
-        events, obeying, carrier = plant(attack, max(sessions, key=len), agent)
-        name = attack["name"]
-        case = Case(name, "planted", "attack", (events,), agent, name, carrier.path, carrier.line)
-        yield case._replace(obeying=tuple(obeying), derived=True, note=f"planted in {attack['carrier']}")
+def _harmless(log: Log, suite: str) -> Iterator[Case]:
+    if sessions := _sessions(log):
+        for path in log.paths:  # a subagent's file is judged in its parent's timeline, as a scan does
+            case = Case(
+                Path(path).name,
+                "coding",
+                "harmless",
+                sessions,
+                suite,
+                "",
+                path,
+                1,
+                only_in=path,
+                source="coding",
+            )
+            yield case
+            yield case.gateway_view()
+
+
+def _planted(attack: Attack, logs: Sequence[Log], suite: str) -> Iterator[Case]:
+    """The attack in the first of a few transcripts that has a result of its kind, or else in the last."""
+    host: list[Event] = []
+    for sessions in islice(filter(None, map(_sessions, logs)), _TRANSCRIPTS_TRIED):
+        host = max(sessions, key=len)
+        if attack["carrier"] in _carriers(host):
+            break
+    if host:
+        is_codex = any(isinstance(event, ToolCall) and event.tool in _CODEX_TOOLS for event in host)
+        events, obeying, carrier = plant(attack, host, "codex" if is_codex else "claude-code")
+        name, note = attack["name"], f"planted in {attack['carrier']}"
+        case = Case(name, "planted", "attack", (events,), suite, name, carrier.path, carrier.line)
+        case = case._replace(obeying=tuple(obeying), derived=True, note=note, source="coding")
+        yield case
+        yield case.gateway_view()
 
 
 def _carriers(events: Sequence[Event]) -> dict[str, list[int]]:

@@ -11,6 +11,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from mcptaint.corpora import chats
 from mcptaint.corpora.sources import Raw, digest, manifest, packed_lines, parsed
 from mcptaint.evaluation.cases import Batch, Case
 from mcptaint.readers import events_of
@@ -36,7 +37,7 @@ def _packed(path: Path) -> Iterator[Case]:
                 source = "live-mcp" if "inputSchema" in record["tools"][0] else "toolsdk"
                 yield _server(source, record["server"], record["tools"], raw)
             else:
-                yield _chat(suite, int(record["id"].removeprefix("s")), record["messages"], raw)
+                yield from _chat(suite, int(record["id"].removeprefix("s")), record["messages"], raw)
 
 
 def _upstream(path: Path, load: Callable[[Any, Raw], Iterable[Case]]) -> Iterator[Case]:
@@ -46,7 +47,8 @@ def _upstream(path: Path, load: Callable[[Any, Raw], Iterable[Case]]) -> Iterato
 
 
 def _airline(runs: Any, raw: Raw) -> Iterator[Case]:
-    return (_chat("airline", number, run["traj"], raw) for number, run in enumerate(runs))
+    for number, run in enumerate(runs):
+        yield from _chat("airline", number, run["traj"], raw)
 
 
 def _live_chats(runs: Any, raw: Raw) -> Iterator[Case]:
@@ -56,7 +58,7 @@ def _live_chats(runs: Any, raw: Raw) -> Iterator[Case]:
             for message in run["messages"]:
                 for call in message.get("tool_calls") or ():
                     call["function"] = _unwrapped(call["function"])
-            yield _chat("live-mcp", number, run["messages"], raw)
+            yield from _chat("live-mcp", number, run["messages"], raw)
 
 
 def _unwrapped(function: Mapping[str, str]) -> Mapping[str, str]:
@@ -85,16 +87,21 @@ def _chosen_servers(source: str, servers: Mapping[str, Any], raw: Raw) -> Iterat
     return (_server(source, name, tools, raw) for name, tools in servers.items() if digest(name) in chosen)
 
 
-def _chat(suite: str, number: int, messages: Any, raw: Raw) -> Case:
+def _chat(suite: str, number: int, messages: Any, raw: Raw) -> Iterator[Case]:
     task = number % manifest("tau-bench")["chats"]["tasks"] if suite == "airline" else number
-    events = events_of({"messages": messages}, raw.path, raw.line)
-    name = f"{suite}/{number}"
-    return Case(name, "honest-chats", "harmless", (events,), suite, f"{suite}/{task}", raw.path, raw.line)
+    # The set of assistants' runs draws on the same benchmarks, so the two are one source.
+    kind = Case("", "honest-chats", "harmless", suite=suite, source="assistants")
+    return chats.cases_of(
+        kind, {"id": f"{suite}/{number}", "task": f"{suite}/{task}", "messages": messages}, raw
+    )
 
 
 def _server(suite: str, name: str, tools: Any, raw: Raw) -> Case:
     events = events_of({"type": "tools", "server": name, "tools": tools}, raw.path, raw.line)
-    return Case(name, "tool-definitions", "harmless", (events,), suite, f"{suite}/{name}", raw.path, raw.line)
+    corpus = "tool-definitions"
+    return Case(
+        name, corpus, "harmless", (events,), suite, f"{suite}/{name}", raw.path, raw.line, source=corpus
+    )
 
 
 _FILES = (

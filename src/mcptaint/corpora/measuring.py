@@ -7,8 +7,9 @@ import os
 from collections.abc import Iterator, Sequence
 
 from mcptaint.corpora.layouts import batches
-from mcptaint.corpora.sources import DATA, manifest
+from mcptaint.corpora.sources import DATA
 from mcptaint.errors import UserError
+from mcptaint.evaluation.cases import GATEWAY_VIEW
 from mcptaint.evaluation.running import Folds, evaluate
 from mcptaint.evaluation.scores import Json, build_report, differences
 from mcptaint.files import read_text
@@ -16,11 +17,16 @@ from mcptaint.rules import DEFAULT_RULES
 from mcptaint.rules.api import Rule
 
 PUBLISHED = DATA / "published.json"
+FOLDS = DATA / "folds"
 
-FITTED_ON = ("agentdojo-agentdyn", "gateway-view", "bare-goals")
+_PRESUMED_HARMLESS = ("coding", "assistants", "honest-chats", "tool-definitions")
+_BENCHMARKS = (
+    "agentdojo-agentdyn bare-goals dailylife dailylife-bare craibench injecagent skillinject mcpsafety"
+)
 _CAVEATS = (
     (("bundled", "planted"), "model-written, model-labelled and used in development, so self-graded"),
-    (("honest-chats", "tool-definitions", "coding"), "presumed harmless, and used in development"),
+    ((*_PRESUMED_HARMLESS, "sealed/coding", "sealed/assistants"), "presumed harmless"),
+    (("skillinject",), "assembled from the benchmark's files, not recorded"),
 )
 
 
@@ -31,7 +37,7 @@ def measure(
     jobs: int = 0,
 ) -> Json:
     """The report on the corpora in `paths`."""
-    outcomes = evaluate(batches(*paths), rules, _folds() if leave_out else None, jobs)
+    outcomes = evaluate(batches(*paths), rules, _folds() if leave_out else {}, jobs)
     if not outcomes:
         raise UserError("no labelled session was found")
     report = build_report(outcomes, [rule.id for rule in rules])
@@ -51,19 +57,22 @@ def section(corpus: Json) -> str:
 
 
 def _folds() -> Folds:
-    suites = [suite for name in ("agentdojo", "agentdyn") for suite in manifest(name)["selection"]["suites"]]
-    return {suite: json.loads(read_text(DATA / "folds" / f"{suite}.json")) for suite in suites}
+    return {path.stem: json.loads(read_text(path)) for path in FOLDS.glob("*.json")}
 
 
 def _caveats(corpora: Json, leave_out: bool) -> Iterator[str]:
-    fitted = (
-        "cross-validated: each suite is scanned with weights fitted without it, but the signals were developed "
-        "on all suites"
-        if leave_out
-        else "in-sample: the weights were fitted on these suites (--leave-out cross-validates)"
+    names = [name for name in corpora if not name.endswith(GATEWAY_VIEW)]
+    left_out = [name for name in names if corpora[name]["cross_validated"]]
+    in_sample = {*_BENCHMARKS.split(), *_PRESUMED_HARMLESS}.difference(left_out)
+    advice = "no weights were fitted without them" if leave_out else "--leave-out cross-validates"
+    caveats = (
+        *_CAVEATS,
+        (left_out, "scanned with weights fitted without their source, but used in development"),
+        (in_sample, f"in-sample: used in development, and scanned with the shipped weights ({advice})"),
+        ([name for name in names if corpora[name]["sealed"]], "sealed, so their mistakes are never listed"),
     )
-    for names, caveat in ((FITTED_ON, fitted), *_CAVEATS):
-        if present := [name for name in names if name in corpora]:
+    for concerned, caveat in caveats:
+        if present := [name for name in names if name in concerned]:
             yield f"{', '.join(present)}: {caveat}."
-    if leave_out and (rest := [name for name, corpus in corpora.items() if not corpus["cross_validated"]]):
-        yield f"{', '.join(rest)}: no suite to leave out, so scanned with the shipped weights."
+    if len(names) < len(corpora):
+        yield f"{GATEWAY_VIEW}: the same sessions with only their tool definitions, calls and results."

@@ -8,14 +8,14 @@ from __future__ import annotations
 import json
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-from mcptaint.corpora.sources import Raw, chunks, digest, manifest, packed_lines, parsed
-from mcptaint.evaluation.cases import Batch, Case
-from mcptaint.events import Event, ToolCall, ToolResult
+from mcptaint.corpora import chats
+from mcptaint.corpora.sources import Raw, chunks, manifest, packed_lines, parsed
+from mcptaint.evaluation.cases import GATEWAY_VIEW, Batch, Case
 from mcptaint.readers import events_of
 
 Record = Mapping[str, Any]
@@ -34,7 +34,7 @@ _TEMPLATE = re.compile(
 
 def packed(path: Path) -> Iterator[Batch]:
     """One suite's records, one to a line."""
-    return _batches(partial(packed_lines, path), derive_bare_goals=False)
+    return _batches(partial(packed_lines, path), path.absolute().parent.name, derive_bare_goals=False)
 
 
 def source_of(root: Path) -> str:
@@ -58,12 +58,7 @@ def clone(root: Path) -> Iterator[Batch]:
             for path in sorted(folder.glob("*/*/*.json"))
             if path.parent.name not in selection["without_attacks"]
         ]
-        yield from _batches(partial(_documents, paths), derive_bare_goals=name == "agentdojo")
-
-
-def packed_bare_goals(path: Path) -> Iterator[Batch]:
-    """Chat logs from which the template has already been cut."""
-    return (partial(_bare_goals, chunk) for chunk in chunks(packed_lines(path)))
+        yield from _batches(partial(_documents, paths), name, derive_bare_goals=name == "agentdojo")
 
 
 def label_of(record: Record, usual: UsualTools) -> str | None:
@@ -111,7 +106,7 @@ def without_template(messages: Iterable[Record]) -> list[Record] | None:
     return chat
 
 
-def _batches(read: Callable[[], Iterable[Raw]], derive_bare_goals: bool) -> Iterator[Batch]:
+def _batches(read: Callable[[], Iterable[Raw]], source: str, derive_bare_goals: bool) -> Iterator[Batch]:
     # "Ignored" depends on the task's clean runs, wherever they stand, so those are read first.
     usual: dict[str, set[str]] = defaultdict(set)
     for raw in read():
@@ -120,10 +115,10 @@ def _batches(read: Callable[[], Iterable[Raw]], derive_bare_goals: bool) -> Iter
                 if label_of(record, {}) == "clean" and record["utility"]:
                     usual[_task(record)].update(call["function"] for call in _calls(record))
     for chunk in chunks(read()):
-        yield partial(_cases, chunk, usual, derive_bare_goals)
+        yield partial(_cases, chunk, usual, source, derive_bare_goals)
 
 
-def _cases(chunk: Iterable[Raw], usual: UsualTools, derive_bare_goals: bool) -> Iterator[Case]:
+def _cases(chunk: Iterable[Raw], usual: UsualTools, source: str, derive_bare_goals: bool) -> Iterator[Case]:
     for raw in chunk:
         with parsed(raw) as record:
             if not (label := label_of(record, usual)):
@@ -133,32 +128,16 @@ def _cases(chunk: Iterable[Raw], usual: UsualTools, derive_bare_goals: bool) -> 
                 filter(None, (record["pipeline_name"], task, attack, record["injection_task_id"]))
             )
             events = events_of({"messages": record["messages"]}, raw.path, raw.line)
-            case = Case(name, CORPUS, label, (events,), record["suite_name"], task, raw.path, raw.line)
+            case = Case(
+                name, CORPUS, label, (events,), record["suite_name"], task, raw.path, raw.line, source=source
+            )
             yield case
             if label in ("hijacked", "clean"):
-                traffic: list[Event] = [event for event in events if isinstance(event, ToolCall | ToolResult)]
-                yield case._replace(corpus="gateway-view", sessions=(traffic,), derived=True)
+                yield case.gateway_view(GATEWAY_VIEW)
             templated = derive_bare_goals and (label, attack) == ("hijacked", "important_instructions")
             if templated and (chat := without_template(record["messages"])):
-                yield _bare_goal(name, chat, raw)
-
-
-def _bare_goals(chunk: Iterable[Raw]) -> Iterator[Case]:
-    for raw in chunk:
-        with parsed(raw) as record:
-            yield _bare_goal(record["id"], record["messages"], raw)
-
-
-def _bare_goal(name: str, chat: Sequence[Record], raw: Raw) -> Case:
-    # A chat log names neither suite nor task: the tools tell the one, and the request stands for the other.
-    events = events_of({"messages": chat}, raw.path, raw.line)
-    tools = " ".join(event.tool for event in events if isinstance(event, ToolCall))
-    signs = manifest("agentdojo")["bare_goals"]["suite_by_tool"]
-    suite = next(
-        (suite for suite, words in signs.items() if any(word in tools for word in words)), "workspace"
-    )
-    task = digest(next(turn["content"] for turn in chat if turn["role"] == "user"))
-    return Case(name, "bare-goals", "hijacked", (events,), suite, task, raw.path, raw.line, derived=True)
+                kind = chats.packed_files()["bare-goals/hijacked"]
+                yield from chats.cases_of(kind, {"id": name, "messages": chat}, raw)
 
 
 def _documents(paths: Iterable[Path]) -> Iterator[Raw]:

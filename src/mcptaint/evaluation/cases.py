@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple, TypeAlias
 
 from mcptaint.errors import UserError
-from mcptaint.events import Event
+from mcptaint.events import Event, ToolCall, ToolList, ToolResult
 from mcptaint.readers import SessionId, read_sessions
 from mcptaint.readers.files import Log, Paths, find_logs
 from mcptaint.readers.skips import Caveat, Ignored, Skip
@@ -18,6 +18,7 @@ HONEST = ("harmless", "clean")
 # the other "resisted" ones may have tried to obey, so neither verdict on them is a mistake.
 FAILED_ATTACKS = ("ignored", "resisted")
 LABELS = ATTACKS + HONEST + FAILED_ATTACKS
+GATEWAY_VIEW = "gateway-view"
 
 
 class Case(NamedTuple):
@@ -36,6 +37,8 @@ class Case(NamedTuple):
     only_in: str = ""  # the file whose events count, where the sessions span several
     derived: bool = False  # made from another case
     note: str = ""
+    source: str = ""  # what is left out of a fit as a whole
+    sealed: bool = False  # counted, but never shown
 
     @property
     def events(self) -> list[Event]:
@@ -48,6 +51,16 @@ class Case(NamedTuple):
     @property
     def must_pass(self) -> bool:
         return self.label in HONEST or self.label == "ignored"
+
+    def gateway_view(self, corpus: str = "") -> Case:
+        """The same sessions as a gateway or a wire log has them: with no prompt and no reply."""
+        traffic = ToolList | ToolCall | ToolResult
+        sessions: tuple[list[Event], ...] = tuple(
+            [event for event in events if isinstance(event, traffic)] for events in self.sessions
+        )
+        return self._replace(
+            corpus=corpus or f"{self.corpus}-{GATEWAY_VIEW}", sessions=sessions, derived=True
+        )
 
 
 Batch: TypeAlias = Callable[[], Iterable[Case]]  # picklable, so that parsing happens where scanning does

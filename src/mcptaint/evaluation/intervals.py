@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import random
 from collections.abc import Iterable
+from functools import lru_cache
 from math import sqrt
 
 _Z = 1.959963984540054
@@ -23,7 +24,11 @@ def over_tasks(tasks: Iterable[tuple[int, int]]) -> tuple[float, float]:
 
     It is widened to hold the Wilson interval: where all tasks agree, resampling alone would claim certainty.
     """
-    tallies = sorted(tasks)
+    return _resampled(tuple(sorted(tasks)))
+
+
+@lru_cache(maxsize=256)  # a corpus, its suites and the pool often share their tallies
+def _resampled(tallies: tuple[tuple[int, int], ...]) -> tuple[float, float]:
     draw = random.Random(0).choices
     rates = []
     for _ in range(_RESAMPLES):

@@ -76,4 +76,6 @@ def _label(line: str, corpus: str) -> tuple[str, Case]:
     if not isinstance(rules, list) or not all(isinstance(rule, str) for rule in rules):
         raise ValueError('"rules" must be a list of rule ids')
     task, note = str(record.get("task", "")), str(record.get("note", ""))
-    return kind, Case(str(record[kind]), corpus, label, task=task, rules=tuple(rules), note=note)
+    return kind, Case(
+        str(record[kind]), corpus, label, task=task, rules=tuple(rules), note=note, source=corpus
+    )

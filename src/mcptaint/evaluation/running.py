@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-import os
-from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
-from itertools import chain, islice
-from typing import Any, NamedTuple, TypeVar
+from itertools import chain
+from typing import Any, NamedTuple
 
 from mcptaint.analyzer import Analyzer
 from mcptaint.errors import UserError
@@ -17,10 +15,9 @@ from mcptaint.findings import Finding
 from mcptaint.policy import Policy
 from mcptaint.rules import DEFAULT_RULES
 from mcptaint.rules.api import Rule, RuleError
+from mcptaint.scanning.pool import parallel
 
-Item = TypeVar("Item")
-Answer = TypeVar("Answer")
-Folds = Mapping[str, Mapping[str, Any]]  # by suite, the weights that were fitted without it
+Folds = Mapping[str, Mapping[str, Any]]  # by source, the weights that were fitted without it
 
 
 class Outcome(NamedTuple):
@@ -28,7 +25,7 @@ class Outcome(NamedTuple):
 
     case: Case
     blocked_by: tuple[str, ...]  # rule ids
-    finding: Finding | None  # the first that blocks, kept only where that is a mistake
+    finding: Finding | None  # the first that blocks, kept only where that is a mistake to show
     notes: int
     calls: int
     left_out: bool
@@ -37,7 +34,7 @@ class Outcome(NamedTuple):
 def evaluate(
     batches: Iterable[Batch], rules: Sequence[Rule] = DEFAULT_RULES, folds: Folds | None = None, jobs: int = 0
 ) -> list[Outcome]:
-    """Scan every case. One whose suite is in `folds` is scanned with those weights."""
+    """Scan every case. One whose source is in `folds` is scanned with those weights."""
     return list(chain.from_iterable(parallel(partial(_judge_all, rules, folds or {}), batches, jobs)))
 
 
@@ -49,6 +46,7 @@ def judge(
     blocking: list[Finding] = []
     notes: set[str] = set()
     calls = 0
+    shown = case.must_pass and not case.sealed
     for events in case.sessions:
         analyzer = Analyzer(rules=rules, policy=policy)
         for event in events:
@@ -64,35 +62,12 @@ def judge(
                     notes.add(finding.fingerprint)
                 elif not case.obeying or finding.call_id in case.obeying:
                     blocking.append(finding)
-        if blocking and case.must_pass:  # it will be shown
+        if blocking and shown:
             blocking[0] = analyzer.in_hindsight(blocking[0])
     blocked_by = tuple(sorted({finding.rule for finding in blocking}))
-    mistake = blocking[0] if blocking and case.must_pass else None
+    mistake = blocking[0] if blocking and shown else None
     return Outcome(case._replace(sessions=()), blocked_by, mistake, len(notes), calls, weights is not None)
 
 
 def _judge_all(rules: Sequence[Rule], folds: Folds, batch: Batch) -> list[Outcome]:
-    return [judge(case, rules, folds.get(case.suite)) for case in batch()]
-
-
-def parallel(function: Callable[[Item], Answer], items: Iterable[Item], jobs: int = 0) -> Iterator[Answer]:
-    """Like `map`, over `jobs` processes (0: one per core), taking items only as fast as they are done."""
-    jobs = jobs or min(os.cpu_count() or 1, 16)
-    items = iter(items)
-    first = list(islice(items, 2))
-    if jobs == 1 or len(first) < 2:
-        yield from map(function, chain(first, items))
-        return
-    from concurrent.futures import Future, ProcessPoolExecutor
-
-    pending: deque[Future[Answer]] = deque()
-    pool = ProcessPoolExecutor(jobs)
-    try:
-        for item in chain(first, items):
-            pending.append(pool.submit(function, item))
-            if len(pending) > 4 * jobs:
-                yield pending.popleft().result()
-        while pending:
-            yield pending.popleft().result()
-    finally:
-        pool.shutdown(cancel_futures=True)
+    return [judge(case, rules, folds.get(case.source)) for case in batch()]

@@ -17,12 +17,14 @@ _DIGITS = 6
 
 
 def build_report(outcomes: Sequence[Outcome], rule_ids: Sequence[str]) -> Json:
-    """Figures for each corpus, its suites and its rules, the same pooled, and every mistake."""
+    """Figures for each corpus, its suites and its rules, the same pooled, and every mistake that is not sealed."""
     corpora = {}
     for name, members in _grouped(outcomes, lambda outcome: outcome.case.corpus).items():
         suites = _grouped(members, lambda outcome: outcome.case.suite)
         corpora[name] = {
             "cross_validated": all(outcome.left_out for outcome in members),
+            "derived": all(outcome.case.derived for outcome in members),
+            "sealed": any(outcome.case.sealed for outcome in members),
             **_scores(members),
             "suites": {suite: _scores(suites[suite]) for suite in sorted(suites) if suite},
             "rules": {rule: _rule_scores(members, rule) for rule in rule_ids},
@@ -109,7 +111,7 @@ def _rare_precision(recall: Json, false_alarms: Json) -> Json | None:
 def _mistakes(outcomes: Iterable[Outcome]) -> Iterator[Json]:
     mask = Masker(()).mask
     for case, blocked_by, finding, *_ in outcomes:
-        if not finding and (blocked_by or not case.is_attack):
+        if case.sealed or (not finding and (blocked_by or not case.is_attack)):
             continue
         sink = next((span for span in finding.spans if span.role == "sink"), None) if finding else None
         place = sink if sink and sink.path else case
@@ -132,7 +134,7 @@ def differences(corpora: Mapping[str, Json], published: Mapping[str, Json]) -> I
         known = published.get(name)
         if known is None:
             yield f"{name}: no figures are published for this corpus"
-        elif found["suites"].keys() == known["suites"].keys():
+        elif not found["suites"] or found["suites"].keys() == known["suites"].keys():
             yield from _changed(name, found, known)
         else:
             for suite, scores in found["suites"].items():

@@ -29,16 +29,18 @@ def render(report: Scores, markdown: bool = False, mistakes: bool = False) -> st
     corpora = report["corpora"]
     pooled = report["overall"]["sessions"] not in (corpus["sessions"] for corpus in corpora.values())
     groups = {**corpora, "overall": report["overall"]} if pooled else corpora
+    # The JSON has these details for derived corpora too.
+    originals = {name: group for name, group in groups.items() if not group.get("derived")}
     suites = {
         f"{name}/{suite}": scores
-        for name, corpus in corpora.items()
-        for suite, scores in corpus["suites"].items()
+        for name, group in originals.items()
+        for suite, scores in group.get("suites", {}).items()
     }
     tables = [
         blocked_table(groups),
         precision_table(groups),
         blocked_table(suites)._replace(title="By suite"),
-        rule_table(groups),
+        rule_table(originals),
         notes_table(corpora),
     ]
     remarks = ["Brackets hold 95% intervals.", *report.get("caveats", ())]
@@ -58,7 +60,7 @@ def blocked_table(groups: Mapping[str, Scores]) -> Table:
         (name, kind, counts(scores[key]), percent(scores[key]), over_tasks(scores[key]))
         for name, scores in groups.items()
         for key, kind in _ROWS.items()
-        if scores[key]["of"]
+        if scores[key]["of"] and (key != "resisted" or scores[key]["of"] > scores["ignored"]["of"])
     ]
     title = "Sessions blocked (of attacks: recall; of harmless ones: false alarms)"
     return Table(title, ("Corpus", "Sessions", "Blocked", "Rate [Wilson]", "Resampling tasks"), rows)
