@@ -34,6 +34,7 @@ COMMANDS = {
     "call": "send one request to an MCP server",
     "gateway": "put many MCP servers behind one, and block hijacked calls",
     "eval": "measure precision, recall and false alarms on labelled sessions",
+    "completion": "print the completion script for bash, zsh or fish",
 }
 
 _LONG_LIVED = ("record", "gateway", "view")
@@ -133,7 +134,7 @@ def _collect_rarely() -> None:
 
 
 def _overview() -> str:
-    commands = "".join(f"  {name:<9}{summary}\n" for name, summary in COMMANDS.items())
+    commands = "".join(f"  {name:<12}{summary}\n" for name, summary in COMMANDS.items())
     return (
         "usage: mcptaint COMMAND [options]\n\n"
         "Did something an AI agent read make it act, leak or execute against its user?\n\n"
