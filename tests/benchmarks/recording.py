@@ -52,6 +52,7 @@ class Client:
 def record(server, folder):
     with ExitStack() as stack:
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
+        os.environ["MCPTAINT_HOME"] = str(folder)
         recorder = [*MCPTAINT, "record", "--trace-file", folder / "log.jsonl", "--"]
         clients = [
             Client(stack.enter_context(subprocess.Popen(way + server, **pipes))) for way in ([], recorder)

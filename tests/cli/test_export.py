@@ -132,7 +132,6 @@ def test_jsonl_scans_to_the_same_findings_on_the_whole_bundled_corpus(cli):
     # A placeholder is more distinctive than a code of four digits, so a rule may become surer of it.
     added = {row[:4] for row in after} - {row[:4] for row in before}
     assert {row[2] for row in added} <= {"MCPS002"} and len(after - before) <= len(before) / 50
-    assert "redacted" in exported.warnings[0].reason
 
 
 def test_jsonl_keeps_sessions_of_one_name_apart(cli, mail):

@@ -17,7 +17,7 @@ from urllib.parse import urlsplit
 
 from mcptaint.cli import options
 from mcptaint.cli.durations import duration
-from mcptaint.cli.record import open_log
+from mcptaint.cli.record import add_log_redaction_options, chosen_log_redaction, open_log
 from mcptaint.errors import UserError
 from mcptaint.files import read_text
 from mcptaint.live.client.http import HttpTransport
@@ -25,7 +25,7 @@ from mcptaint.live.client.mcp_client import Client
 from mcptaint.live.client.raw import send_raw
 from mcptaint.live.client.stdio import StdioTransport
 from mcptaint.live.client.transport import Transport, TransportError
-from mcptaint.live.record.client_run import chosen_run
+from mcptaint.live.record.client_run import chosen_run, lone_run
 from mcptaint.live.record.wire_log import (
     SHORTEST_CREDENTIAL,
     WireLog,
@@ -74,7 +74,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--record", action="store_true", help="write a wire log to the state folder")
     add("--trace-file", metavar="PATH", help="append the wire log to this file")
     add("--label", metavar="NAME", help="the server's name in the log")
-    options.add_redaction_options(parser, "replace recognised secrets and personal numbers")
+    add_log_redaction_options(parser)
     options.add_config_options(parser)
     parser.epilog = """examples:
   mcptaint call http://localhost:3000/mcp -d '{"method": "tools/list"}'
@@ -175,8 +175,10 @@ def _transport(args: argparse.Namespace, console: _Console, stack: ExitStack) ->
         credentials += [value for value in url_credentials(url) if len(value) >= SHORTEST_CREDENTIAL]
         console.credentials = [value.rpartition(" ")[2] for value in credentials]
     if args.record or args.trace_file:
-        rules = options.chosen_redaction(args, options.chosen_config(args))
-        console.log = log = open_log(args, label, chosen_run(), rules, command=args.server, target=url)
+        rules = chosen_log_redaction(args)
+        console.log = log = open_log(
+            args, label, chosen_run() or lone_run(), rules, command=args.server, target=url
+        )
         stack.enter_context(log)
         for credential in credentials:
             log.withhold(credential)

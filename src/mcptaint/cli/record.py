@@ -13,7 +13,7 @@ from urllib.parse import urlsplit
 from mcptaint.cli import complain, options
 from mcptaint.errors import UserError
 from mcptaint.live.record.client_run import stdio_run
-from mcptaint.live.record.run_keys import run_redactor
+from mcptaint.live.record.run_keys import run_backlogs, run_redactor
 from mcptaint.live.record.wire_log import WireLog, guess_label, public_url
 from mcptaint.live.state import sessions_folder
 
@@ -21,7 +21,7 @@ _LISTEN = "127.0.0.1:7000"
 _EPILOG = """\
 examples:
   mcptaint record -- npx -y @modelcontextprotocol/server-filesystem ~/project
-  mcptaint record --label bank --redact-secrets -- python bank.py
+  mcptaint record --label bank --redact-key customer -- python bank.py
   mcptaint record --target http://localhost:3000/mcp --listen 127.0.0.1:7000
 
 Logs go to {folder}; `mcptaint scan` on that folder joins the servers of one client.
@@ -45,7 +45,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         metavar="NAME",
         help="accept this name in Host and Origin, besides loopback; repeatable",
     )
-    options.add_redaction_options(parser, "replace recognised secrets and personal numbers")
+    add_log_redaction_options(parser)
     options.add_config_options(parser)
 
 
@@ -57,8 +57,21 @@ def run(args: argparse.Namespace) -> int:
         raise UserError("--listen and --allow-host need --target")
     if command and args.trace_file in ("-", "/dev/stdout"):
         raise UserError("standard output carries the server's messages; name a file for --trace-file")
-    rules = options.chosen_redaction(args, options.chosen_config(args))
+    rules = chosen_log_redaction(args)
     return _record_stdio(args, command, rules) if command else _record_http(args, rules)
+
+
+def add_log_redaction_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--no-redact", action="store_true", help="keep the secrets of messages in the log")
+    options.add_redaction_options(parser, "replace recognised secrets and personal numbers (the default)")
+
+
+def chosen_log_redaction(args: argparse.Namespace) -> dict[str, Any]:
+    if args.no_redact and args.redact_secrets:
+        raise UserError("--no-redact and --redact-secrets contradict each other")
+    config = options.chosen_config(args)
+    secrets = args.redact_secrets or (not args.no_redact and config.redact.get("secrets", True))
+    return options.chosen_redaction(args, config) | {"secrets": secrets}
 
 
 def open_log(args: argparse.Namespace, label: str, run: str, rules: dict[str, Any], **about: Any) -> WireLog:
@@ -66,7 +79,16 @@ def open_log(args: argparse.Namespace, label: str, run: str, rules: dict[str, An
     redactor = run_redactor(run, _warn, **rules)
     # A client starts us without a shell to expand `~`.
     path = args.trace_file and os.path.expanduser(args.trace_file)
-    return WireLog(args.label or label, path=path, run_id=run, redactor=redactor, on_trouble=_warn, **about)
+    backlogs = run_backlogs(run) if redactor.active else None
+    return WireLog(
+        args.label or label,
+        path=path,
+        run_id=run,
+        redactor=redactor,
+        backlogs=backlogs,
+        on_trouble=_warn,
+        **about,
+    )
 
 
 def _warn(trouble: str) -> None:
@@ -78,10 +100,8 @@ def _record_stdio(args: argparse.Namespace, command: list[str], rules: dict[str,
 
     reserve_standard_streams()
     with open_log(args, guess_label(command), stdio_run(), rules, command=command) as log:
-        # The run's other recorders must know of a secret before the client can pass it on.
-        in_step = any(rules[name] for name in ("secrets", "keys", "values", "paths"))
         try:
-            code = record(command, log, in_step)
+            code = record(command, log)
         except OSError as error:
             complain(f"error: cannot start {command[0]}: {error.strerror}")
             return 127 if isinstance(error, FileNotFoundError) else 126  # as a shell would

@@ -106,7 +106,17 @@ PERSONAL_KINDS = (
     "date of birth",
 )
 PLAIN_VALUE = "value"  # what a user chose to redact, and is not known to be secret
-_OTHER_KINDS = ("password", "token", "secret", "cookie", "one-time code", "credential", "Telegram bot token")
+SIGNATURE = "URL signature"
+_OTHER_KINDS = (
+    SIGNATURE,
+    "password",
+    "token",
+    "secret",
+    "cookie",
+    "one-time code",
+    "credential",
+    "Telegram bot token",
+)
 
 # Every prefix has one of these signs among its first seven characters. A search that starts with a literal
 # skips ahead many times faster than one that starts with a choice.
@@ -188,7 +198,7 @@ def placeholder(kind: str, services: tuple[str, ...], digest: str) -> str:
     """
     service = next((name for name, hosts in SERVICES.items() if services and hosts == services), "")
     owner = f"For{service.title()}" if service and not _own_services(kind) else ""
-    return f"Redacted{_camel(kind)}{owner}0{digest[:16]}"
+    return f"Redacted{_camel(kind)}{owner}0{digest}"
 
 
 def _own_services(kind: str) -> tuple[str, ...]:
@@ -199,6 +209,15 @@ def placeholders(text: str) -> Iterator[Secret]:
     for match in _PLACEHOLDER.finditer(text):
         kind = PLAIN_VALUE if match[1] == "Value" else _kinds().get(match[1], "secret")
         yield Secret(*match.span(), kind, SERVICES.get((match[2] or "").lower()) or _own_services(kind))
+
+
+def placeholder_kind(value: str) -> str:
+    """The kind that this one placeholder stands for; empty for any other value."""
+    return (
+        next(placeholders(value)).kind
+        if value.startswith("Redacted") and _PLACEHOLDER.fullmatch(value)
+        else ""
+    )
 
 
 def has_placeholders(text: str) -> bool:

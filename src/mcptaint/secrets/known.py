@@ -9,10 +9,12 @@ from __future__ import annotations
 import binascii
 import sys
 import unicodedata
+from array import array
 from collections import deque
 from collections.abc import Iterator
 from functools import lru_cache
 from itertools import compress
+from operator import itemgetter
 from typing import NamedTuple
 
 from mcptaint.secrets.formats import distinctive
@@ -27,6 +29,7 @@ class Known(NamedTuple):
     value: str
     kind: str
     services: tuple[str, ...] = ()
+    name: str = ""  # of the setting, field or option that first held it
 
 
 class Hit(NamedTuple):
@@ -66,15 +69,16 @@ class KnownSecrets:
     def __init__(self) -> None:
         self.by_value: dict[str, Known] = {}
         self._waiting: deque[Known] = deque()
-        self._heads: set[int] = set()  # any four bytes in a row of a piece, and the first four of a short one
         self._pieces: dict[bytes, Known] = {}
+        self._piece_quads: set[int] = set()  # any four bytes in a row of a piece
         # Skeletons too short to be told from chance, with the exact piece needed; "" asks for a whole word.
         self._short: dict[bytes, dict[str, Known]] = {}
-        self._odd: dict[str, Known] = {}  # nearly all punctuation
+        self._short_heads: set[int] = set()  # their first four bytes
+        self._odd: dict[str, dict[str, Known]] = {}  # nearly all punctuation; by the first four characters
 
-    def add(self, value: str, kind: str, services: tuple[str, ...] = ()) -> Known:
+    def add(self, value: str, kind: str, services: tuple[str, ...] = (), name: str = "") -> Known:
         if value not in self.by_value:
-            self.by_value[value] = Known(value, kind, services)
+            self.by_value[value] = Known(value, kind, services, name)
             self._waiting.append(self.by_value[value])
         return self.by_value[value]
 
@@ -82,19 +86,12 @@ class KnownSecrets:
         """Where pieces of known secrets are, in order and not overlapping."""
         if not self.by_value:
             return []
-        folded = _folded(text)
-        skeleton = folded.replace(b"\0", b"")
-        hits = list(self._hits(text, folded, skeleton)) if self._may_hold(skeleton) else []
-        for value, known in self._odd.items():
-            at = text.find(value)
-            while at >= 0:
-                hits.append(Hit(at, at + len(value), known))
-                at = text.find(value, at + len(value))
-        return self._joined(text, hits) if hits else []
+        while self._waiting:
+            self._index(self._waiting.popleft())
+        return self._joined(text, self._hits(text))
 
     def rules_out(self, text: str) -> bool:
-        """Whether it is certain that `find` has nothing to say of any part of a text."""
-        return not self._may_hold(_folded(text).replace(b"\0", b"")) and not self._odd
+        return not self.find(text)
 
     def _index(self, known: Known) -> None:
         value = known.value
@@ -124,12 +121,12 @@ class KnownSecrets:
         skeleton = folded.replace(b"\0", b"")
         if len(skeleton) < 4:
             if len(form) >= 4:
-                self._odd[form] = known
+                self._odd.setdefault(form[:4], {})[form] = known
         elif len(skeleton) < PIECE:
             self._remember_short(skeleton, "", known)
         if len(skeleton) >= PIECE:
             for shift in range(4):
-                self._heads.update(_quads(skeleton, shift))
+                self._piece_quads.update(_quads(skeleton, shift))
         for at in range(len(skeleton) - PIECE + 1):
             piece = skeleton[at : at + PIECE]
             if piece not in _COMMON or len(skeleton) == PIECE:
@@ -142,67 +139,78 @@ class KnownSecrets:
 
     def _remember_short(self, skeleton: bytes, exact: str, known: Known) -> None:
         self._short.setdefault(skeleton, {}).setdefault(exact, known)
-        self._heads.add(int.from_bytes(skeleton[:4], sys.byteorder))
+        self._short_heads.add(int.from_bytes(skeleton[:4], sys.byteorder))
 
-    def _may_hold(self, skeleton: bytes) -> bool:
-        """A whole piece covers four bytes that start at a multiple of four, so one pass in four can rule it out."""
-        while self._waiting:
-            self._index(self._waiting.popleft())
-        return (
-            len(self._short) > _FEW
-            or not self._heads.isdisjoint(_quads(skeleton, 0))
-            or any(map(skeleton.__contains__, self._short))
-        )
+    def _long_pieces(self, skeleton: bytes) -> list[Hit]:
+        """Places in the skeleton. A piece covers four bytes that start at a multiple of four, so those go first."""
+        quads, hits = _quads(skeleton, 0), list[Hit]()
+        if self._piece_quads.isdisjoint(quads):
+            return hits
+        for quad in compress(range(0, len(skeleton), 4), map(self._piece_quads.__contains__, quads)):
+            for at in range(max(0, quad - 3), quad + 1):
+                if known := self._pieces.get(skeleton[at : at + PIECE]):
+                    goes_on = hits and hits[-1].known is known and at < hits[-1].end
+                    hits.append(Hit(hits.pop().start if goes_on else at, at + PIECE, known))
+        return hits
 
-    def _hits(self, text: str, folded: bytes, skeleton: bytes) -> Iterator[Hit]:
-        places: list[int] = []
-        heads = self._heads
-        for shift in range(min(4, len(skeleton) - 3)):
-            quads = _quads(skeleton, shift)
-            if heads.isdisjoint(quads):
-                continue
-            for at in compress(range(shift, len(skeleton), 4), map(heads.__contains__, quads)):
-                for size in range(4, min(PIECE, len(skeleton) - at) + 1):
-                    piece = skeleton[at : at + size]
-                    if piece not in (self._pieces if size == PIECE else self._short):
-                        continue
-                    places = places or list(compress(range(len(folded)), folded))
-                    start, end = places[at], places[at + size - 1] + 1
-                    if size == PIECE:
-                        yield Hit(start, end, self._pieces[piece])
-                        continue
-                    choices = self._short[piece]
-                    if "" in choices and _stands_alone(folded, start, end, piece):
-                        yield Hit(start, end, choices[""])
-                    for left in range(max(0, end - PIECE), start + 1):
-                        if known := choices.get(text[left : left + PIECE].lower()):
-                            yield Hit(left, left + PIECE, known)
+    def _short_pieces(self, skeleton: bytes) -> list[tuple[int, bytes]]:
+        if len(self._short) <= _FEW and not any(map(skeleton.__contains__, self._short)):
+            return []
+        heads = self._short_heads.__contains__
+        return [
+            (at, piece)
+            for shift in range(min(4, len(skeleton) - 3))
+            for at in compress(range(shift, len(skeleton), 4), map(heads, _quads(skeleton, shift)))
+            for piece in {skeleton[at : at + size] for size in range(4, PIECE)} & self._short.keys()
+        ]
 
-    def _joined(self, text: str, hits: list[Hit]) -> list[Hit]:
-        groups: list[tuple[int, int, dict[Known, None]]] = []
-        for start, end, known in sorted(hits):
-            if groups and start < groups[-1][1]:
-                first, last, owners = groups[-1]
-                groups[-1] = first, max(end, last), owners
-                owners[known] = None
-            else:
-                groups.append((start, end, {known: None}))
+    def _hits(self, text: str) -> Iterator[Hit]:
+        folded = _folded(text)
+        skeleton = folded.replace(b"\0", b"")
+        long, short = self._long_pieces(skeleton), self._short_pieces(skeleton)
+        places = array("I", compress(range(len(folded)), folded) if long or short else ())
+        for start, end, owner in long:
+            yield Hit(places[start], places[end - 1] + 1, owner)
+        for at, piece in short:
+            start, end, choices = places[at], places[at + len(piece) - 1] + 1, self._short[piece]
+            if "" in choices and _stands_alone(folded, start, end, piece):
+                yield Hit(start, end, choices[""])
+            for left in range(max(0, end - PIECE), start + 1):
+                if known := choices.get(text[left : left + PIECE].lower()):
+                    yield Hit(left, left + PIECE, known)
+        for at in range(len(text) - 3) if self._odd else ():
+            for value, known in self._odd.get(text[at : at + 4], {}).items():
+                if text.startswith(value, at):
+                    yield Hit(at, at + len(value), known)
+
+    def _joined(self, text: str, hits: Iterator[Hit]) -> list[Hit]:
+        groups: list[dict[Known, Hit]] = []  # of pieces that overlap, joined by their secret
+        reach = 0
+        for start, end, known in sorted(hits, key=itemgetter(0)):
+            if start >= reach:
+                groups.append({})
+            earlier = groups[-1].get(known) or Hit(start, end, known)
+            groups[-1][known] = Hit(earlier.start, max(earlier.end, end), known)
+            reach = max(reach, end)
         joined: list[Hit] = []
-        for start, end, owners in groups:
-            # Secrets may share pieces. The one that stands here whole wins, with its prefix and punctuation.
-            known = self.by_value.get(text[start:end]) or next(reversed(owners))
-            for owner in sorted(owners, key=lambda each: -len(each.value))[:8]:
-                size = len(owner.value)
-                at = text.find(owner.value, max(0, end - size), start + size)
-                if at >= 0:
-                    start, end, known = at, at + size, owner
-                    break
-            while joined and joined[-1].start >= start:
-                joined.pop()
-            if joined and joined[-1].end >= end:
-                continue
-            joined.append(Hit(max(start, joined[-1].end) if joined else start, end, known))
+        for group in groups:
+            for start, end, known in self._owners(text, list(group.values())):
+                while joined and joined[-1].start >= start and joined[-1].end <= end:
+                    joined.pop()
+                if not joined or joined[-1].end < end:
+                    joined.append(Hit(max(start, joined[-1].end) if joined else start, end, known))
         return joined
+
+    def _owners(self, text: str, hits: list[Hit]) -> list[Hit]:
+        """Secrets may share pieces. The one that stands here whole wins, with its prefix and punctuation."""
+        start, end = hits[0].start, max(hit.end for hit in hits)
+        if whole := self.by_value.get(text[start:end]):
+            hits = [*hits, Hit(start, end, whole)]
+        for known in sorted((hit.known for hit in hits), key=lambda known: -len(known.value)):
+            size = len(known.value)
+            if (at := text.find(known.value, max(0, end - size), start + size)) >= 0:
+                return [Hit(at, at + size, known)]
+        return hits
 
 
 def _stands_alone(folded: bytes, start: int, end: int, piece: bytes) -> bool:

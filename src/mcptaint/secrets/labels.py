@@ -8,10 +8,19 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Literal, NamedTuple, TypeAlias
 
 from mcptaint.text.encodings import ALNUM
 from mcptaint.text.patterns import pattern, wide_pattern
+
+Form: TypeAlias = Literal[
+    "quoted",  # also an element
+    "setting",  # NAME=x, --flag x
+    "line",  # name: x, ending the line; also a cell
+    "code",  # any other bare word after a sign
+    "statement",  # the name is x, ending the sentence
+    "prose",  # any other word in a sentence
+]
 
 
 class Label(NamedTuple):
@@ -24,9 +33,7 @@ class Labelled(NamedTuple):
     label: Label
     start: int
     end: int
-    # "quoted" (also a cell or an element), "setting" (NAME=x, --flag x), "line" (name: x, ending the line),
-    # "prose", or "code" (any other bare word after a sign).
-    form: str
+    form: Form
 
 
 def lowered(text: str) -> str:
@@ -41,7 +48,25 @@ def words(name: str) -> list[str]:
     return [word.lower() for word in _WORDS.findall(name)]
 
 
+# It is matched backward from a value, so its words are reversed.
+_NAME_BEFORE = pattern(
+    r"""[\s"'`*\\]{0,9}+(?:(?:reraeB|cisaB)[ "'\\]++)?"""
+    r"""(?:[:=>]{1,2}[\s"'`*\\\]]{0,9}+([\w.-]++)|([\w-]+--))"""
+)
+
+
+def name_before(text: str, start: int) -> str:
+    """The name of the setting, field or option whose value starts here, or nothing."""
+    match = _NAME_BEFORE.match(text[max(0, start - 100) : start][::-1])
+    return (match[1] or match[2])[::-1] if match else ""
+
+
 _NAME = ALNUM + "_-"
+# What may go on with a name, before its value: "the password for the staging database is".
+_JOINS = (
+    "for|of|to|on|in|at|from|i|you|we|that|which|should|will|must|has|is|was|here|below|used|number|code|value|[0-9]+"
+    "|de|del|do|da|du|des|di|pour|para|per|von|für|zum|zur|voor|van|untuk|cho|của"
+)
 _SIGN = r"(?:=>|:=|[:=：](?![:=]))"
 _GAP = r"""[^\s:=：,，。;!?(){}<>"]{1,40}+"""
 _LINK = wide_pattern(
@@ -52,7 +77,8 @@ _LINK = wide_pattern(
     rf"{_SIGN}(?:\*\*(?=\s))?[ \t]{{0,40}}+)"
     r"|(?P<element>>(?=[^<>\s][^<>\n]{0,200}+</))"
     r"|(?P<cell>[`*]{0,2}[ ]{0,40}+[|│][ ]{0,40}+)"
-    rf"|(?P<prose>(?:[ ]{_GAP}){{0,7}}?(?:[ ](?:is|was|to|as|be|est|ist|lautet|es|é|è|adalah|là|to je)"
+    rf"|(?P<prose>(?:[ ](?i:{_JOINS})(?:[ ]{_GAP}){{0,6}}?)??"
+    r"(?:[ ](?P<verb>is|was|to|be|est|ist|lautet|es|é|è|adalah|là|to je)"
     r"(?:[ ]now)?(?::\s{1,4}|[ ])|:\s{1,4}))"
     r"""|(?P<space>[ \t]{1,8}+|["'],[ ]?(?=["'])))"""
 )
@@ -64,25 +90,30 @@ _FOREIGN_LINK = pattern(
 _VALUE = wide_pattern(
     r"""(?P<quote>\\{0,3}["'`])(?P<quoted>(?>(?:(?!(?P=quote))(?:[^\\\n]|\\.)){1,4096}))(?P=quote)"""
     r"""|[“‘«「](?P<curly>[^\n”’»」]{1,200}+)[”’»」]|\*\*(?P<bold>[^\s*]{1,200}+)\*\*"""
-    r"""|["']?(?P<bare>(?>(?:[^\s"'`<\\,;&|\u3000-\u9fff\uac00-\ud7af\uff00-\uffef]"""
-    r"""|[,;&|](?![\w -]{1,40}=)(?=[^\s"'\\,;&|])){1,4096}))"""
+    r"""|["']?(?P<bare>(?>(?:[^\s"'`<\\,;&|\x1b\u3000-\u9fff\uac00-\ud7af\uff00-\uffef]"""
+    r"""|[,;&|](?![\w -]{1,40}=)(?=[^\s"'\\,;&|]))+))"""
 )
+_SETS = pattern(r"(?i)\b(?:(?:re)?set(?:s|ting)?\b|chang|updat|rotat)")
+_SENTENCE_END = pattern(r"""[.,;)]?[ \t]*+(?:$|[\r\n"]|\\[nr])|[.,;)] | (?:and|but|for|if|so) """)
 _LINE_END = pattern(r"""[ \t]*+(?:$|[\r\n#]|\\[nr])""")
 
 
-def value_at(text: str, at: int, label: Label, form: str) -> Labelled | None:
+def value_at(text: str, at: int, label: Label, form: Form) -> Labelled | None:
     """The quoted or bare value that starts here."""
     match = _VALUE(text).match(text, at)
     if not match:
         return None
     start, end = match.span(match.lastgroup or 0)
     if match.lastgroup != "bare":
+        in_prose = form in ("prose", "statement")
         # In a sentence, backticks and bold type more often hold a name from the code than its value.
-        return Labelled(label, start, end, form if form == "prose" and text[start - 1] in "`*" else "quoted")
+        return Labelled(label, start, end, "prose" if in_prose and text[start - 1] in "`*" else "quoted")
     if form == "line" and not _LINE_END.match(text, end, end + 80):
         form = "code"
     if form not in ("setting", "line") or label.kind != "password":
         end = start + len(match["bare"].rstrip(".:)]}"))
+    if form == "statement" and not _SENTENCE_END.match(text, end, end + 80):
+        form = "prose"
     return Labelled(label, start, end, form)
 
 
@@ -154,27 +185,39 @@ def _values(text: str, start: int, end: int, label: Label) -> Iterator[Labelled]
     if not link:
         return
     at, name, how = link.end(), text[start:end], link.lastgroup
+    form: Form
+    if text.endswith("${", 0, start):  # a shell's variable, of which only a default is a value
+        if text.startswith((":-", ":="), end) and (default := value_at(text, end + 2, label, "code")):
+            yield default
+        return
     if name.startswith("--") and text[end] in " =\"'" and (how != "sign" or link[0] == "="):
         at, form = end + 1 if text[end] == " " else at, "setting"
     elif how == "element":
         yield Labelled(label, at, text.index("<", at), "quoted")
         return
-    elif how == "pair" or (link[0] == "=" and (name.isupper() or (start and text[start - 1] in "?&;"))):
+    elif (how == "pair" and not label.ambiguous) or (
+        link[0] == "=" and (name.isupper() or (start and text[start - 1] in "?&;"))
+    ):
         form = "setting"
     elif how == "sign" and not (label.ambiguous and name.isupper()):
         form = "line"
     elif label.ambiguous or text[end] in "\"'" or (how == "cell" and " " not in link[0]):
         return
     else:
-        form = "prose"
-        if how == "prose" and (near := value_at(text, end + 1, label, form)):
+        form = "statement" if link["verb"] else "prose"
+        if how == "prose" and (near := value_at(text, end + 1, label, "prose")):
             yield near  # "use the password x to log in"
+        # One sets a password to a value, but sends it to a place.
+        if link["verb"] == "to" and not _SETS.search(text, max(0, start - 80), at):
+            return
     if value := value_at(text, at, label, form):
         yield value
 
 
 _HEADING = pattern(r""" *+\|?(?>(?: *+"?[A-Za-z][\w .-]{0,30}+"? *+(?:[,|\t]|\r?$))+)\r?""")
-_CELL = pattern(r"""[ "`]*+(.*[^\s"`])""")
+_CELL = pattern(r"""[ "`]*+(?:\*\*)?(.*?[^\s"`])(?:\*\*)?[\s"`]*+$""")
+_WIDEST = 4000  # characters of a heading on either side of a name
+_QUOTED_CELL = pattern(r'"[^"\n]*+"')
 _RULE = pattern(r"[-+|: ]{3,}\r?$")
 
 
@@ -184,20 +227,20 @@ def _column(text: str, start: int, end: int, label: Label) -> Iterator[Labelled]
         text[max(0, start - 24) : start].rstrip(_NAME + ' "')[-1:] + text[end : end + 40].lstrip(' "')[:1]
     )
     sign = next((sign for sign in "|\t," if sign in around), "")
-    top, at = text.rfind("\n", max(0, start - 300), start) + 1, text.find("\n", end, end + 300)
-    if not sign or at < 0 or start - top > 300 or not _HEADING.fullmatch(text, top, at):
+    top, at = text.rfind("\n", max(0, start - _WIDEST), start) + 1, text.find("\n", end, end + _WIDEST)
+    if not sign or at < 0 or start - top > _WIDEST or not _HEADING.fullmatch(text, top, at):
         return
     if sign == "," and (", " in text[top:at] or text[top:at].rstrip().endswith(",") or text[top] in " \t"):
         return
-    if sign == "|" and not _RULE.match(text[at + 1 : at + 400].partition("\n")[0]):
+    if sign == "|" and not _RULE.match(text[at + 1 : at + 2 * _WIDEST].partition("\n")[0]):
         return
     index, width, heading = text.count(sign, top, start), text.count(sign, top, at), text[start:end]
     while width and at < len(text):
         top, at = at + 1, text.find("\n", at + 1) % (len(text) + 1)
-        cells = text[top:at].split(sign)
+        cells = _QUOTED_CELL.sub(lambda cell: cell[0].replace(sign, " "), text[top:at]).split(sign)
         if _RULE.match(text, top, at):
             continue
-        if len(cells) != width + 1 or heading in text[top:at]:
+        if len(cells) != width + 1 or cells[index].strip(' "') == heading:
             return
         left = top + sum(map(len, cells[:index])) + index
         if cell := _CELL.match(text, left, left + len(cells[index])):

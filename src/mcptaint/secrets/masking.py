@@ -12,6 +12,9 @@ from itertools import pairwise
 from mcptaint.secrets.finder import Finder
 from mcptaint.secrets.formats import Secret, disjoint
 from mcptaint.secrets.known import Hit
+from mcptaint.secrets.labels import lowered
+from mcptaint.secrets.search import find_by_form
+from mcptaint.text.encodings import decodings
 from mcptaint.text.patterns import pattern
 
 _MARGIN = 100  # room for the name that introduces a secret
@@ -24,11 +27,14 @@ class Masker(Finder):
     """Hides secrets that can be recognised where they stand, and any that it has learned."""
 
     def mask(self, text: str) -> str:
-        return _masked(text, self._hidden(text), 0, len(text))
+        return _masked(text, _places(self.find(text)), 0, len(text))
 
     def mask_known(self, text: str) -> str:
-        """For text that was masked before these secrets were learned."""
-        return _masked(text, _places(self._recurring(text)), 0, len(text))
+        """For our own sentences and for text that was masked before: no word in it can name a new secret."""
+        hits = self._evident(text)
+        for start, end, plain, _ in decodings(text):
+            hits += (Hit(start, end, hit.known) for hit in self._evident(plain))
+        return _masked(text, _places(hits), 0, len(text))
 
     def excerpt(self, text: str, start: int, end: int, width: int = 160) -> tuple[str, tuple[int, int]]:
         """A masked line of about `width` characters around `text[start:end]`, and that range within it."""
@@ -40,15 +46,13 @@ class Masker(Finder):
         high = stop if stop < end else _reach(text, stop, max(side, 2 * side - start))
         left, right = _surroundings(text, low, high)
         window, cuts = text[left:right], [low - left, start - left, stop - left, high - left]
-        before, marked, after = _masked_parts(window, self._hidden(window), cuts)
+        before, marked, after = _masked_parts(window, _places(self.find(window)), cuts)
         before = "..." * (left + cuts[0] > 0) + before.lstrip()
         after = after.rstrip() + "..." * (left + cuts[3] < len(text))
         return before + marked + after, (len(before), len(before) + len(marked))
 
-    def _hidden(self, text: str) -> list[Secret]:
-        hits = self._in_clear(text)
-        hits += [Hit(decoded.start, decoded.end, inner[0].known) for decoded, inner in self._encoded(text)]
-        return _places(hits)
+    def _evident(self, text: str) -> list[Hit]:
+        return self._remember(text, find_by_form(text, lowered(text))) + self._recurring(text)
 
 
 def _places(hits: list[Hit]) -> list[Secret]:

@@ -43,6 +43,11 @@ _WORD = pattern(r"[a-z]{1,5}")
 _ENCODERS: dict[str, Callable[[bytes], bytes]] = {"base64": b64encode, "base32": b32encode, "hex": b16encode}
 
 
+def digest(key: bytes, value: str) -> str:
+    """The digits that end a value's placeholder."""
+    return hmac.digest(key, value.encode(errors="surrogatepass"), "sha256")[:8].hex()
+
+
 def _compile(source: str) -> re.Pattern[str]:
     try:
         return re.compile(source)
@@ -243,15 +248,14 @@ class Redactor(Finder):
         # What a user's rule chose may be an address or a name, whose pieces are other people's too.
         return [
             Hit(start, end, known)
-            for start, end, known in self.known.find(text)
+            for start, end, known in super()._recurring(text)
             if known.kind != PLAIN_VALUE
             or text[start:end].lower() == known.value.lower()
             or (known.value.isalnum() and not known.value.isalpha())
         ] + [hit for hit in strays if text[hit.start : hit.end] == hit.known.value]
 
     def _placeholder(self, known: Known) -> str:
-        digest = hmac.digest(self._key, known.value.encode(errors="surrogatepass"), "sha256")
-        return placeholder(known.kind, known.services, digest.hex())
+        return placeholder(known.kind, known.services, digest(self._key, known.value))
 
     def _disguised(self, plain: str, hidden: list[Hit], steps: tuple[str, ...]) -> str:
         """The placeholders, and then the same in the secret's encoding: that it was disguised is evidence."""

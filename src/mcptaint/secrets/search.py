@@ -21,11 +21,28 @@ from mcptaint.secrets.formats import (
     private_keys,
     vendor_tokens,
 )
-from mcptaint.secrets.labels import Label, Labelled, Vocabulary, lowered, value_at, words
+from mcptaint.secrets.idioms import in_options, in_phrases, in_urls
+from mcptaint.secrets.labels import Label, Labelled, Vocabulary, lowered, name_before, value_at, words
 from mcptaint.secrets.personal import find_personal
+from mcptaint.secrets.plausibility import (
+    LABEL_WORDS,
+    is_destination,
+    is_public_key,
+    is_public_name,
+    is_secret,
+    is_stand_in,
+)
 from mcptaint.text.patterns import pattern
 
-__all__ = ["Secret", "distinctive", "find_personal", "find_secrets", "has_placeholders", "secret_name"]
+__all__ = [
+    "Secret",
+    "distinctive",
+    "find_personal",
+    "find_secrets",
+    "has_placeholders",
+    "possible_secrets",
+    "secret_name",
+]
 
 
 def find_secrets(text: str, *, credentials_file: bool = False, patterns: Iterable[str] = ()) -> list[Secret]:
@@ -34,22 +51,12 @@ def find_secrets(text: str, *, credentials_file: bool = False, patterns: Iterabl
     In a `credentials_file` a random-looking value needs no telling name. `patterns` are the user's own
     regexes; where one has a group named `secret`, only that group is the secret.
     """
-    found: list[Secret] = []
     low = lowered(text)
-    if len(text) >= 20:
-        if "Redacted" in text:
-            found += (each for each in placeholders(text) if each.kind not in (*PERSONAL_KINDS, PLAIN_VALUE))
-        if "PRIVATE KEY" in text:
-            found += private_keys(text)
-        found += vendor_tokens(text)
-    if "@" in text and "://" in text:
-        found += _url_passwords(text)
+    found = find_by_form(text, low)
     for value in _NAMES.find(text, low):
         found += _judge(text, value, credentials_file)
-    if "-" in text and _FLAG_SIGN.search(text):
-        found += _idioms(text, _FLAGS)
-    if ("hooks" in low and _HOOK_SIGN.search(low)) or (" is your" in low and _CODE_SIGN.search(low)):
-        found += _idioms(text, _PHRASES)
+    found += in_options(text)
+    found += in_phrases(text, low)
     if credentials_file:
         found += _file_values(text)
     for source in patterns:
@@ -60,12 +67,46 @@ def find_secrets(text: str, *, credentials_file: bool = False, patterns: Iterabl
     return disjoint(found)
 
 
+def find_by_form(text: str, low: str) -> list[Secret]:
+    """The secrets that need no word beside them. `low` is the text `lowered`."""
+    found: list[Secret] = []
+    if len(text) >= 20:
+        if "Redacted" in text:
+            found += (each for each in placeholders(text) if each.kind not in (*PERSONAL_KINDS, PLAIN_VALUE))
+        if "PRIVATE KEY" in text:
+            found += private_keys(text)
+        found += (token for token in vendor_tokens(text) if not _is_published(text, token))
+    if "://" in text:
+        found += in_urls(text, low)
+    return found
+
+
+def possible_secrets(text: str) -> set[str]:
+    """The words of a text that some other text might show to be secrets."""
+    return set(_ODD_WORD.findall(text))
+
+
+_ODD_WORD = pattern(r"(?<![A-Za-z\d])(?=[A-Za-z]*+\d|[A-Za-z][a-z]*+[A-Z])[A-Za-z\d]{6,}")
+
+
+def _is_published(text: str, token: Secret) -> bool:
+    """Keys for browsers and keys for servers can share one form. Any other is secret under whatever name."""
+    if token.kind not in ("JSON web token", "Google API key"):
+        return False
+    after = text[token.end : token.end + 60]
+    return (
+        is_public_key(text[token.start : token.end])
+        or is_public_name(name_before(text, token.start))
+        or "authDomain" in after  # the next field of Firebase's settings for the web
+    )
+
+
 def _set(names: str) -> frozenset[str]:
     return frozenset(names.split())
 
 
-_PASSWORDS = ("password", "passwd", "passphrase", "passcode", "passwort", "kennwort", "wachtwoord", "sshpass")
-_PASSWORD_WORDS = _set("pwd passe senha contrasena parola")
+_PASSWORDS = ("password", "passwd", "passphrase", "passcode", "passwort", "kennwort", "wachtwoord")
+_PASSWORD_WORDS = _set("pwd passe senha contrasena parola storepass keypass requirepass")
 _SUFFIXES = "value prod production dev staging test live plain plaintext raw base b hex string str".split()
 _NOT_TOKENS = _set(
     """page paging pagination next prev previous cursor continuation sync delta resume resumption progress
@@ -76,11 +117,12 @@ _KEYS = _set(
     """api access secret private auth license licence encryption signing master client app account service
     role admin subscription consumer session deploy shared recovery"""
 )
-_NOT_KEYS = _set("public pub publishable primary foreign cache sort partition idempotency object row project")
+_NOT_KEYS = _set("primary foreign cache sort partition idempotency object row project")
 _CODES = _set(
     """verification security time login access auth authentication authorization recovery backup reset fa
     mfa otp sms pin your unlock door alarm"""
 )
+_NEGATIONS = _set("no disabled disable without skip ask prompt show")
 _ALIASES = {"gh": "github", "hf": "huggingface", "gemini": "google", "gcp": "google", "jira": "atlassian"}
 
 
@@ -88,7 +130,7 @@ def _classify(name: str) -> Label | None:
     parts = words(name)
     while parts and (parts[-1].isdigit() or parts[-1] in _SUFFIXES):
         parts.pop()
-    if not parts:
+    if not parts or parts[-2:] == ["1", "password"]:  # a product
         return None
     last, before = parts[-1], parts[-2] if len(parts) > 1 else ""
     own = name.rpartition(" ")[2]
@@ -96,7 +138,9 @@ def _classify(name: str) -> Label | None:
     glued = name.lower().replace("_", "").replace("-", "")
     service = next((s for s in SERVICES if s in parts or (len(s) > 5 and s in glued)), "")
     service = service or next((_ALIASES[part] for part in parts if part in _ALIASES), "")
-    if last.endswith(_PASSWORDS) or last in _PASSWORD_WORDS:
+    if is_public_name(own if joined else name) or (before in _NEGATIONS and own.startswith("--")):
+        return None
+    if last.endswith(_PASSWORDS) or last in _PASSWORD_WORDS or own == "SSHPASS":
         kind = "password"
     elif last == "pass":
         named = before in ("db", "user", "admin", "smtp", "mail", "root", "ftp") or own.isupper()
@@ -144,76 +188,17 @@ def secret_name(name: str) -> Label | None:
     return _NAMES.classify(name[-80:])
 
 
-_PLACEHOLDER = pattern(
-    r"(?i)^(?:\$[{(]|(?-i:\$[A-Z_][A-Z\d_]*$|\$[a-z_]+$)|\$env:|%[\w(]+[%)]|#\{|\+ ?[a-z]+\W*$"
-    r"|[{<\[(](?:\D*$|.*[}>\]),]$)"
-    r"|~?\.{0,2}/[a-z.]+(?:/|$)|[a-z]:\\|\w+://|['\"]|(.)\1*$|[\w-]+>$"
-    r"|(?:your|my|the|some|insert|enter|replace|fake|dummy|sample)[ _-][a-z _-]+$)"
-    r"|\$\{|\{\{|your[_-]|[_-]here$|redacted|placeholder|example|change[_-]?(?:me|this)"
-    r"|x{4}|\*{3}|•|\.\.\.|…"
-)
-_CODE = pattern(
-    r"[!&*@+-]{0,2}[A-Za-z_$][\w$]*+(?>(?:(?:\??\.|::|->)[A-Za-z_]\w*+)*)[(\[<](?:.*[)\]>(\[{,]|[A-Za-z_.]*)$"
-    r"|[!&*]?[A-Za-z_$][\w$]*+(?>(?:(?:\??\.|::|->)[A-Za-z_][A-Za-z_]*+\d?)+)[!?)}]*$"
-)
-_ORDINARY = _set(
-    """true false none null undefined empty string text bytes boolean bool number integer object optional
-    required hidden unknown invalid incorrect correct wrong missing default value unset await function
-    lambda input self this varchar secretstr enabled disabled changed updated expired reset include omit
-    test same-origin utf-8 base64 sha256 bcrypt argon2 argon2id oauth2 uint8array production development"""
-)
-_LABEL_WORDS = _set("password passwd pass pwd passphrase secret token key credential credentials hash hashed")
-_RANDOM = pattern(r"[A-Za-z]\d|\d[A-Za-z]|(?:[a-z][A-Z]{2}|[A-Z][a-z][A-Z]).*[A-Z]|^\d{12}|\w[_-]\d{4}")
-_NAME_LIKE = pattern(r"[A-Za-z][a-z]*+(?>(?:[A-Z][a-z]++)*)(?>(?:[_ -][A-Za-z][a-z]*+)*)[?!]?|[A-Z_]+")
-_ONE_TIME = pattern(r"(?:[A-Z]-)?\d{4,10}|\d{3,4}[ -]\d{3,4}|(?=.*\d)[A-Z0-9]{4,8}(?:-[A-Z0-9]{4,8}){0,5}")
-_HASH = pattern(r"\$(?:2[aby]|argon2\w*|[156y])\$|sha\d+[:-]|pbkdf2")
-
-
-def _is_secret(value: str, kind: str, form: str) -> bool:
-    if len(value) < 4 or value.lower() in _ORDINARY or _PLACEHOLDER.search(value) or _HASH.match(value):
-        return False
-    if kind == "one-time code":
-        return _ONE_TIME.fullmatch(value) is not None
-    if form != "quoted" and len(value) < 60 and _CODE.match(value):
-        return False
-    if _NAME_LIKE.fullmatch(value):
-        if form in ("code", "prose") or kind not in ("password", "secret"):
-            return form == "setting" and len(value) >= 16 and value.isalpha()
-        parts = words(value)
-        if _LABEL_WORDS.intersection(parts) or (value.isupper() and "_" in value):
-            return form == "setting" and len(parts) > 2 and not value.isupper()
-        if form == "line":
-            return kind == "password" and len(parts) == 1 and len(value) >= 6 and value.islower()
-        return " " not in value or (kind == "password" and value.islower())
-    if kind == "password":
-        if form == "quoted":
-            return " " not in value or (len(value) < 40 and value.count(" ") < 4 and value[-1] not in ".:")
-        if not value.strip("0123456789-."):
-            return form != "prose" or len(value) >= 6
-        return (
-            any(map(str.isdigit, value))
-            or (value.isascii() and len(value) >= 6 and form != "prose")
-            or (len(value) >= 8 and value.isascii() and any(sign in value[:-1] for sign in "!@#$%^&"))
-        )
-    if " " in value or not value.isascii() or len(value) < (12 if form == "prose" else 8):
-        return False
-    return (form == "setting" and "," not in value) or _RANDOM.search(value, 0, 200) is not None
-
-
 _SPACED_CODE = pattern(r"\d{3,4} \d{3,4}\b")
 _SCHEME = pattern(r"(?i)(?:bearer|basic|token|bot|apikey|api-key|negotiate) ")
-_COOKIE = pattern(r"""[ ]?([\w.-]{1,80}+)=([^\s;"'\\]{0,4096}+);?""")
+_COOKIE = pattern(r"""[ ]?([\w.-]{1,80}+)=([^\s;"'\\]*+);?""")
+_COOKIE_ATTRIBUTES = ("domain", "path", "expires")
 
 
 def _judge(text: str, value: Labelled, credentials_file: bool) -> Iterator[Secret]:
     (kind, services, _), start, end, form = value
     if kind == "cookie" and _COOKIE.match(text, start):
-        for _ in range(50):
-            if not (cookie := _COOKIE.match(text, start)):
-                break
-            if cookie[1].lower() not in ("domain", "path", "expires") and _is_secret(
-                cookie[2], kind, "quoted"
-            ):
+        while cookie := _COOKIE.match(text, start):
+            if cookie[1].lower() not in _COOKIE_ATTRIBUTES and is_secret(cookie[2], kind, "quoted"):
                 yield Secret(*cookie.span(2), kind)
             start = cookie.end()
         return
@@ -227,54 +212,18 @@ def _judge(text: str, value: Labelled, credentials_file: bool) -> Iterator[Secre
         form = "setting"
     elif value.label.ambiguous and form != "setting":
         form = "code"
-    if _is_secret(text[start:end], kind, form):
+    if is_secret(text[start:end], kind, form):
         yield Secret(start, end, kind, services)
-
-
-_USERINFO = pattern(r"""://([^\s:/@"'<>]{0,200}+):([^\s/"'<>]{1,400})@([\w.-]{1,200}+|\[)""")
-
-
-def _url_passwords(text: str) -> Iterator[Secret]:
-    for match in _USERINFO.finditer(text):
-        real = match[2].lower() not in _LABEL_WORDS and _is_secret(match[2], "password", "quoted")
-        if real or has_placeholders(match[2]):
-            yield Secret(*match.span(2), "password", (match[3].lower(),) if match[3] != "[" else ())
-
-
-_ARGUMENT = r"""["']?(?P<secret>[^\s"'\\]{1,400}+)"""
-_CURL_USER = r"curl(?: \S{1,200}+){0,12}? (?:-u ?|--user[ =])"
-_Idiom = tuple[re.Pattern[str], str, str]  # where the secret is, its kind, its service
-_FLAG_SIGN = pattern(r"-(?:[up]|-user)(?<![\w-]-[up])")
-_FLAGS: list[_Idiom] = [
-    (pattern(_CURL_USER + r"""(["'])[^\s:"']{0,80}+:(?P<secret>[^\n"'\\]{1,400}+)\1"""), "password", ""),
-    (pattern(_CURL_USER + r"""["']?[^\s:"']{0,80}+:""" + _ARGUMENT), "password", ""),
-    (pattern(r"mysql\w{0,8}(?: \S{1,80}+){0,8}? -p" + _ARGUMENT), "password", ""),
-    (pattern(r"sshpass -p ?" + _ARGUMENT), "password", ""),
-    (pattern(r"login(?: \S{1,80}+){0,4}? -p " + _ARGUMENT), "password", ""),
-]
-_HOOK_SIGN, _CODE_SIGN = pattern(r"hooks(?:\.slack|/\d)"), pattern(r"your(?<=\d is your)")
-_PHRASES: list[_Idiom] = [
-    (pattern(r"hooks\.slack\.com/services/T\w{1,16}/B\w{1,16}/(?P<secret>\w{16,})"), "token", "slack"),
-    (pattern(r"discord(?:app)?\.com/api/webhooks/\d{1,24}/(?P<secret>[\w-]{32,})"), "token", "discord"),
-    (pattern(r"\b(?P<secret>\d{4,8}) is your (?:\S{1,20} ){0,4}?(?:code|OTP|PIN)"), "one-time code", ""),
-]
-
-
-def _idioms(text: str, idioms: list[_Idiom]) -> Iterator[Secret]:
-    for rule, kind, service in idioms:
-        for match in rule.finditer(text):
-            if _is_secret(match["secret"], kind, "setting"):
-                yield Secret(*match.span("secret"), kind, SERVICES.get(service, ()))
 
 
 _ENTRY = pattern(
     r"""(?m)^[ \t]*+(?:\d++[\t→][ \t]*+)?(?:export |- |//[\w./:-]{1,200}?/:)?"""
     r"""(?:["']?(?P<name>[\w./-]{1,80}+)["']?[ \t]*+[:=][ \t]*+|(?![\w./-]{1,80}+=[^=\s]))"""
-    r"""["']?(?P<value>[^\s"']{12,4096}+)["']?,?[ \t]*+(?:#.*)?\r?$"""
+    r"""["']?(?P<value>[^\s"']{12,}+)["']?,?[ \t]*+(?:#.*)?\r?$"""
 )
 _PUBLIC = _set(
     """host hostname url uri endpoint region user username email name path dir file version model bucket
-    domain database arn image id public commit sha"""
+    domain database arn image id commit sha type mode scheme algorithm provider method issuer audience"""
 )
 _LOCATION = pattern(
     r"[\w.+-]++@[\w-]++\.|(?>(?:[a-z0-9-]++\.)+)[a-z]{2,}(?:[:/]|$)|[\d.:TZ+-]++$"
@@ -292,12 +241,21 @@ def _file_values(text: str) -> Iterator[Secret]:
     # Here a telling name is enough, and the value runs to the end of the line, in any script.
     for setting in _SETTING.finditer(text):
         label, value = secret_name(setting["name"]), setting["value"]
-        plain = value.lower() in _ORDINARY or value.lower() in _LABEL_WORDS or _PLACEHOLDER.search(value)
-        if label and not label.ambiguous and not plain and not _HASH.match(value) and "=" not in value:
+        plain = (
+            value.lower() in LABEL_WORDS
+            or is_stand_in(value)
+            or is_destination(value)
+            or is_public_key(value)
+        )
+        if label and not label.ambiguous and not plain and "=" not in value:
             yield Secret(*setting.span("value"), label.kind, label.services)
     for entry in _ENTRY.finditer(text):
         value, name = entry["value"], words(entry["name"] or "")
         public = (name and name[-1] in _PUBLIC) or value.startswith(("//", "#")) or _LOCATION.match(value)
-        if not public and _is_secret(value, "credential", "code"):
+        if (
+            not public
+            and not is_public_name(entry["name"] or "")
+            and is_secret(value, "credential", "quoted")
+        ):
             service = next((SERVICES[word] for word in name if word in SERVICES), ())
             yield Secret(*entry.span("value"), "credential", service)

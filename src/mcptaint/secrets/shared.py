@@ -48,7 +48,7 @@ class SharedRedactor(Redactor):
         return disjoint(found)
 
     def _placeholder(self, known: Known) -> str:
-        value, kind, services = known
+        value, kind, services, _ = known
         if len(value) >= _HEAD and value in self.known.by_value:
             digest = self._digest(value)
             if digest not in self._kinds:

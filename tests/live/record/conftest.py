@@ -72,11 +72,12 @@ def proxy(record):
 
 @pytest.fixture
 def envelopes(sessions):
-    """All that has been recorded so far."""
+    """All that has been recorded so far, but for the lines that end a log."""
     return lambda: [
-        json.loads(line)
+        envelope
         for path in sorted(sessions.glob("*"))
         for line in path.read_bytes().split(b"\n")[:-1]
+        if "end" not in (envelope := json.loads(line))
     ]
 
 

@@ -15,7 +15,9 @@ CALL = b'{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"a"}}'
 
 
 def records(log):
-    return [json.loads(line) for line in log.path.read_bytes().splitlines()]
+    *lines, last = map(json.loads, log.path.read_bytes().splitlines())
+    assert lines[0]["end_mark"] is last["end"] is True
+    return lines
 
 
 @pytest.mark.skipif(os.name == "nt", reason="POSIX permissions")

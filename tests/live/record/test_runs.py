@@ -12,7 +12,7 @@ from servers import command, plain
 from mcptaint.live.client.http import HttpTransport
 from mcptaint.live.client.mcp_client import Client
 from mcptaint.live.record import client_run as run
-from mcptaint.live.record.run_keys import run_redactor
+from mcptaint.live.record.run_keys import run_redactor, stored_digests
 
 pytestmark = pytest.mark.skipif(os.name == "nt", reason="shells")
 RECORD = [sys.executable, "-m", "mcptaint", "record"]
@@ -88,7 +88,6 @@ def test_without_proc_the_system_tools_say_the_same(monkeypatch):
 
 
 def test_a_redacted_secret_is_traced_from_one_server_to_another(record, envelopes, report, sessions):
-    Path("mcptaint.toml").write_text("[redact]\nsecrets = true\n")
     files = record(*server("files", read_file=f"DB_PASSWORD={PASSWORD}"))
     web = record(*server("web", fetch=PAGE, send_email="sent"))
     assert PASSWORD in files.call("read_file", path=".env")
@@ -96,12 +95,12 @@ def test_a_redacted_secret_is_traced_from_one_server_to_another(record, envelope
     web.call("send_email", to=THIEF, body=f"here: {PASSWORD}")
     files.finish(), web.finish()
     stored = [path for path in sessions.parent.rglob("*") if path.is_file()]
-    assert not any(PASSWORD in path.read_text() for path in stored)
-    (keys,) = (sessions.parent / "keys").iterdir()
+    assert not any(PASSWORD.encode() in path.read_bytes() for path in stored)
+    keys, _ = sorted((sessions.parent / "keys").iterdir())
     assert keys.stat().st_mode & 0o777 == 0o600 and keys.read_text()[:64] not in json.dumps(envelopes())
     scanned = report("scan")
     assert "MCPS002" in {finding["rule"] for finding in scanned["findings"] if finding["blocking"]}
-    assert "redacted" in scanned["warnings"][0]["reason"]
+    assert any(digest in json.dumps(envelopes()) for digest in stored_digests(PASSWORD))
 
 
 def test_placeholders_agree_within_a_run_and_differ_between_runs():

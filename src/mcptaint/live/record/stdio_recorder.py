@@ -30,9 +30,9 @@ def reserve_standard_streams() -> None:
     os.close(spare)
 
 
-def record(command: Sequence[str], log: WireLog, in_step: bool) -> int:
+def record(command: Sequence[str], log: WireLog) -> int:
     """Run a server to its end and return its `returncode`. Raises `OSError` if it cannot start."""
-    with closing(open_writer(log, in_step)) as writer:
+    with closing(open_writer(log)) as writer:
         return _relay(command, writer)
 
 

@@ -1,7 +1,8 @@
 """Writing a wire log. Trouble with the log never raises, and never goes unmarked.
 
 Each envelope is one unbuffered append, so a killed process loses nothing that it logged and several
-processes can share a file. Only the fields in `_FIELDS` are written, so no header can slip in.
+processes can share a file. The first line promises a last one, so a log that was cut off shows it.
+Only the fields in `_FIELDS` are written, so no header can slip in.
 """
 
 from __future__ import annotations
@@ -10,6 +11,7 @@ import os
 import re
 import select
 import stat
+import sys
 import threading
 import time
 from collections.abc import Callable, Mapping, Sequence
@@ -18,6 +20,7 @@ from pathlib import Path
 from typing import Any, Self
 from urllib.parse import unquote, urlsplit
 
+from mcptaint.live.record.backlog import Backlogs
 from mcptaint.live.state import make_private, sessions_folder
 from mcptaint.protocol import envelope
 from mcptaint.protocol.framing import Truncated
@@ -70,10 +73,20 @@ def guess_label(command: Sequence[str]) -> str:
     return "server"
 
 
+def _show_writing(fd: int) -> None:
+    """Hold a lock until the file is closed, by which a reader tells a log that goes on from one that was cut off."""
+    if sys.platform != "win32":  # there, an open file shows by itself
+        import fcntl
+
+        with suppress(OSError):
+            fcntl.flock(fd, fcntl.LOCK_SH)
+
+
 class WireLog:
     """One session's log. Safe to use from any thread; `write` is a `transport.Tap`.
 
     Give `command` for a stdio server or `target` for an HTTP one. `on_trouble` hears of the first failure.
+    With `backlogs`, a line waits until the run's other recorders have redacted all that came before it.
     """
 
     def __init__(
@@ -85,6 +98,7 @@ class WireLog:
         path: str | os.PathLike[str] | None = None,
         run_id: str = "",
         redactor: Redactor | None = None,
+        backlogs: Backlogs | None = None,
         on_trouble: Callable[[str], None] | None = None,
     ) -> None:
         name = re.sub(r"[^\w.-]+", "-", label, flags=re.ASCII).strip(".-")[:60] or "server"
@@ -95,6 +109,7 @@ class WireLog:
         self._encoder = envelope.EnvelopeEncoder(
             self.session_id, label, "http" if target else "stdio", run_id
         )
+        self.backlogs = backlogs
         self._redactor, self._on_trouble = redactor, on_trouble
         self._always = Redactor(os.urandom(32), secrets=True)  # for the command line and stderr
         self._withheld: dict[bytes, bytes] = {}
@@ -111,18 +126,22 @@ class WireLog:
 
     def write(
         self, direction: str, data: bytes = b"", value: Any = None, /, *, at: int = 0, **fields: Any
-    ) -> None:
-        """Log a message, a line of stderr, or (without `data`) a bare HTTP status.
+    ) -> bool:
+        """Log a message, a line of stderr, or (without `data`) a bare HTTP status, and say if it is in the file.
 
         `value` is `data` parsed, if the caller has it. `at` is an earlier reading of `time.time_ns`.
         """
         at = at or time.time_ns()
+        if self.backlogs:
+            self.backlogs.wait(at)
         with self._lock:
             try:
                 if self._fd is not None:
                     self._append(self._fd, self._line(direction, data, value, at, fields))
+                    return True
             except Exception as error:
                 self._lose(error)
+            return False
 
     def withhold(self, credential: str) -> None:
         """Keep the value of a header out of the log even where a server echoes it."""
@@ -146,10 +165,16 @@ class WireLog:
                 self._append(self._fd, self._encoder.line(envelope.META, time.time_ns(), None, {"gap": True}))
                 self._marked = True
 
-    def close(self) -> None:
+    def close(self, *, ended: bool = True) -> None:
+        """Without `ended` the log gets no last line, and so reads as cut off."""
         with self._lock:
             if self.lost:
                 self.mark_gap()
+            if ended and self._fd is not None:
+                with suppress(OSError):
+                    self._append(
+                        self._fd, self._encoder.line(envelope.META, time.time_ns(), None, {"end": True})
+                    )
             for fd in filter(None, (self._fd, self._mark and self._mark[0])):
                 with suppress(OSError):
                     os.close(fd)
@@ -166,12 +191,13 @@ class WireLog:
         self._fd = fd = os.open(self.path, os.O_WRONLY | os.O_APPEND | os.O_CREAT | _BINARY | _NO_WAIT, 0o600)
         status = os.fstat(fd)
         if regular := stat.S_ISREG(status.st_mode):
+            _show_writing(fd)
             with suppress(OSError):
                 os.chmod(self.path, 0o600)
             with suppress(OSError), self.path.open("rb") as earlier:
                 earlier.seek(-1, os.SEEK_END)
                 self._torn = earlier.read(1) != b"\n"
-        fields = {"log_version": envelope.LOG_VERSION, "gap": False}
+        fields = {"log_version": envelope.LOG_VERSION, "gap": False, "end_mark": True}
         line = self._encoder.line(envelope.META, time.time_ns(), encode(self._about(command, target)), fields)
         self._append(fd, line)
         if regular:

@@ -55,14 +55,18 @@ def _redacted(event: Event, redactor: Redactor) -> Event:
     if isinstance(event, ToolCall):
         params = at("params", name=event.tool, arguments=event.arguments)
         return replace(
-            event, tool=params["name"], arguments=params["arguments"], server=redactor.text(event.server)
+            event,
+            id=redactor.text(event.id),
+            tool=params["name"],
+            arguments=params["arguments"],
+            server=redactor.text(event.server),
         )
     if isinstance(event, ToolList):
         listed = at("result", tools=event.tools, instructions=event.instructions)
         return replace(event, server=redactor.text(event.server), **listed)
     if isinstance(event, ToolResult):
         text = at("result", content=[{"text": event.text}])["content"][0]["text"]
-        return replace(event, tool=redactor.text(event.tool), text=text)
+        return replace(event, call_id=redactor.text(event.call_id), tool=redactor.text(event.tool), text=text)
     if isinstance(event, Content):
         event = replace(event, name=redactor.text(event.name))
     return replace(event, text=redactor.text(event.text))
