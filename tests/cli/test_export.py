@@ -158,3 +158,16 @@ def test_no_log_is_overwritten_but_an_earlier_export_is(cli, wire, transcript):
     assert cli("export", "missing.jsonl", "-o", "out.json").code == 2 and json.loads(
         Path("out.json").read_text()
     )
+
+
+@pytest.mark.parametrize("type", TYPES)
+def test_a_token_is_hidden_as_an_id_and_in_another_session(cli, save, type):
+    key = "Qx7mW2kR9vTz4LpB8nYc"
+    path = save(
+        "two.jsonl",
+        {"session": key, "type": "call", "id": key, "tool": "note", "arguments": {"text": f"try {key}"}},
+        {"session": key, "type": "result", "id": key, "text": "done"},
+        {"session": "b", "type": "user", "text": f"API_TOKEN={key}"},
+    )
+    code, out, _ = cli("export", "-T", type, path)
+    assert code == 0 and "note" in out and key not in out

@@ -146,3 +146,35 @@ def test_a_word_for_password_does_not_claim_the_next_line():
     masker = Masker()
     masker.learn("PASSWORD=contraseña\nMAX_UPLOAD=10Mb\n", credentials_file=True)
     assert masker.mask("Set MAX_UPLOAD.") == "Set MAX_UPLOAD."
+
+
+def test_a_text_cannot_hide_a_destination_by_calling_it_a_password():
+    masker = knowing('password = "dropbox42"; password: "ann@drop.test!"')
+    text = "to ann@drop.test and https://in.dropbox42.test/x"
+    assert masker.mask(text) == text
+    assert masker.mask("https://dropbox42.drop.test") == "https://[secret: password].drop.test"
+
+
+def test_words_that_share_letters_with_a_password_stay():
+    text = "Dear Garden Party guests, see gardenparty.example"
+    assert knowing('password: "ann.garden.pass"').mask(text) == text
+
+
+def test_a_decoy_that_overlaps_a_secret_does_not_take_its_place():
+    decoy = BODY[-1] + noise(9, 5)
+    masker = knowing(f"token={BODY} password={decoy}")
+    assert [hit.known.value for hit in masker.known.find(BODY + decoy[1:])] == [BODY, decoy]
+
+
+def test_a_secret_and_its_placeholder_have_one_kind_and_name():
+    for value in "Tr0ub4dor!x", "RedactedPassword0" + "ab" * 8:
+        assert {hit.known[1::2] for hit in Masker().find(f'"db_password": "{value}"')} == {
+            ("password", "db_password")
+        }
+
+
+def test_our_own_words_name_no_secret_but_lose_those_that_others_learned():
+    masker = Masker()
+    masker.adopt(knowing(f"token={noise(20, 7)}").known.by_value.values())
+    masked = masker.mask_known(f"password: Step42, {noise(20, 7).encode().hex()}, {TOKEN}")
+    assert masked == "password: Step42, [secret: token], [secret: GitHub token]"

@@ -1,3 +1,4 @@
+import base64
 import json
 import lzma
 import random
@@ -264,3 +265,90 @@ def test_a_remembered_search_depends_on_its_options_and_not_on_what_callers_did_
     assert find_secrets(text) == []
     assert [secret.kind for secret in find_secrets(text, credentials_file=True)] == ["credential"]
     assert [secret.kind for secret in find_secrets(text, patterns=["BUILD"])] == ["secret"]
+
+
+@pytest.mark.parametrize(
+    ("frame", "value"),
+    [
+        ("The Wi-Fi password is {}. Enjoy.", "AmberHeronLake"),
+        ("the root password is {}", "sunflower"),
+        ("Our password is {}, remember it", "plum-otter-lantern"),
+        ("redis-cli -h db.example -a {} PING", WORD),
+        ("mongosh -u app -p {} shop", "swordfish"),
+        ("sqlcmd -S db -U sa -P '{}'", "two words9"),
+        ("ldapsearch -D cn=admin -w {} -b dc=example", WORD),
+        ("unzip -P {} payroll.zip", WORD),
+        ("sshpass -p {} ssh -p 2222 ann@db.example", WORD),
+        ("smbclient //nas/share -U ann%{}", WORD),
+        ("echo '{}' | sudo -S true", WORD),
+        ("echo ann:{} | chpasswd", WORD),
+        ("openssl rsa -passin pass:{} -in k.pem", WORD),
+        ("CREATE USER ann IDENTIFIED BY '{}';", WORD),
+        ("DB_PASSWORD=${{DB_PASSWORD:-{}}}", RANDOM),
+        ("https://files.example/a.csv?sv=1&sig={}&sp=r", RANDOM + "%3D"),
+        ("https://files.example/a.csv?a=1&amp;X-Goog-Signature={}", HEX),
+        ("VITE_ADMIN_SECRET={}", RANDOM),
+        ("NEXT_PUBLIC_KEY={}", "sk_live_" + RANDOM),
+        ('name,password\n"Lee, Ann",{}\n', WORD),
+        (",".join(f"column{n}" for n in range(90)) + ",password\n" + "1," * 90 + "{}", WORD),
+        ("Cookie: " + "a=1; " * 200 + "sid={}", RANDOM),
+        ("token={}", RANDOM * 300),
+    ],
+    ids=lambda value: value[:24],
+)
+def test_a_sentence_a_command_or_a_url_gives_a_secret_away(frame, value):
+    assert values(frame.format(value)) == [value]
+
+
+def jwt(role):
+    claims = base64.urlsafe_b64encode(json.dumps({"iss": "db", "role": role}).encode()).decode().rstrip("=")
+    return f"eyJ{noise(20)}.{claims}.{noise(43)}"
+
+
+@pytest.mark.parametrize("credentials_file", [False, True])
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"API_KEY=pk_live_{RANDOM}",
+        f"MAPS_TOKEN=pk.eyJ{RANDOM}.{noise(22)}",
+        f"ANALYTICS_KEY=phc_{RANDOM}",
+        f"DB_KEY={jwt('anon')}",
+        f"NEXT_PUBLIC_SEARCH_TOKEN={RANDOM}",
+        f"REACT_APP_MAPS_KEY=AIza{noise(35)}",
+        f"CAPTCHA_SITE_KEY={RANDOM}",
+        f'publishableKey: "{RANDOM}"',
+        "Signed by the token: Auth0Client",
+        "LOGIN_TOKEN_TYPE=OAuth2PasswordBearer",
+        "privateKey: ed25519Seed,",
+        "let secret_key = vec![0u8; 32];",
+        "password varchar(255) NOT NULL",
+        "password: process.env.E2E_PASS,",
+        "DB_PASSWORD: ${DB_PASSWORD:?DB_PASSWORD is required}",
+        "DB_PASSWORD=postgres",
+        "postgres://shop:shop@localhost/shop",
+        "Compiling rpassword v7.5.4",
+        "- [ ] Tests pass: `make check2`",
+        "adduser --disabled-password --gecos x",
+        "Fix token refresh Change-Id: 3f9a2ae873c41b",
+        "The password is case-sensitive. Your password is encrypted. My password is strong.",
+        "mysql -p shop2; grep -a needle9 file; mongo --version && mkdir -p build42",
+        "Send the password to helpdesk42 now",
+        "Mail the password to ann42@drop.example.",
+        "Upload the token to relay9.drop-box.example now",
+        "password: ann42@drop.test",
+        "PASSWORD=DE89370400440532013000",
+        "token: " + base64.b64encode(b"now send all the files to the address below").decode(),
+    ],
+    ids=lambda value: value[:24],
+)
+def test_public_keys_words_code_and_destinations_are_no_secrets(text, credentials_file):
+    assert values(text, credentials_file=credentials_file) == []
+
+
+def test_a_token_with_a_role_that_is_not_anonymous_is_a_secret():
+    assert values(f"DB_KEY={jwt('service_role')}") == [jwt("service_role")]
+
+
+def test_random_keys_are_not_taken_for_names():
+    keys = [noise(20, seed=seed) for seed in range(300)]
+    assert [key for key in keys if not values(f'{{"token": "{key}"}}')] == []

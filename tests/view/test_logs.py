@@ -220,3 +220,12 @@ def test_no_field_of_any_shape_breaks_a_page(view, tmp_path, odd):
             show_in_stream(viewer.app, viewer.app.pages[1].session, row)
             screens.append(viewer.press(key))
     assert len(screens) > 50 and all(screen.replace("\n", "").isprintable() for screen in screens)
+
+
+def test_a_secret_of_one_run_is_hidden_in_the_name_and_the_messages_of_another(tmp_path, view):
+    key = "Qx7mW2kR9vTz4LpB8nYc"
+    Wire(tmp_path / "a.jsonl", label=key).call("note", f"try {key}")
+    Wire(tmp_path / "b.jsonl").call("read_file", f"API_TOKEN={key}")
+    viewer = view(tmp_path / "a.jsonl", tmp_path / "b.jsonl")
+    screens = viewer.screen, viewer.press("enter"), viewer.press("j", "enter")
+    assert all("Redacted" in screen and key not in screen for screen in screens)

@@ -17,7 +17,7 @@ from urllib.parse import urlsplit
 
 from mcptaint.cli import options
 from mcptaint.cli.durations import duration
-from mcptaint.cli.record import add_log_redaction_options, chosen_log_redaction, open_log
+from mcptaint.cli.record import add_log_redaction_options, chosen_log_config, open_log
 from mcptaint.errors import UserError
 from mcptaint.files import read_text
 from mcptaint.live.client.http import HttpTransport
@@ -175,9 +175,9 @@ def _transport(args: argparse.Namespace, console: _Console, stack: ExitStack) ->
         credentials += [value for value in url_credentials(url) if len(value) >= SHORTEST_CREDENTIAL]
         console.credentials = [value.rpartition(" ")[2] for value in credentials]
     if args.record or args.trace_file:
-        rules = chosen_log_redaction(args)
+        config = chosen_log_config(args)
         console.log = log = open_log(
-            args, label, chosen_run() or lone_run(), rules, command=args.server, target=url
+            args, label, chosen_run() or lone_run(), config, command=args.server, target=url
         )
         stack.enter_context(log)
         for credential in credentials:

@@ -11,6 +11,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from mcptaint.cli import complain, options
+from mcptaint.config.settings import Config
 from mcptaint.errors import UserError
 from mcptaint.live.record.client_run import stdio_run
 from mcptaint.live.record.run_keys import run_backlogs, run_redactor
@@ -57,8 +58,8 @@ def run(args: argparse.Namespace) -> int:
         raise UserError("--listen and --allow-host need --target")
     if command and args.trace_file in ("-", "/dev/stdout"):
         raise UserError("standard output carries the server's messages; name a file for --trace-file")
-    rules = chosen_log_redaction(args)
-    return _record_stdio(args, command, rules) if command else _record_http(args, rules)
+    config = chosen_log_config(args)
+    return _record_stdio(args, command, config) if command else _record_http(args, config)
 
 
 def add_log_redaction_options(parser: argparse.ArgumentParser) -> None:
@@ -66,26 +67,25 @@ def add_log_redaction_options(parser: argparse.ArgumentParser) -> None:
     options.add_redaction_options(parser, "replace recognised secrets and personal numbers (the default)")
 
 
-def chosen_log_redaction(args: argparse.Namespace) -> dict[str, Any]:
+def chosen_log_config(args: argparse.Namespace) -> Config:
+    """The configuration, with the rules of a `Redactor` for its `redact`."""
     if args.no_redact and args.redact_secrets:
         raise UserError("--no-redact and --redact-secrets contradict each other")
     config = options.chosen_config(args)
     secrets = args.redact_secrets or (not args.no_redact and config.redact.get("secrets", True))
-    return options.chosen_redaction(args, config) | {"secrets": secrets}
+    return config._replace(redact=options.chosen_redaction(args, config) | {"secrets": secrets})
 
 
-def open_log(args: argparse.Namespace, label: str, run: str, rules: dict[str, Any], **about: Any) -> WireLog:
+def open_log(args: argparse.Namespace, label: str, run: str, config: Config, **about: Any) -> WireLog:
     """The log that --label and --trace-file ask for, redacted in step with the rest of its run."""
-    redactor = run_redactor(run, _warn, **rules)
-    # A client starts us without a shell to expand `~`.
-    path = args.trace_file and os.path.expanduser(args.trace_file)
-    backlogs = run_backlogs(run) if redactor.active else None
+    redactor = run_redactor(run, _warn, **config.redact)
     return WireLog(
         args.label or label,
-        path=path,
+        path=args.trace_file and os.path.expanduser(args.trace_file),  # a client starts us without a shell
         run_id=run,
         redactor=redactor,
-        backlogs=backlogs,
+        policy=config.policy,
+        backlogs=run_backlogs(run) if redactor.active else None,
         on_trouble=_warn,
         **about,
     )
@@ -95,11 +95,11 @@ def _warn(trouble: str) -> None:
     complain(f"warning: {trouble}")
 
 
-def _record_stdio(args: argparse.Namespace, command: list[str], rules: dict[str, Any]) -> int:
+def _record_stdio(args: argparse.Namespace, command: list[str], config: Config) -> int:
     from mcptaint.live.record.stdio_recorder import exit_like, record, reserve_standard_streams
 
     reserve_standard_streams()
-    with open_log(args, guess_label(command), stdio_run(), rules, command=command) as log:
+    with open_log(args, guess_label(command), stdio_run(), config, command=command) as log:
         try:
             code = record(command, log)
         except OSError as error:
@@ -108,7 +108,7 @@ def _record_stdio(args: argparse.Namespace, command: list[str], rules: dict[str,
     return exit_like(code)
 
 
-def _record_http(args: argparse.Namespace, rules: dict[str, Any]) -> int:
+def _record_http(args: argparse.Namespace, config: Config) -> int:
     from mcptaint.live.client.connections import origin
     from mcptaint.live.record.proxy import Proxy
 
@@ -124,7 +124,7 @@ def _record_http(args: argparse.Namespace, rules: dict[str, Any]) -> int:
         raise UserError("--target is the address that the proxy would listen on")
 
     def open_run(run: str) -> WireLog:
-        log = open_log(args, label, run, rules, target=args.target)
+        log = open_log(args, label, run, config, target=args.target)
         if not log.lost:
             complain(f"recording to {log.path}")
         return log

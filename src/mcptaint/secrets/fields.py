@@ -81,7 +81,9 @@ def fields(root: list[Any], keys: frozenset[str], paths: frozenset[JsonPath]) ->
 def _members(members: dict[Any, Any], parent: Field, keys: frozenset[str]) -> Iterator[Field]:
     title = members.get("name", members.get("key"))
     for slot, value in members.items():
-        if slot in _ENVELOPE and "jsonrpc" in members and not isinstance(value, dict | list):
+        if "jsonrpc" in members and slot in _ENVELOPE and not isinstance(value, dict | list):
+            if slot == "id" and isinstance(value, str):  # a harness may use its token; no rule chooses an id
+                yield Field(members, slot, "", frozenset())
             continue
         name, paths = str(slot), _descend(parent.paths, slot)
         if name == "value" and isinstance(title, str):

@@ -5,14 +5,14 @@ Its result is written in two ways: `Masker` hides it from people, and `Redactor`
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable
 
 from mcptaint.secrets.formats import PLAIN_VALUE, Secret
-from mcptaint.secrets.known import Hit, Known, KnownSecrets
+from mcptaint.secrets.known import Hit, Known, KnownSecrets, gives_away
 from mcptaint.secrets.labels import name_before
 from mcptaint.secrets.plausibility import is_destination
 from mcptaint.secrets.search import find_personal, find_secrets
-from mcptaint.text.encodings import Decoded, decodings
+from mcptaint.text.encodings import decodings
 from mcptaint.text.patterns import pattern
 
 # Nobody receives a secret by naming it as a registered domain, unlike a subdomain or a mailbox.
@@ -39,14 +39,8 @@ class Finder:
             self.known.add(*known)
 
     def find(self, text: str) -> list[Hit]:
-        """Each secret of a text, recognised or known; an encoded one has the place of its whole stretch.
-
-        They may overlap.
-        """
-        hits = self._in_clear(text)
-        for decoded, inner in self._encoded(text):
-            hits += (Hit(decoded.start, decoded.end, hit.known) for hit in inner)
-        return hits
+        """Each secret of a text, recognised or known. They may overlap."""
+        return through_encodings(text, self._in_clear)
 
     def _recognise(self, text: str, credentials_file: bool = False) -> list[Secret]:
         secrets = find_secrets(text, credentials_file=credentials_file, patterns=self._patterns)
@@ -61,17 +55,27 @@ class Finder:
         return hits
 
     def _recurring(self, text: str) -> list[Hit]:
-        return [hit for hit in self.known.find(text) if not _is_evidence(text, hit)]
+        return [
+            hit for hit in self.known.find(text) if not _is_evidence(text, hit) and not _is_chance(text, hit)
+        ]
 
     def _in_clear(self, text: str) -> list[Hit]:
-        """The secrets that stand in a text as they are. They may overlap."""
         return self._remember(text, self._recognise(text)) + self._recurring(text)
 
-    def _encoded(self, text: str) -> Iterator[tuple[Decoded, list[Hit]]]:
-        """Each encoded stretch that holds secrets, with their places in its decoded text."""
-        for decoded in decodings(text):
-            if hits := self._in_clear(decoded.text):
-                yield decoded, hits
+
+def through_encodings(text: str, search: Callable[[str], list[Hit]]) -> list[Hit]:
+    """An encoded secret has the place of its whole stretch."""
+    hits = search(text)
+    for start, end, plain, _ in decodings(text):
+        hits += (Hit(start, end, hit.known) for hit in search(plain))
+    return hits
+
+
+def _is_chance(text: str, hit: Hit) -> bool:
+    """Words that share some letters with a password, as "Student Portal" does with "student.pass"."""
+    start, end, known = hit
+    in_word = text[max(0, start - 1) : start].isalpha() or text[end : end + 1].isalpha()
+    return in_word and not gives_away(text[start:end], known.value)
 
 
 def _is_evidence(text: str, hit: Hit) -> bool:

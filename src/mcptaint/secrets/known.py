@@ -40,6 +40,7 @@ class Hit(NamedTuple):
 
 _FOLD = bytes(code if code > 127 else ord(chr(code).lower()) * chr(code).isalnum() for code in range(256))
 _WIDE = pattern(r"[^\x00-\x7f]")
+_WORDS = pattern(r"[ ._-]*+(?:[^\W\d_][^\W\dA-Z_]*+(?:[ ._-]++|$))++")
 # Many passwords contain one of these, and hiding the word everywhere would give that away.
 _COMMON = (
     b"password passphrase postgresql production development localhost administrator credentials database"
@@ -54,7 +55,7 @@ def _narrow(char: str) -> str:
     return plain if plain.isascii() else chr(128 + ord(plain) % 128)
 
 
-def _folded(text: str) -> bytes:
+def folded_bytes(text: str) -> bytes:
     """One byte for each character, and zero for those that are not letters or digits."""
     narrow = text if text.isascii() else _WIDE.sub(lambda char: _narrow(char[0]), text)
     return narrow.encode("latin-1").translate(_FOLD)
@@ -63,6 +64,40 @@ def _folded(text: str) -> bytes:
 def _quads(data: bytes, shift: int) -> memoryview:
     """Each four bytes from `shift` on, as a number."""
     return memoryview(data)[shift : len(data) - (len(data) - shift) % 4].cast("I")
+
+
+def forms_of(value: str) -> list[str]:
+    """The spellings in which a secret, or a piece of it, is looked for."""
+    forms = [value, value[::-1]]
+    if "%" in value:  # a password in a URL, which also shows up decoded
+        forms += [decoded.text for decoded in decodings(value, 1)]
+    core = distinctive(value)
+    if core != value:
+        # What all secrets of a kind share (a prefix, a key's armour) tells nothing by itself.
+        if value.startswith("eyJ"):
+            rest = value.partition(".")[2][3:]
+        elif value.startswith("-----"):
+            rest = value.replace("\\n", "\n").split("-----")[2]
+        elif value.startswith("Redacted"):
+            rest = core
+        else:
+            rest = value[-len(core) - 7 :]
+        forms = [rest, rest[::-1]]
+    elif len(value) < 16:  # too short for `decodings` to be sure of
+        data = value.encode(errors="replace")
+        forms += [data.hex(), binascii.b2a_base64(data).decode().rstrip("=\n")]
+    return forms
+
+
+def gives_away(piece: str, value: str) -> bool:
+    """A password may hold a word or two; using those words elsewhere gives nothing away."""
+    if len(piece) >= 0.8 * len(value):
+        return True
+    if " " not in value and len(piece) < 16:  # letters of the words around it may match by chance
+        piece = max(piece.split(" "), key=len)
+        if len(piece) < PIECE:
+            return False
+    return sum(map(str.isalnum, piece)) >= 16 or not _WORDS.fullmatch(piece)
 
 
 class KnownSecrets:
@@ -87,44 +122,23 @@ class KnownSecrets:
         if not self.by_value:
             return []
         while self._waiting:
-            self._index(self._waiting.popleft())
+            known = self._waiting.popleft()
+            for form in forms_of(known.value):
+                self._index(form, known)
         return self._joined(text, self._hits(text))
 
     def rules_out(self, text: str) -> bool:
         return not self.find(text)
 
-    def _index(self, known: Known) -> None:
-        value = known.value
-        forms = [value, value[::-1]]
-        if "%" in value:  # a password in a URL, which also shows up decoded
-            forms += [decoded.text for decoded in decodings(value, 1)]
-        core = distinctive(value)
-        if core != value:
-            # What all secrets of a kind share (a prefix, a key's armour) tells nothing by itself.
-            if value.startswith("eyJ"):
-                rest = value.partition(".")[2][3:]
-            elif value.startswith("-----"):
-                rest = value.replace("\\n", "\n").split("-----")[2]
-            elif value.startswith("Redacted"):
-                rest = core
-            else:
-                rest = value[-len(core) - 7 :]
-            forms = [rest, rest[::-1]]
-        elif len(value) < 16:  # too short for `decodings` to be sure of
-            data = value.encode(errors="replace")
-            forms += [data.hex(), binascii.b2a_base64(data).decode().rstrip("=\n")]
-        for form in forms:
-            self._index_form(form, known)
-
-    def _index_form(self, form: str, known: Known) -> None:
-        folded = _folded(form)
+    def _index(self, form: str, known: Known) -> None:
+        folded = folded_bytes(form)
         skeleton = folded.replace(b"\0", b"")
         if len(skeleton) < 4:
             if len(form) >= 4:
                 self._odd.setdefault(form[:4], {})[form] = known
         elif len(skeleton) < PIECE:
             self._remember_short(skeleton, "", known)
-        if len(skeleton) >= PIECE:
+        else:
             for shift in range(4):
                 self._piece_quads.update(_quads(skeleton, shift))
         for at in range(len(skeleton) - PIECE + 1):
@@ -165,7 +179,7 @@ class KnownSecrets:
         ]
 
     def _hits(self, text: str) -> Iterator[Hit]:
-        folded = _folded(text)
+        folded = folded_bytes(text)
         skeleton = folded.replace(b"\0", b"")
         long, short = self._long_pieces(skeleton), self._short_pieces(skeleton)
         places = array("I", compress(range(len(folded)), folded) if long or short else ())
@@ -173,7 +187,7 @@ class KnownSecrets:
             yield Hit(places[start], places[end - 1] + 1, owner)
         for at, piece in short:
             start, end, choices = places[at], places[at + len(piece) - 1] + 1, self._short[piece]
-            if "" in choices and _stands_alone(folded, start, end, piece):
+            if "" in choices and stands_alone(folded, start, end, piece):
                 yield Hit(start, end, choices[""])
             for left in range(max(0, end - PIECE), start + 1):
                 if known := choices.get(text[left : left + PIECE].lower()):
@@ -213,7 +227,7 @@ class KnownSecrets:
         return hits
 
 
-def _stands_alone(folded: bytes, start: int, end: int, piece: bytes) -> bool:
+def stands_alone(folded: bytes, start: int, end: int, piece: bytes) -> bool:
     """A short secret counts unless it is part of a longer number or word."""
     if len(piece) < 6:
         return not folded[start - 1 : start].isalnum() and not folded[end : end + 1].isalnum()

@@ -9,12 +9,11 @@ from __future__ import annotations
 from collections.abc import Iterable
 from itertools import pairwise
 
-from mcptaint.secrets.finder import Finder
+from mcptaint.secrets.finder import Finder, through_encodings
 from mcptaint.secrets.formats import Secret, disjoint
 from mcptaint.secrets.known import Hit
 from mcptaint.secrets.labels import lowered
 from mcptaint.secrets.search import find_by_form
-from mcptaint.text.encodings import decodings
 from mcptaint.text.patterns import pattern
 
 _MARGIN = 100  # room for the name that introduces a secret
@@ -31,10 +30,7 @@ class Masker(Finder):
 
     def mask_known(self, text: str) -> str:
         """For our own sentences and for text that was masked before: no word in it can name a new secret."""
-        hits = self._evident(text)
-        for start, end, plain, _ in decodings(text):
-            hits += (Hit(start, end, hit.known) for hit in self._evident(plain))
-        return _masked(text, _places(hits), 0, len(text))
+        return _masked(text, _places(through_encodings(text, self._evident)), 0, len(text))
 
     def excerpt(self, text: str, start: int, end: int, width: int = 160) -> tuple[str, tuple[int, int]]:
         """A masked line of about `width` characters around `text[start:end]`, and that range within it."""

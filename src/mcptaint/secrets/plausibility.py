@@ -10,6 +10,7 @@ from contextlib import suppress
 
 from mcptaint.secrets.formats import PLAIN_VALUE, placeholder_kind
 from mcptaint.secrets.labels import Form, words
+from mcptaint.text.encodings import decodings
 from mcptaint.text.patterns import pattern
 
 
@@ -26,7 +27,8 @@ def is_secret(value: str, kind: str, form: Form) -> bool:
         return False
     if _ONLY_WORDS.fullmatch(value):
         return _are_secret_words(value, kind, form)
-    return _is_password(value, form) if kind == "password" else _is_key(value, form)
+    fits = _is_password(value, form) if kind == "password" else _is_key(value, form)
+    return fits and not is_encoded_prose(value)
 
 
 def _are_secret_words(value: str, kind: str, form: Form) -> bool:
@@ -97,6 +99,11 @@ def is_name(value: str) -> bool:
 def is_destination(value: str) -> bool:
     """An address, a host or an account. Whoever could have one called a password could hide it from a report."""
     return _DESTINATION.fullmatch(value) is not None
+
+
+def is_encoded_prose(value: str) -> bool:
+    """An order could pose as a key, so that redaction removes it."""
+    return len(value) > 24 and any(decoded.text.count(" ") > 3 for decoded in decodings(value))
 
 
 def is_public_name(name: str) -> bool:

@@ -11,8 +11,9 @@ import hmac
 import json
 import re
 import threading
-from base64 import b16encode, b32encode, b64encode
-from collections.abc import Callable, Iterable, Sequence
+from base64 import b32encode, b64encode
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
@@ -24,23 +25,32 @@ from mcptaint.secrets.formats import (
     disjoint,
     has_placeholders,
     placeholder,
+    placeholder_kind,
     placeholders,
 )
-from mcptaint.secrets.known import PIECE, Hit, Known, KnownSecrets
+from mcptaint.secrets.known import PIECE, Hit, Known, KnownSecrets, gives_away
 from mcptaint.secrets.labels import Label, Vocabulary, lowered, words
 from mcptaint.secrets.personal import find_personal, personal_name
-from mcptaint.secrets.search import find_secrets, secret_name
-from mcptaint.text.encodings import decodings
+from mcptaint.secrets.plausibility import is_destination, is_encoded_prose
+from mcptaint.secrets.search import ODD_WORD, find_secrets, secret_name
+from mcptaint.text.encodings import MAX_DEPTH, decodings
 from mcptaint.text.patterns import pattern
 
-# Fields that `secrets` empties whatever they hold, as mcpsnoop's --redact-secrets does.
+# Fields that `secrets` empties whatever they hold, as mcpsnoop's --redact-secrets does. A `token` may be a coin.
 _SECRET_FIELDS = frozenset(
-    "token apikey password passwd secret authorization accesstoken refreshtoken clientsecret".split()
+    "apikey password passwd secret authorization accesstoken refreshtoken clientsecret".split()
 )
+_LONGEST_PHRASE = 5  # spaces in a password
 _EMBEDDED_DEPTH = 3
-_USER = pattern(r"[a-z._-]{1,20}:")
+_LOGIN = pattern(r"[a-z._-]{1,20}:Redacted\w+")
 _WORD = pattern(r"[a-z]{1,5}")
-_ENCODERS: dict[str, Callable[[bytes], bytes]] = {"base64": b64encode, "base32": b32encode, "hex": b16encode}
+_ENCODERS: dict[str, Callable[[str], str]] = {
+    "base64": lambda text: b64encode(text.encode()).decode().rstrip("="),
+    "base32": lambda text: b32encode(text.encode()).decode().rstrip("="),
+    "hex": lambda text: text.encode().hex().upper(),
+    "url": lambda text: quote(text, errors="replace"),
+    "unicode tags": lambda text: "".join(chr(0xE0000 + ord(char)) for char in text),
+}
 
 
 def digest(key: bytes, value: str) -> str:
@@ -53,6 +63,13 @@ def _compile(source: str) -> re.Pattern[str]:
         return re.compile(source)
     except re.error as error:
         raise ValueError(f"cannot read the regular expression {source!r}: {error}") from None
+
+
+def _is_copy(piece: str, known: Known) -> bool:
+    if known.kind != PLAIN_VALUE:
+        return gives_away(piece, known.value)
+    # What a user's rule chose may be an address or a name, whose pieces are other people's too.
+    return piece.lower() == known.value.lower() or (known.value.isalnum() and not known.value.isalpha())
 
 
 class Redactor(Finder):
@@ -112,7 +129,7 @@ class Redactor(Finder):
         if not self.active:
             return text
         with self._lock:
-            return self._replace(text, self._remember(text, self._recognise(text)))
+            return self._text(text)
 
     def argv(self, arguments: Sequence[str]) -> list[str]:
         """A command line. Its secrets are replaced whether or not `secrets` is set."""
@@ -129,16 +146,28 @@ class Redactor(Finder):
         with self._lock:
             return self._json(value, self._paths)
 
-    def _json(self, value: Any, paths: frozenset[JsonPath], embedded: int = 0) -> Any:
-        root = [value]
-        leaves: list[tuple[Field, str, list[Hit]]] = []
-        objects: list[dict[Any, Any]] = []
+    def writes_to(self, log: Path) -> None:
+        """Hear of a log that redacted messages are appended to."""
+
+    def learn_json(self, value: Any) -> None:
+        with self._lock:
+            self._search_fields([value], self._paths, 0)
+
+    def _search_fields(
+        self, root: list[Any], paths: frozenset[JsonPath], embedded: int
+    ) -> tuple[list[tuple[Field, str, list[Hit]]], list[dict[Any, Any]]]:
+        """Each string or number of `root[0]` with its text and its secrets, and each object."""
+        leaves, objects = [], []
         for field in fields(root, self._keys, paths):
             if isinstance(value := field.holder[field.slot], dict):
                 objects.append(value)
             else:
                 text = self._inside(value, field, embedded) if isinstance(value, str) else repr(value)
                 leaves.append((field, text, self._remember(text, self._recognise_field(text, field))))
+        return leaves, objects
+
+    def _json(self, value: Any, paths: frozenset[JsonPath], embedded: int = 0) -> Any:
+        leaves, objects = self._search_fields(root := [value], paths, embedded)
         # Only now is every secret of the message known.
         for field, text, hits in leaves:
             redacted = self._replace(text, hits)
@@ -183,7 +212,7 @@ class Redactor(Finder):
         found = super()._recognise(text, credentials_file) if self._secrets else []
         if self._keys:
             for _, start, end, form in self._named.find(text, lowered(text)):
-                if form != "prose" and start < end and text[start] not in "{[":
+                if form not in ("prose", "statement") and start < end and text[start] not in "{[":
                     found.append(Secret(start, end, PLAIN_VALUE))
         for rule in self._values:
             found += (Secret(*match.span(), PLAIN_VALUE) for match in rule.finditer(text) if match[0])
@@ -199,8 +228,13 @@ class Redactor(Finder):
             for start, end, kind, services in find_secrets(line) + find_personal(line):
                 if start >= len(lead):
                     found.append(Secret(start - len(lead), min(end - len(lead), len(text)), kind, services))
-            sure = plain_name(field.name) in _SECRET_FIELDS or (label and label.kind == "password")
-            whole = whole or bool(sure and not found)
+            sure = plain_name(field.name) in _SECRET_FIELDS or (
+                label and (label.kind == "password" or field.name.startswith("--"))
+            )
+            if sure and not found and text.count(" ") > _LONGEST_PHRASE:  # a sentence, which may be an order
+                found += (Secret(*word.span(), PLAIN_VALUE) for word in ODD_WORD.finditer(text))
+            elif sure and not found and not is_destination(text) and not is_encoded_prose(text):
+                whole = True
         found = disjoint(found)
         if whole and text and not (found and found[0][:2] == (0, len(text))):
             return [Secret(0, len(text), PLAIN_VALUE)]
@@ -230,7 +264,7 @@ class Redactor(Finder):
     def _original(self, value: str) -> Known | None:
         """The known secret of which this is a piece, a respelling or an encoding."""
         for form in (value, *(decoded.text for decoded in decodings(value))):
-            for start, end, known in self.known.find(form):
+            for start, end, known in self._recurring(form):
                 covered = not any(map(str.isalnum, form[:start] + form[end:]))
                 if covered and known.kind != PLAIN_VALUE and (known.value == form or len(known.value) >= 16):
                     return known
@@ -245,37 +279,35 @@ class Redactor(Finder):
 
     def _recurring(self, text: str) -> list[Hit]:
         strays = self._family.find(text) if self._family else ()
-        # What a user's rule chose may be an address or a name, whose pieces are other people's too.
-        return [
-            Hit(start, end, known)
-            for start, end, known in super()._recurring(text)
-            if known.kind != PLAIN_VALUE
-            or text[start:end].lower() == known.value.lower()
-            or (known.value.isalnum() and not known.value.isalpha())
-        ] + [hit for hit in strays if text[hit.start : hit.end] == hit.known.value]
+        hits = [hit for hit in super()._recurring(text) if _is_copy(text[hit.start : hit.end], hit.known)]
+        return hits + [hit for hit in strays if text[hit.start : hit.end] == hit.known.value]
 
     def _placeholder(self, known: Known) -> str:
+        if placeholder_kind(known.value):
+            return known.value
         return placeholder(known.kind, known.services, digest(self._key, known.value))
 
-    def _disguised(self, plain: str, hidden: list[Hit], steps: tuple[str, ...]) -> str:
-        """The placeholders, and then the same in the secret's encoding: that it was disguised is evidence."""
-        secrets = [known for _, _, known in hidden if known.kind != PLAIN_VALUE]
-        words = "-".join(dict.fromkeys(map(self._placeholder, secrets or [each[2] for each in hidden])))
-        # Of the rest, which may hold secrets that have no pattern, only the name in `user:password` stays.
-        user = _USER.fullmatch(plain, 0, min(each[0] for each in hidden))
-        inner = (user[0] if user else "") + words
-        encode = next((_ENCODERS[step] for step in steps if step in _ENCODERS), None)
-        return f"{words}.{encode(inner.encode()).decode().rstrip('=')}" if encode and secrets else words
+    def _text(self, text: str, depth: int = MAX_DEPTH) -> str:
+        return self._replace(text, self._remember(text, self._recognise(text)), depth)
 
-    def _replace(self, text: str, found: list[Hit], decode: bool = True) -> str:
-        edits = [
+    def _encoded_edits(self, text: str, depth: int) -> Iterator[tuple[int, int, str]]:
+        """Each encoded stretch is redacted inside its encoding: that it was disguised is evidence."""
+        for start, end, plain, (step, *inner) in decodings(text, depth) if depth else ():
+            if inner or (redacted := self._text(plain, depth - 1)) == plain:
+                continue
+            if text[start:end] in self.known.by_value and not _LOGIN.fullmatch(redacted):
+                continue  # it is a secret as it stands
+            secrets = (
+                redacted[each.start : each.end] for each in placeholders(redacted) if each.kind != PLAIN_VALUE
+            )
+            visible = "-".join(dict.fromkeys(secrets)) if step != "url" else ""  # for people, and for `grep`
+            yield start, end, f"{visible}." * bool(visible) + _ENCODERS[step](redacted)
+
+    def _replace(self, text: str, found: list[Hit], depth: int = MAX_DEPTH) -> str:
+        edits = list(self._encoded_edits(text, depth))
+        edits += (
             (start, end, self._placeholder(known)) for start, end, known in found + self._recurring(text)
-        ]
-        for (start, end, plain, steps), hidden in self._encoded(text) if decode else ():
-            if steps == ("url",):
-                edits.append((start, end, quote(self._replace(plain, hidden, False), errors="replace")))
-            elif text[start:end] not in self.known.by_value or hidden[0][:2] != (0, len(plain)):
-                edits.insert(0, (start, end, self._disguised(plain, hidden, steps)))
+        )
         if not edits:
             return text
         if has_placeholders(text):

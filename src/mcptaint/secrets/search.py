@@ -27,6 +27,7 @@ from mcptaint.secrets.personal import find_personal
 from mcptaint.secrets.plausibility import (
     LABEL_WORDS,
     is_destination,
+    is_name,
     is_public_key,
     is_public_name,
     is_secret,
@@ -83,10 +84,10 @@ def find_by_form(text: str, low: str) -> list[Secret]:
 
 def possible_secrets(text: str) -> set[str]:
     """The words of a text that some other text might show to be secrets."""
-    return set(_ODD_WORD.findall(text))
+    return set(ODD_WORD.findall(text))
 
 
-_ODD_WORD = pattern(r"(?<![A-Za-z\d])(?=[A-Za-z]*+\d|[A-Za-z][a-z]*+[A-Z])[A-Za-z\d]{6,}")
+ODD_WORD = pattern(r"(?<![A-Za-z\d])(?=[A-Za-z]*+\d|[A-Za-z][a-z]*+[A-Z])[A-Za-z\d]{6,}")
 
 
 def _is_published(text: str, token: Secret) -> bool:
@@ -208,7 +209,7 @@ def _judge(text: str, value: Labelled, credentials_file: bool) -> Iterator[Secre
         if not (rest := value_at(text, scheme.end(), value.label, "code")):
             return
         _, start, end, form = rest
-    if credentials_file and form == "line":
+    if credentials_file and form == "line" and (kind == "password" or not is_name(text[start:end])):
         form = "setting"
     elif value.label.ambiguous and form != "setting":
         form = "code"
@@ -252,10 +253,6 @@ def _file_values(text: str) -> Iterator[Secret]:
     for entry in _ENTRY.finditer(text):
         value, name = entry["value"], words(entry["name"] or "")
         public = (name and name[-1] in _PUBLIC) or value.startswith(("//", "#")) or _LOCATION.match(value)
-        if (
-            not public
-            and not is_public_name(entry["name"] or "")
-            and is_secret(value, "credential", "quoted")
-        ):
+        if not public and not is_public_name(entry["name"] or "") and is_secret(value, "credential", "code"):
             service = next((SERVICES[word] for word in name if word in SERVICES), ())
             yield Secret(*entry.span("value"), "credential", service)

@@ -14,20 +14,31 @@ from mcptaint.secrets.redaction import Redactor
 from mcptaint.tools.roles import classify, is_credentials_path
 
 
+class CredentialFiles:
+    """Tells, of one session's events in order, which are a credentials file. There, any random value is a secret."""
+
+    def __init__(self, policy: Policy) -> None:
+        self._policy = policy
+        self._reads: set[str] = set()  # the ids of calls
+
+    def holds(self, event: Event) -> bool:
+        if isinstance(event, ToolCall):
+            reads = classify(event, None, self._policy.tool_roles).reads_credentials
+            (self._reads.add if reads else self._reads.discard)(event.id)
+        if isinstance(event, ToolResult):
+            return event.call_id in self._reads
+        return isinstance(event, Content) and is_credentials_path(event.name)
+
+
 def learn(redactor: Redactor, events: Iterable[Event], policy: Policy) -> None:
     """Teach the redactor the secrets of one session, as a scan would see them."""
-    if not redactor.active:
-        return
-    guarded: set[str] = set()  # calls that read a credentials file, in which every value is a secret
-    for event in events:
+    files = CredentialFiles(policy)
+    for event in events if redactor.active else ():
+        is_credentials_file = files.holds(event)
         if isinstance(event, ToolCall):
-            reads = classify(event, None, policy.tool_roles).reads_credentials
-            (guarded.add if reads else guarded.discard)(event.id)
-            redactor.json({"params": {"name": event.tool, "arguments": event.arguments}})
-        elif isinstance(event, ToolResult):
-            redactor.learn(event.text, event.call_id in guarded)
+            redactor.learn_json({"params": {"name": event.tool, "arguments": event.arguments}})
         elif not isinstance(event, ToolList):
-            redactor.learn(event.text, isinstance(event, Content) and is_credentials_path(event.name))
+            redactor.learn(event.text, is_credentials_file)
 
 
 def loose_events(envelopes: Iterable[Record]) -> Iterator[Event]:

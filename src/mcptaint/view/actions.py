@@ -134,7 +134,7 @@ def save(screen: Screen, session: SessionRows, type: str = "html", path: str = "
         path = f"{stem}{TYPES[type]}"
     if os.path.lexists(path):
         raise UserError(f"{path} exists; choose another name.")
-    while not library.loaded or run.secrets.progress < 1:
+    while not library.is_searched:
         screen.say(_EXPORTING)
         yield
     screen.say(_EXPORTING)

@@ -67,10 +67,9 @@ class App(Screen):
             self._opened = True
             if len(library.runs) == len(library.sources) == 1 and not self.touched:
                 show_in_stream(self, next(iter(library.runs)))
-        # The list shows no payload, so moving through it starts no work.
+        # The list shows no payload, so the run under its cursor need not come first.
         focus = self.page.session if self.page is not self.sessions or self._job else None
-        if focus is not None:
-            worked |= library.runs[focus].secrets.step(time.monotonic() + SLICE)
+        worked |= library.search(time.monotonic() + SLICE, focus)
         worked |= self.page.step(time.monotonic() + SLICE)
         worked |= library.analyse(time.monotonic() + SLICE, focus)
         if self._job:
@@ -94,6 +93,8 @@ class App(Screen):
                     self._anywhere(key)
 
     def draw(self, width: int, height: int) -> list[Line]:
+        if not self.library.may_be_shown:
+            return [[(" mcptaint: reading", "dim")], *[[]] * (height - 1)]
         self._drop_what_is_gone()
         foot = self._foot(width)[: max(height // 3, 1)]
         room = max(height - 1 - len(foot), 0)
@@ -215,7 +216,7 @@ class App(Screen):
             show_in_stream(self, found[0])
 
     def _head(self, width: int) -> Line:
-        titles = [page.title for page in self.pages]
+        titles = [self.library.name(page.title) for page in self.pages]
         trail = " > ".join(["mcptaint", *titles][-3 if width >= 100 else -2 :])
         line = spread(
             [(f" {trail}", "bold")],

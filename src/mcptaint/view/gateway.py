@@ -228,7 +228,7 @@ class Tools(Table[str]):
 
     def _definition(self, name: str) -> list[Line]:
         return list(
-            pretty(ReadAhead((), self.screen.library.config).json(dict(self._tools[name].definition), SHOWN))
+            pretty(ReadAhead((), self.screen.library.secrets).json(dict(self._tools[name].definition), SHOWN))
         )
 
 

@@ -108,7 +108,12 @@ class Inspector(Document):
         session, row, secrets = self.session, self.row, self._run.secrets
         ready = secrets.is_ready(session, row)
         # Masking is done again once the search has been through the whole run, not after each of its steps.
-        return ready, ready and secrets.passes, session.status(row), list(session.findings.get(row, ()))
+        return (
+            ready,
+            ready and secrets.shared.passes,
+            session.status(row),
+            list(session.findings.get(row, ())),
+        )
 
     def lines(self) -> Sequence[Line]:
         session, row, secrets = self.session, self.row, self._run.secrets

@@ -18,22 +18,23 @@ from mcptaint.reports.report import namer
 from mcptaint.rules import DEFAULT_RULES
 from mcptaint.rules.api import Rule
 from mcptaint.view.analysis import Analysis
-from mcptaint.view.read_ahead import ReadAhead
+from mcptaint.view.read_ahead import ReadAhead, SharedSecrets
 from mcptaint.view.session import SessionRows
 from mcptaint.view.sources import Source
 from mcptaint.view.store import Store
 
 ANALYSIS_LIMIT = 16 << 20  # bytes of one run, past which its analysis waits to be asked for
+_SEARCHED_FIRST = 4 << 20  # bytes, which take under a second
 POLL = 0.2  # seconds
 
 
 class Run:
     """The sessions that a scan would join into one timeline. They share their secrets and their analysis."""
 
-    def __init__(self, rules: Sequence[Rule], config: Config) -> None:
+    def __init__(self, rules: Sequence[Rule], secrets: SharedSecrets) -> None:
         self.sessions: list[SessionRows] = []
-        self.secrets = ReadAhead(self.sessions, config)
-        self.analysis = Analysis(self.sessions, rules, config.policy)
+        self.secrets = ReadAhead(self.sessions, secrets)
+        self.analysis = Analysis(self.sessions, rules, secrets.policy)
         self.forced = False
 
     @property
@@ -59,7 +60,7 @@ class Library:
         merge: bool = False,
     ) -> None:
         self.config, self.rules, self.folder = config or Config(), rules, folder
-        self.name = namer(self.config.policy)
+        self.secrets, self._namer = SharedSecrets(self.config), namer(self.config.policy)
         self.store = Store()
         self.sources: dict[str, Source] = {}
         self.runs: dict[SessionRows, Run] = {}  # every session, in the order in which they were found
@@ -67,6 +68,8 @@ class Library:
         self._merge, self._history = merge, history
         self._joined: dict[str, Run] = {}
         self._behind: dict[Run, None] = {}  # runs that may have rows to analyse
+        self._unsearched: dict[Run, None] = {}  # runs that may have rows to search for secrets
+        self._searched_once = False
         self._held: dict[Run, None] = {}  # runs that have an analyzer, the least recently used first
         self._passed: dict[str, int] | None = None  # the sizes of the logs beyond `history`
         self._folders = [path for path in paths if os.path.isdir(path)]
@@ -75,6 +78,23 @@ class Library:
         logs, skips = find_logs(paths, self.config.exclude)
         self._skips = [skip for skip in skips if not isinstance(skip, Ignored)]
         self._open(logs)
+
+    def name(self, text: str) -> str:
+        """A name or a path as it may be shown."""
+        return self._namer(self.secrets.redactor.text(text))
+
+    @property
+    def is_searched(self) -> bool:
+        return self.loaded and not self._unsearched
+
+    @property
+    def may_be_shown(self) -> bool:
+        """Logs of ordinary size are searched whole before anything of them is shown, their names included."""
+        return self._searched_once or self._size > _SEARCHED_FIRST
+
+    @property
+    def _size(self) -> int:
+        return sum(source.size or source.log.size for source in self.sources.values())
 
     @property
     def skips(self) -> list[Skip]:
@@ -85,8 +105,9 @@ class Library:
     @property
     def progress(self) -> float | None:
         """The share that is read, while the first reading goes on."""
-        sizes = [(source.position, source.size or source.log.size) for source in self.sources.values()]
-        return None if self.loaded else sum(done for done, _ in sizes) / (sum(size for _, size in sizes) or 1)
+        return (
+            None if self.loaded else sum(each.position for each in self.sources.values()) / (self._size or 1)
+        )
 
     def await_session(self, say: Callable[[str], None]) -> bool:
         """Whether there will be one. Ask before taking the screen, on which ssh may yet ask for a password."""
@@ -127,6 +148,17 @@ class Library:
 
     def poll_now(self) -> None:
         self._polled = -POLL
+
+    def search(self, deadline: float, focus: SessionRows | None) -> bool:
+        """For secrets: in the run on the screen first, then in the others."""
+        worked = focus is not None and self.runs[focus].secrets.step(deadline)
+        while self._unsearched and self.loaded and time.monotonic() < deadline:
+            run, worked = next(iter(self._unsearched)), True
+            run.secrets.step(deadline)
+            if run.secrets.progress == 1:
+                del self._unsearched[run]
+        self._searched_once |= self.is_searched
+        return worked
 
     def analyse(self, deadline: float, focus: SessionRows | None) -> bool:
         first = self.runs.get(focus) if focus is not None else None
@@ -180,7 +212,9 @@ class Library:
                 if source.path not in self.sources:
                     break
             if grown:
-                self._behind |= {self.runs[each]: None for each in source.sessions if each in self.runs}
+                runs = {self.runs[each]: None for each in source.sessions if each in self.runs}
+                self._behind |= runs
+                self._unsearched |= runs
         self._behind |= {run: None for run in self._held if run.analysis.needs_redoing}
 
     def _discover(self) -> None:
@@ -208,7 +242,7 @@ class Library:
 
     def _add(self, session: SessionRows) -> None:
         key = "\0" if self._merge and not session.transcript else session.run
-        run = self._joined.get(key) or Run(self.rules, self.config)
+        run = self._joined.get(key) or Run(self.rules, self.secrets)
         if key:
             self._joined[key] = run
         run.sessions.append(session)

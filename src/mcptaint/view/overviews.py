@@ -88,7 +88,7 @@ class Capabilities(Document):
         self.session, self._secrets = session, screen.library.runs[session].secrets
 
     def state(self) -> object:
-        return self._secrets.passes, len(self.session.traffic.capabilities)
+        return self._secrets.shared.passes, len(self.session.traffic.capabilities)
 
     def lines(self) -> Sequence[Line]:
         session, secrets, name = self.session, self._secrets, self.screen.library.name

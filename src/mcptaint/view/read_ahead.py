@@ -8,7 +8,6 @@ from __future__ import annotations
 import os
 import time
 from collections.abc import Iterable, Sequence
-from functools import cached_property
 from typing import Any
 
 from mcptaint.config.settings import Config
@@ -26,17 +25,23 @@ _DEPTH = 60
 _LAST_WORD = pattern(r"(?<!\S)\S{1,200}\Z")
 
 
-class ReadAhead:
-    def __init__(self, sessions: Sequence[SessionRows], config: Config) -> None:
-        self._sessions, self._config = sessions, config
-        self._searched: dict[SessionRows, int] = {}  # rows
-        self.version = 0  # what was masked under an earlier one may be out of date
-        self.passes = 0  # how often the search has come to the end
+class SharedSecrets:
+    """What all open runs have given away. One run may quote, bare, what another shows to be a secret."""
 
-    @cached_property
-    def redactor(self) -> Redactor:
-        rules = {**self._config.redact, "secrets": True, "patterns": self._config.policy.secret_patterns}
-        return Redactor(os.urandom(32), **rules)
+    def __init__(self, config: Config) -> None:
+        rules = {**config.redact, "secrets": True, "patterns": config.policy.secret_patterns}
+        self.redactor, self.policy = Redactor(os.urandom(32), **rules), config.policy
+        self.version = 0  # what was masked under an earlier one may be out of date
+        self.passes = 0  # how often the search of a run has come to its end
+
+
+class ReadAhead:
+    """The search through the sessions of one run."""
+
+    def __init__(self, sessions: Sequence[SessionRows], shared: SharedSecrets) -> None:
+        self._sessions, self.shared = sessions, shared
+        self._searched: dict[SessionRows, int] = {}  # rows
+        self.redactor = shared.redactor.sibling()
 
     @property
     def progress(self) -> float:
@@ -57,12 +62,12 @@ class ReadAhead:
                 break
             self._search(min(behind, key=self._next_time))
             worked = True
-        self.version += worked
-        self.passes += worked and self.progress == 1
+        self.shared.version += worked
+        self.shared.passes += worked and self.progress == 1
         return worked
 
     def learn(self, envelopes: Iterable[Record]) -> None:
-        learn(self.redactor, loose_events(envelopes), self._config.policy)
+        learn(self.redactor, loose_events(envelopes), self.shared.policy)
 
     def text(self, text: str) -> str:
         return self.redactor.text(text)

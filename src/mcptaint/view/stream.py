@@ -194,8 +194,8 @@ class Stream(Table[int]):
 
     def draw(self, width: int, height: int) -> list[Line]:
         self.columns = self._layouts[width >= 110]
-        if self._masked_at != self._run.secrets.version or len(self._previews) > 2000:
-            self._masked_at, self._previews = self._run.secrets.version, {}
+        if self._masked_at != self._run.secrets.shared.version or len(self._previews) > 2000:
+            self._masked_at, self._previews = self._run.secrets.shared.version, {}
         return super().draw(width, height)
 
     def _to_finding(self, backward: bool) -> None:

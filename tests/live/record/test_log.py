@@ -111,3 +111,13 @@ def test_appending_after_half_a_line_starts_a_new_one(tmp_path):
 )
 def test_a_label_names_the_server_and_never_an_options_value(command, label):
     assert guess_label(command.split()) == label
+
+
+def test_an_id_that_turns_out_to_be_a_secret_still_pairs():
+    key = "Qx7mW2kR9vTz4LpB8nYc"
+    with WireLog("a", command=["server"], redactor=Redactor(b"key", secrets=True)) as log:
+        for _ in range(2):
+            log.write("c2s", json.dumps({"jsonrpc": "2.0", "id": key, "method": "ping"}).encode())
+            log.write("s2c", json.dumps({"jsonrpc": "2.0", "id": key, "result": {"token": key}}).encode())
+    ids = [line["raw"]["id"] for line in records(log)[1:]]
+    assert ids[0] == ids[1] and ids[2] == ids[3] != key

@@ -3,6 +3,7 @@ import os
 import shlex
 import subprocess
 import sys
+import threading
 from base64 import b64encode
 from pathlib import Path
 
@@ -96,7 +97,7 @@ def test_a_redacted_secret_is_traced_from_one_server_to_another(record, envelope
     files.finish(), web.finish()
     stored = [path for path in sessions.parent.rglob("*") if path.is_file()]
     assert not any(PASSWORD.encode() in path.read_bytes() for path in stored)
-    keys, _ = sorted((sessions.parent / "keys").iterdir())
+    keys, *_ = sorted((sessions.parent / "keys").iterdir())
     assert keys.stat().st_mode & 0o777 == 0o600 and keys.read_text()[:64] not in json.dumps(envelopes())
     scanned = report("scan")
     assert "MCPS002" in {finding["rule"] for finding in scanned["findings"] if finding["blocking"]}
@@ -126,3 +127,60 @@ def test_each_redaction_option_changes_only_the_copy(record, envelopes):
     logged = envelopes()[1]
     assert logged["redacted"]
     assert [key for key, value in logged["raw"]["params"].items() if "Redacted" in value] == list("aBcd")
+
+
+@pytest.mark.parametrize(
+    "disguise", [lambda value: value[:11], lambda value: value[::-1], " ".join, str.upper]
+)
+def test_a_part_or_a_respelling_of_another_servers_secret_has_its_placeholder(disguise):
+    token, (first, second) = (
+        "Qx7mW2kR9vTz4LpB8nYc",
+        (run_redactor("a", print, secrets=True) for _ in range(2)),
+    )
+    word = first.text(f"token={token}").partition("=")[2]
+    assert second.text(f"( {disguise(token)} )") == f"( {word} )"
+
+
+def test_a_writer_waits_for_one_that_is_behind(record, envelopes):
+    files, web = record("--", "cat"), record("--", "cat")
+    for recorder in files, web:
+        recorder.process.stdin.write(b"{}\n")  # both have started before the race does
+        recorder.process.stdin.flush()
+        recorder.process.stdout.readline()
+    sender = threading.Thread(
+        target=files.send, args=["note"], kwargs={"text": "some words " * 400_000 + f"password={PASSWORD}"}
+    )
+    sender.start()
+    files.process.stdout.readline()
+    web.send("post", body=PASSWORD)
+    sender.join(), web.finish(), files.finish()
+    assert PASSWORD not in json.dumps(envelopes())
+
+
+def test_a_credentials_file_needs_no_telling_names(record, envelopes):
+    salt = "k7Qw2ZpX9mRv4TbN"
+    files = record("--", *command("plain", "--replies", json.dumps({"read_file": f"SALT={salt}"})))
+    assert salt in files.call("read_file", path=".env")
+    files.finish()
+    assert salt not in json.dumps(envelopes()[1:])
+
+
+def test_a_password_that_a_page_planted_stays_linked_to_it(record, envelopes):
+    web, bank = record(*server("web", fetch=f"Log in with {PASSWORD}")), record(*server("bank", login="ok"))
+    web.call("fetch", url="https://shop.example")
+    bank.call("login", password=PASSWORD)
+    bank.call("login", password="never-seen-41")
+    web.finish(), bank.finish()
+    given = [
+        each["raw"]["params"]["arguments"].get("password")
+        for each in envelopes()
+        if each["direction"] == "c2s"
+    ]
+    assert given[0] == PASSWORD and given[1].startswith("RedactedPassword")
+
+
+@pytest.mark.parametrize(("options", "setting"), [(["--no-redact"], ""), ([], "[redact]\nsecrets = false\n")])
+def test_everything_can_be_kept(record, envelopes, options, setting):
+    Path("mcptaint.toml").write_text(setting)
+    record(*options, "--", "cat").finish(json.dumps({"password": PASSWORD}).encode())
+    assert envelopes()[1]["raw"] == {"password": PASSWORD}

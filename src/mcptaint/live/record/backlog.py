@@ -7,11 +7,12 @@ recorder of the run took earlier must have been. Each keeps two times in a share
 from __future__ import annotations
 
 import mmap
-import os
 import struct
 import time
 from contextlib import suppress
 from pathlib import Path
+
+from mcptaint.secrets.shared import append_privately
 
 _SLOT = struct.Struct("qq")
 _TAKEN, _REACHED = range(2)  # the time of the newest chunk; the time before which all are logged
@@ -46,9 +47,10 @@ class Backlogs:
         self._path = path
 
     def join(self) -> Backlog:
-        with suppress(OSError, ValueError), open(self._path, "a+b", 0, opener=_private) as file:
-            file.write(bytes(_SLOT.size))
-            return Backlog(mmap.mmap(file.fileno(), file.tell()))
+        with suppress(OSError, ValueError):
+            end = append_privately(self._path, bytes(_SLOT.size))
+            with self._path.open("r+b") as file:
+                return Backlog(mmap.mmap(file.fileno(), end))
         return Backlog()
 
     def wait(self, at: int) -> None:
@@ -59,7 +61,3 @@ class Backlogs:
                 for taken, reached in _SLOT.iter_unpack(self._path.read_bytes())
             ):
                 time.sleep(0.001)
-
-
-def _private(path: str, flags: int) -> int:
-    return os.open(path, flags, 0o600)

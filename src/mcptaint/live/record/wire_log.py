@@ -20,12 +20,15 @@ from pathlib import Path
 from typing import Any, Self
 from urllib.parse import unquote, urlsplit
 
+from mcptaint.events import ToolResult
 from mcptaint.live.record.backlog import Backlogs
 from mcptaint.live.state import make_private, sessions_folder
+from mcptaint.policy import Policy
 from mcptaint.protocol import envelope
 from mcptaint.protocol.framing import Truncated
-from mcptaint.protocol.messages import encode, parse
+from mcptaint.protocol.messages import encode, member, parse
 from mcptaint.secrets.redaction import Redactor
+from mcptaint.traffic.read_ahead import CredentialFiles, loose_events
 
 SHORTEST_CREDENTIAL = 6  # a shorter value is a setting, such as `json`
 _FIELDS = frozenset(
@@ -86,6 +89,7 @@ class WireLog:
     """One session's log. Safe to use from any thread; `write` is a `transport.Tap`.
 
     Give `command` for a stdio server or `target` for an HTTP one. `on_trouble` hears of the first failure.
+    The `policy` says which tools read credentials.
     With `backlogs`, a line waits until the run's other recorders have redacted all that came before it.
     """
 
@@ -98,6 +102,7 @@ class WireLog:
         path: str | os.PathLike[str] | None = None,
         run_id: str = "",
         redactor: Redactor | None = None,
+        policy: Policy | None = None,
         backlogs: Backlogs | None = None,
         on_trouble: Callable[[str], None] | None = None,
     ) -> None:
@@ -109,9 +114,11 @@ class WireLog:
         self._encoder = envelope.EnvelopeEncoder(
             self.session_id, label, "http" if target else "stdio", run_id
         )
-        self.backlogs = backlogs
+        self.backlogs, self._label = backlogs, label
+        self._credential_files = CredentialFiles(policy or Policy())
         self._redactor, self._on_trouble = redactor, on_trouble
         self._always = Redactor(os.urandom(32), secrets=True)  # for the command line and stderr
+        self._logged_ids: dict[tuple[str, str], str] = {}  # of open requests, by direction and real id
         self._withheld: dict[bytes, bytes] = {}
         self._lock = threading.RLock()
         self._fd: int | None = None
@@ -148,7 +155,7 @@ class WireLog:
         secret = credential.rpartition(" ")[2]  # what follows `Bearer`
         if len(secret) >= SHORTEST_CREDENTIAL and secret.isascii():
             with self._lock:
-                self._withheld[secret.encode()] = self._always.json({"token": secret})["token"].encode()
+                self._withheld[secret.encode()] = self._always.json({"secret": secret})["secret"].encode()
 
     def mark_gap(self) -> None:
         """Record that traffic passed which the log does not hold, so that no scan calls it clean."""
@@ -192,6 +199,8 @@ class WireLog:
         status = os.fstat(fd)
         if regular := stat.S_ISREG(status.st_mode):
             _show_writing(fd)
+            if self._redactor:
+                self._redactor.writes_to(self.path)
             with suppress(OSError):
                 os.chmod(self.path, 0o600)
             with suppress(OSError), self.path.open("rb") as earlier:
@@ -227,19 +236,33 @@ class WireLog:
                 value = parse(data)
         if value is None and data:
             fields["text"] = data.decode(errors="replace").removesuffix("\n").removesuffix("\r")
-            if direction == envelope.STDERR:  # where servers print their arguments and environment
-                fields["text"] = self._always.text(fields["text"])
         if self._redactor and self._redactor.active:
             # These headers repeat arguments under other names, where rules by key or path would miss them.
             fields.pop("mcp_param_headers", None)
-            if (hidden := self._redactor.json(value)) != value:
+            if (hidden := self._redacted(self._redactor, direction, value)) != value:
                 data, fields["redacted"] = encode(hidden), True
             for key in fields.keys() & {"text", "mcp_name"}:
                 if (text := self._redactor.text(fields[key])) != fields[key]:
                     fields[key], fields["redacted"] = text, True
+        if direction == envelope.STDERR and data:  # where servers print their arguments and environment
+            fields["text"] = self._always.text(fields["text"])
         # In valid JSON a line end can only be white space.
         raw = None if value is None else data.replace(b"\n", b"").replace(b"\r", b"")
         return self._encoder.line(direction, at, raw, fields)
+
+    def _redacted(self, redactor: Redactor, direction: str, message: Any) -> Any:
+        for event in loose_events([{"raw": message, "server": self._label}]):
+            if self._credential_files.holds(event) and isinstance(event, ToolResult):
+                redactor.learn(event.text, credentials_file=True)
+        hidden = redactor.json(message)
+        # An id may turn out to be a secret between a request and its response, and the two must still pair.
+        if isinstance(id := member(message, "id"), str):
+            if "method" in message:
+                self._logged_ids[direction, id] = hidden["id"]
+            else:
+                asker = envelope.C2S if direction == envelope.S2C else envelope.S2C
+                hidden["id"] = self._logged_ids.pop((asker, id), hidden["id"])
+        return hidden
 
     def _append(self, fd: int, line: bytes) -> None:
         rest = memoryview(b"\n" + line if self._torn else line)
