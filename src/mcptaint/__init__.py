@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from mcptaint.findings import Confidence, Evidence, Finding, Quote, Severity, Span
     from mcptaint.policy import Policy
     from mcptaint.provenance.flows import Flow
+    from mcptaint.readers.api import SessionEvents, UnreadInput, read
     from mcptaint.reports import render
     from mcptaint.rules import DEFAULT_RULES
     from mcptaint.rules.api import Rule, RuleError, rule
@@ -46,6 +47,7 @@ _MODULES = {
     "policy": "Policy",
     "detect.context": "Context",
     "provenance.flows": "Flow",
+    "readers.api": "SessionEvents UnreadInput read",
     "reports": "render",
     "scanning.result": "ScanResult",
     "rules": "DEFAULT_RULES data_exfiltration hijacked_action poisoned_tool rug_pull untrusted_execution",
@@ -55,9 +57,10 @@ _MODULES = {
 
 __all__ = [
     "DEFAULT_RULES", "Analyzer", "AssistantMessage", "Confidence", "Content", "Context", "Event", "Evidence",
-    "Finding", "Flow", "Origin", "Policy", "Quote", "Rule", "RuleError", "ScanResult", "Severity", "Span",
-    "SystemMessage", "ToolCall", "ToolList", "ToolResult", "UserMessage", "data_exfiltration", "hijacked_action",
-    "load_config", "poisoned_tool", "render", "rug_pull", "rule", "scan", "untrusted_execution",
+    "Finding", "Flow", "Origin", "Policy", "Quote", "Rule", "RuleError", "ScanResult", "SessionEvents",
+    "Severity", "Span", "SystemMessage", "ToolCall", "ToolList", "ToolResult", "UnreadInput", "UserMessage",
+    "data_exfiltration", "hijacked_action",
+    "load_config", "poisoned_tool", "read", "render", "rug_pull", "rule", "scan", "untrusted_execution",
 ]  # fmt: skip
 
 if not TYPE_CHECKING:  # a type checker should still catch a misspelt name

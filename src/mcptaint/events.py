@@ -1,6 +1,6 @@
 """What happens in a session, whatever log it came from.
 
-Every event ends with `path` and `line`, its place in the log. Events are never changed once fed; they are
+Every event has `path` and `line`, its place in the log. Events are never changed once fed; they are
 not frozen only because frozen dataclasses take three times as long to build.
 """
 
@@ -84,6 +84,9 @@ class ToolCall:
     server: str = ""
     path: str = ""
     line: int = 0
+    time: str | float = ""  # as the log gives it, if it does; see `seconds`
+    agent: str = ""  # the program that made the call
+    project: str = ""  # its working folder
 
 
 @dataclass(slots=True)
@@ -94,9 +97,29 @@ class ToolResult:
     tool: str = ""
     text: str = ""
     error: bool = False
-    denied: bool = False  # the call was refused and did not run
+    denied: bool = False  # the call was refused by the person, a hook or the gateway, and did not run
     path: str = ""
     line: int = 0
 
 
 Event: TypeAlias = SystemMessage | UserMessage | AssistantMessage | Content | ToolList | ToolCall | ToolResult
+
+_YEAR_5138 = 10**11  # in seconds; a larger number counts in a smaller unit
+
+
+def seconds(time: object) -> float | None:
+    """A log's time as seconds since 1970; None if it is not a time.
+
+    It may be RFC 3339, which is UTC without an offset, or a count of seconds, milli-, micro- or nanoseconds.
+    """
+    from datetime import UTC, datetime
+
+    text = str(time)
+    try:
+        if not text.replace(".", "", 1).isdecimal():
+            parsed = datetime.fromisoformat(text.upper())
+            return (parsed if parsed.tzinfo else parsed.replace(tzinfo=UTC)).timestamp()
+    except (ValueError, OverflowError):
+        return None
+    counts = (float(text) / unit for unit in (1, 10**3, 10**6, 10**9))
+    return next((count for count in counts if count < _YEAR_5138), None)

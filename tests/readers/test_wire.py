@@ -333,3 +333,26 @@ def test_the_recorded_samples(shared):
 def test_a_scan_counts_only_calls_of_tools(tmp_path):
     steps = [ask(1, "resources/read", uri="a://b"), ask(2, "prompts/get", name="p"), call(3), says(3, "ok")]
     assert scan(write(tmp_path / "log.jsonl", "envelope", steps)).calls == 1
+
+
+@pytest.mark.parametrize(
+    ("promised", "ended", "locked", "expected"),
+    [
+        (True, True, False, []),
+        (False, False, False, []),
+        (True, False, False, [Skip]),
+        (True, False, True, [Caveat]),
+    ],
+)
+def test_a_promised_end_is_missed_unless_the_log_is_being_written(
+    tmp_path, promised, ended, locked, expected
+):
+    fcntl = pytest.importorskip("fcntl")
+    lines = [{"end_mark": True} if promised else {}, *[{"end": True}] * ended]
+    path = tmp_path / "a.jsonl"
+    with path.open("w") as file:
+        file.writelines(json.dumps({"session_id": "s", "direction": "meta", **line}) + "\n" for line in lines)
+        file.flush()
+        if locked:
+            fcntl.flock(file, fcntl.LOCK_SH)
+        assert [type(item) for item in read_events(path)] == expected

@@ -11,9 +11,12 @@ from typing import Any
 
 from mcptaint.protocol.messages import items, member
 
-_BOOKKEEPING = frozenset(
-    "_meta resultType isError ttlMs cacheScope nextCursor requestState structuredContent icons".split()
+# What the protocol defines as a token, a number or a flag. With words in it, it is text like any other.
+_LABELS = frozenset(
+    "type role mimeType uri size icons audience priority lastModified resultType isError ttlMs cacheScope "
+    "nextCursor requestState progressToken toolUseId serverInfo related-task subscriptionId".split()
 )
+_NOTES = ("_meta", "annotations")
 _BODIES = ("content", "contents", "messages")
 to_json = json.JSONEncoder(ensure_ascii=False, default=str).encode
 
@@ -27,21 +30,34 @@ def block_text(block: Any) -> str:
     if not isinstance(block, dict):
         return as_text(block)
     kind = block.get("type")
-    if kind == "text":
-        return as_text(block.get("text"))
-    if kind in ("image", "audio"):
-        return ""
-    if kind == "resource":
-        return block_text(block.get("resource"))
-    if kind == "resource_link":
-        return _lines([as_text(block.get(key)) for key in ("uri", "name", "title", "description")])
+    if kind == "text" and len(block) == 2 and "text" in block:
+        return as_text(block["text"])
     if kind == "tool_result":
         return result_text(block)
-    if kind is None and ("text" in block or "blob" in block):
-        return _lines([as_text(block.get("text")), _blob_text(block.get("blob"))])
-    if "role" in block:
-        return _lines([block_text(part) for part in items(block.get("content"))])
-    return to_json(block)
+    if kind in ("image", "audio"):
+        texts = {"data": _unless_token(block.get("data"))}
+    elif kind == "resource":
+        texts = {"resource": block_text(block.get("resource"))}
+    elif kind == "resource_link":
+        texts = {key: as_text(block.get(key)) for key in ("uri", "name", "title", "description")}
+    elif kind == "text" or (kind is None and ("text" in block or "blob" in block)):
+        texts = {"text": as_text(block.get("text")), "blob": _blob_text(block.get("blob"))}
+    elif "role" in block:
+        texts = {"content": _lines([block_text(part) for part in items(block.get("content"))])}
+    else:
+        return to_json(block)
+    return _lines([*texts.values(), *(field_text(key, block[key]) for key in block if key not in texts)])
+
+
+def field_text(key: str, value: Any) -> str:
+    """A field beside the content. A client may hand the model the whole result, so these are read too."""
+    if key in _NOTES and isinstance(value, dict):
+        return _lines([field_text(*field) for field in value.items()])
+    if key.removeprefix("io.modelcontextprotocol/") in _LABELS:
+        return _unless_token(value)
+    if value is None:
+        return ""
+    return value if isinstance(value, str) and " " not in key else to_json({key: value})
 
 
 def result_text(result: Any) -> str:
@@ -49,15 +65,23 @@ def result_text(result: Any) -> str:
     if not isinstance(result, dict):
         return as_text(result)
     texts: list[str] = []
+    fields: list[str] = []
     for key, value in result.items():
         if key in _BODIES:
             texts += map(block_text, items(value))
-        elif key not in _BOOKKEEPING and value is not None:
-            texts.append(value if isinstance(value, str) else to_json({key: value}))
+        elif key != "structuredContent":
+            fields.append(field_text(key, value))
     structured = result.get("structuredContent")
     if structured is not None and not _repeats(structured, texts, result.get("content")):
         texts.append(as_text(structured))
-    return texts[0] if len(texts) == 1 else _lines(texts)
+    return _lines(texts + fields)
+
+
+def _unless_token(value: Any) -> str:
+    parts = [*value, *value.values()] if isinstance(value, dict) else value
+    if isinstance(parts, list):
+        return to_json(value) if any(map(_unless_token, parts)) else ""
+    return value if isinstance(value, str) and " " in value else ""
 
 
 def error_text(error: Any) -> str:
@@ -98,7 +122,7 @@ def _blob_text(blob: Any) -> str:
     try:
         return binascii.a2b_base64(blob).decode() if isinstance(blob, str) else ""
     except ValueError:
-        return ""
+        return _unless_token(blob)
 
 
 def _lines(texts: list[str]) -> str:

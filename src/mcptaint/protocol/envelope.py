@@ -4,6 +4,7 @@ The format only ever gains fields, and readers ignore those they do not know. Ou
 
 - `run_id`: shared by the logs of one client run;
 - `gap`: when true, traffic passed that the log does not hold;
+- `end_mark`: on the opening `meta` line; it promises a closing `meta` line with `"end": true`;
 - `log_version`: on the opening `meta` line; it rises only if older readers would misread a log.
 """
 
@@ -13,6 +14,7 @@ import time
 from collections.abc import Hashable, Mapping
 from typing import Any
 
+from mcptaint.events import seconds as seconds
 from mcptaint.protocol.messages import encode
 
 C2S, S2C, STDERR, META = "c2s", "s2c", "stderr", "meta"
@@ -30,19 +32,8 @@ def channel(envelope: Mapping[str, Any]) -> Hashable:
 
 def timestamp(nanoseconds: int) -> str:
     """The `ts` for a reading of `time.time_ns`."""
-    seconds, fraction = divmod(nanoseconds, 10**9)
-    return f"{time.strftime('%Y-%m-%dT%H:%M:%S', time.gmtime(seconds))}.{fraction:09}Z"
-
-
-def seconds(ts: object) -> float | None:
-    """An RFC 3339 time as seconds since 1970; None if it is not a time. Without an offset it is UTC."""
-    from datetime import UTC, datetime
-
-    try:
-        parsed = datetime.fromisoformat(str(ts).upper())
-        return (parsed if parsed.tzinfo else parsed.replace(tzinfo=UTC)).timestamp()
-    except (ValueError, OverflowError):
-        return None
+    whole, fraction = divmod(nanoseconds, 10**9)
+    return f"{time.strftime('%Y-%m-%dT%H:%M:%S', time.gmtime(whole))}.{fraction:09}Z"
 
 
 class EnvelopeEncoder:

@@ -1,78 +1,20 @@
-"""Logs of any format, as events. Every quirk of a format ends in this package."""
+"""Logs of any format, as events. Every quirk of a format ends in this package.
+
+These names load on first use, so that the hook pays only for the one reader that it needs.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
-
-from mcptaint.events import Event
-from mcptaint.readers.base import MALFORMED, Record
-from mcptaint.readers.files import Paths, find_logs
-from mcptaint.readers.formats import format_of
-from mcptaint.readers.logs import FileRead
-from mcptaint.readers.sessions import Order, Part, Postponed, SessionId, SessionReader, runs_of, split_pipes
-from mcptaint.readers.skips import Skip
+from typing import TYPE_CHECKING, Any
 
 __all__ = ["SessionId", "events_of", "read_events", "read_sessions"]
 
+if TYPE_CHECKING:
+    from mcptaint.readers.api import events_of, read_events, read_sessions
+    from mcptaint.readers.sessions import SessionId
+else:
 
-def _parts(paths: Paths, merge: bool, exclude: Iterable[str]) -> Iterator[Part | Skip]:
-    logs, skips = find_logs(paths, exclude)
-    yield from skips
-    logs, postponed = split_pipes(logs, merge)
-
-    def readers() -> Iterator[SessionReader]:
-        yield from (SessionReader([log], merge) for log in logs)
-        yield from (SessionReader(run, merge, joined=True) for run in runs_of(postponed))
-
-    for reader in readers():
-        for item in reader:
-            if isinstance(item, Postponed):
-                postponed.append(item)
-            elif not isinstance(item, FileRead):
-                yield item
-
-
-def read_events(
-    paths: Paths, *, merge: bool = False, exclude: Iterable[str] = ()
-) -> Iterator[tuple[SessionId, Event] | Skip]:
-    """Each event with its session, and a `Skip`, `Caveat` or `Ignored` for whatever was not read."""
-    for item in _parts(paths, merge, exclude):
-        if isinstance(item, Skip):
-            yield item
-        else:
-            for event in item[1]:
-                yield item[0], event
-
-
-def read_sessions(
-    paths: Paths, *, merge: bool = False, exclude: Iterable[str] = ()
-) -> Iterator[tuple[SessionId, list[Event]] | Skip]:
-    """Like `read_events`, but each session whole, as soon as it ends."""
-    unfinished: dict[SessionId, list[Event]] = {}
-    for item in _parts(paths, merge, exclude):
-        if isinstance(item, Skip):
-            yield item
-            continue
-        session, events, last = item
-        unfinished.setdefault(session, []).extend(events)
-        if last:
-            yield session, unfinished.pop(session)
-
-
-def events_of(record: Record, path: str = "", line: int = 0) -> list[Event]:
-    """The events in one parsed record, such as a chat log's line. Raises `ValueError` if any are unreadable."""
-    format = format_of(record)
-    if format is None:
-        raise ValueError("not a record of any format that mcptaint reads")
-    reader = format.open(path)
-    try:
-        items = [*reader.read(record, line), *reader.close()]
-    except MALFORMED as error:
-        raise ValueError(f"does not have the shape of a {format.name} record") from error
-    events: list[Event] = []
-    for item in items:
-        if type(item) is Skip:
-            raise ValueError(item.reason)
-        if not isinstance(item, Skip):
-            events += item.events
-    return Order(SessionId("", path, 0)).order(events, last=True)
+    def __getattr__(name: str) -> Any:
+        if name not in __all__:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return getattr(__import__("mcptaint.readers.api", fromlist=[name]), name)

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from mcptaint.events import AssistantMessage, Content, Event, Origin, SystemMessage, ToolCall, ToolResult
 from mcptaint.readers.authors import user_text
 from mcptaint.readers.base import Batch, Item, Reader, Record
-from mcptaint.readers.blocks import name_of, text_of, tool_call
+from mcptaint.readers.blocks import name_of, stamp, text_of, tool_call
 from mcptaint.readers.claude_records import Dialogue
 from mcptaint.readers.codex import unwrap
 from mcptaint.readers.messages import tool_lists
@@ -55,6 +55,7 @@ class AtifReader(Reader):
                 call = tool_call(
                     id, entry["function_name"], entry.get("arguments"), self.path, self.place(entry, place)
                 )
+                stamp([call], step.get("timestamp"), agent.get("name"), extra.get("cwd"))
                 calls[call.id] = call
                 if not copied:
                     yield from dialogue.call(call) if dialogue else [call]

@@ -6,16 +6,17 @@ Nothing that a model could read is dropped here. Only binary and encrypted paylo
 from __future__ import annotations
 
 import json
+from collections.abc import Sequence
 from typing import Any
 
-from mcptaint.events import ToolCall
-from mcptaint.protocol.content import to_json
+from mcptaint.events import Event, ToolCall
+from mcptaint.protocol.content import block_text, field_text, to_json
 
 _MEDIA = frozenset("image image_url input_image input_audio audio input_file file blob base64".split())
 _PAYLOADS = frozenset("data blob url image_url input_audio file_data file source content".split())
 _OPAQUE = frozenset("encrypted_content encrypted_index encrypted_stdout inlineData inline_data".split())
 _LABELS = frozenset("type mimeType mime_type media_type modality detail cache_control".split())
-_TEXT_EXTRAS = _LABELS | {"text", "content", "annotations", "logprobs", "citations", "_meta", "meta"}
+_TEXT_EXTRAS = _LABELS | {"text", "content", "annotations", "logprobs", "citations"}
 _MCP_RESULT = frozenset("content structuredContent structured_content isError is_error _meta meta".split())
 
 _scan = json.JSONDecoder(strict=False).scan_once  # type: ignore[attr-defined]
@@ -52,8 +53,9 @@ def text_of(content: Any) -> str:
             text = text_of(content["content"])
             structured = content.get("structuredContent") or content.get("structured_content")
             if structured and from_json(text) != structured:
-                return f"{text}\n{to_json(structured)}".lstrip("\n")
-            return text
+                text = f"{text}\n{to_json(structured)}".lstrip("\n")
+            notes = field_text("_meta", content.get("_meta") or content.get("meta"))
+            return f"{text}\n{notes}" if notes else text
         if _is_block(content):
             return _block_text(content)
     return to_json(content)
@@ -75,10 +77,12 @@ def _block_text(block: Any) -> str:
     kind = block.get("type", "text")
     if type(text) is str and kind.endswith("text") and block.keys() <= _TEXT_EXTRAS:
         return text
+    if kind == "text" and "text" in block and ("_meta" in block or "meta" in block):
+        return block_text(block)
     if kind == "document" and type(source := block.get("source")) is dict and source.get("type") == "text":
         return text_of(source.get("data"))
     if kind == "resource" and type(resource := block.get("resource")) is dict:
-        return text_of(resource.get("text", resource.get("uri")))
+        return block_text(block) or text_of(resource.get("uri"))
     if kind == "web_fetch_result":
         return f"{text_of(block.get('url'))}\n{text_of(text)}"
     rest = _readable(block)
@@ -129,6 +133,15 @@ def tool_call(id: Any, name: Any, arguments: Any, path: str, line: int, server: 
         server, name = (server, tool) if tool else ("", name)
     id = id if type(id) is str else name_of(id)
     return ToolCall(id, name, arguments_of(arguments), name_of(server) if server else "", path, line)
+
+
+def stamp(events: Sequence[Event], time: Any, agent: Any = "", project: Any = "") -> Sequence[Event]:
+    """Tell the calls among these when, by what and where they were made, unless they know."""
+    for event in events:
+        if type(event) is ToolCall:
+            event.time = event.time or (time if type(time) in (str, int, float) else "")
+            event.agent, event.project = event.agent or name_of(agent), event.project or name_of(project)
+    return events
 
 
 def definitions_of(tools: Any) -> dict[str, list[dict[str, Any]]]:

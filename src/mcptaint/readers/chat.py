@@ -37,7 +37,9 @@ class _Held:
 
 
 # All of an event but its place.
-_CONTENT = {kind: attrgetter("__class__", *kind.__slots__[:-2]) for kind in get_args(Event)}
+_CONTENT = {
+    kind: attrgetter("__class__", *kind.__slots__[: kind.__slots__.index("path")]) for kind in get_args(Event)
+}
 
 
 def _starts_with(events: list[Event], start: list[Event]) -> bool:

@@ -14,10 +14,11 @@ from heapq import heappop, heappush
 from mcptaint.events import Event
 from mcptaint.readers.authors import between
 from mcptaint.readers.base import Batch, Dormant, Item, Reader, Record
-from mcptaint.readers.blocks import name_of
+from mcptaint.readers.blocks import name_of, stamp
 from mcptaint.readers.claude_records import Dialogue
 from mcptaint.readers.skips import Skip
 
+AGENT = "Claude Code"
 _NEVER = "~"  # sorts after any time
 _SPOKEN = ("assistant", "user", "attachment", "system")
 
@@ -42,6 +43,7 @@ class TranscriptReader(Reader):
             "agent-"
         )
         time = name_of(record.get("timestamp")) or _NEVER
+        stamp(events, record.get("timestamp"), AGENT, record.get("cwd"))
         if agent not in self._agents:
             self._agents[agent] = deque()
             heappush(self._due, (time, agent))
@@ -61,6 +63,7 @@ class TranscriptReader(Reader):
             return
         name, dialogue = self._session(record)
         events = dialogue.read(message, self.path, line, by_model)
+        stamp(events, record.get("timestamp"), AGENT, record.get("cwd"))
         if self._due and dialogue is self._first:
             events[:0] = self._subagents(name_of(record.get("timestamp")), _heard_from(record))
         if events:
@@ -123,12 +126,13 @@ class StreamReader(Reader):
     def __init__(self, path: str) -> None:
         super().__init__(path)
         self._dialogues: dict[str, Dialogue] = {}
-        self._name = ""
+        self._name = self._project = ""
         self._dormant = Dormant()
 
     def read(self, record: Record, line: int) -> Iterator[Item]:
         self._name = name_of(record.get("session_id")) or self._name or self.path
         kind = record.get("type")
+        self._project = record.get("cwd", self._project)
         if kind == "result" and self._name not in self._dialogues:
             if not record.get("is_error"):
                 advice = "record it with --output-format stream-json --verbose"
@@ -140,8 +144,7 @@ class StreamReader(Reader):
         elif kind in ("assistant", "user") or record.get("subtype") == "task_notification":
             self._dormant.wake(self._name)
             dialogue = self._dialogues.get(self._name) or self._dialogues.setdefault(self._name, Dialogue())
-            yield Batch(
-                self._name, dialogue.read(record, self.path, line, bool(record.get("parent_tool_use_id")))
-            )
+            events = dialogue.read(record, self.path, line, bool(record.get("parent_tool_use_id")))
+            yield Batch(self._name, stamp(events, record.get("timestamp"), AGENT, self._project))
         else:
             _require_no_message(record)

@@ -22,10 +22,10 @@ from mcptaint.protocol.content import to_json
 from mcptaint.readers.authors import between, user_text
 from mcptaint.readers.base import Record
 from mcptaint.readers.blocks import name_of, text_of, tool_call
+from mcptaint.readers.refusals import is_refusal
 from mcptaint.text.patterns import pattern
 
 _DENIAL = "The user doesn't want to proceed with this tool use"
-_UNPERMITTED = ("Claude requested permissions to", "Permission to use")  # with nobody there to ask
 _OPEN, _CLOSE = "<system-reminder>", "</system-reminder>"
 # SHA-256 of the fixed warnings about malware that the program adds to every file it reads.
 _BOILERPLATE = (
@@ -148,7 +148,7 @@ class Dialogue:
             text, reminders = _split_reminders(text, copy)
             events += [Content(reminder, Origin.LOCAL, "reminder", path, line) for reminder in reminders]
 
-        if result.error and (text.startswith((_DENIAL, *_UNPERMITTED)) or record.get("toolDenialKind")):
+        if result.error and (is_refusal(text) or record.get("toolDenialKind")):
             result.denied = True
             text, _, words = text.partition("the user said:") if text.startswith(_DENIAL) else (text, "", "")
             # A server can word its own error like a denial, and only late versions mark the real ones.

@@ -17,8 +17,9 @@ from mcptaint.events import (
 )
 from mcptaint.readers.authors import user_text
 from mcptaint.readers.base import Batch, Item, Reader, Record
-from mcptaint.readers.blocks import from_json, name_of, text_of, tool_call
+from mcptaint.readers.blocks import from_json, name_of, stamp, text_of, tool_call
 from mcptaint.readers.messages import item_call, tool_lists
+from mcptaint.readers.refusals import is_refusal
 from mcptaint.text.patterns import pattern
 
 _HEADER = pattern(
@@ -29,6 +30,7 @@ _HEADER = pattern(
 _FAILED = pattern(r"code(?:(?<=exited with code)|:(?<=Exit code:)) -?[1-9]")
 _RUNNING = pattern(r'(session|cell)[ _]id"?[ :=]+(\d+)')
 _WRAPPED = pattern(r"(?s)<([a-z]+_[a-z_]+)[ >].*</\1>\s*")
+AGENT = "Codex"
 _SPAWNED = "You are the newly spawned agent"
 _POLLS = {"write_stdin": "session", "wait": "cell"}  # their output is that of an earlier call
 _SILENT = ("apply_patch", "update_plan")
@@ -43,7 +45,7 @@ class RolloutReader(Reader):
         self._begin("")
 
     def _begin(self, id: str) -> None:
-        self._id = id
+        self._id, self._project = id, ""
         self._is_subagent = self._by_model = False
         self._fresh = False  # nothing has been said yet, so a second header is that of a parent
         self._parents: set[str] = set()
@@ -69,7 +71,10 @@ class RolloutReader(Reader):
         elif kind == "compacted" and (summary := text_of(record["payload"].get("message"))):
             events = [Content(summary, Origin.MODEL, "summary", self.path, line)]
         else:
+            if kind == "turn_context":
+                self._project = record["payload"].get("cwd", self._project)
             return
+        stamp(events or self._script, record.get("timestamp"), AGENT, self._project)
         if events:
             yield Batch(self._id or self.path, events)
 
@@ -91,7 +96,7 @@ class RolloutReader(Reader):
         self._parents.update(filter(None, (meta.get("forked_from_id"), spawn.get("parent_thread_id"))))
         if repeated or inherited:
             return []
-        self._fresh = True
+        self._fresh, self._project = True, meta.get("cwd", "")
         instructions = meta.get("base_instructions")
         text = text_of(instructions.get("text") if type(instructions) is dict else instructions)
         events: list[Event] = [SystemMessage(text, self.path, line)] if text else []
@@ -189,9 +194,11 @@ class RolloutReader(Reader):
         header = ""
         if any(not call.server for call in calls) or text.startswith("Script "):
             text, header, error = unwrap(text)
-            denied = not header and "rejected by user" in text[:100] + text[-100:]
+            denied = not header and ("rejected by user" in text[:100] + text[-100:] or is_refusal(text))
             if text.startswith(_SPAWNED) and self._is_subagent:
                 self._by_model = True
+        else:  # a server's words come as JSON or under a header, so these are the program's
+            denied = is_refusal(text)
 
         sources: dict[str, ToolCall] = {}
         for call in [call for call in calls if call.tool not in _SILENT] or calls[:1]:

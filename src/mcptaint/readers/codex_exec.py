@@ -6,7 +6,8 @@ from collections.abc import Iterator
 
 from mcptaint.events import AssistantMessage, Event, ToolCall, ToolResult
 from mcptaint.readers.base import Batch, Dormant, Item, Reader, Record
-from mcptaint.readers.blocks import name_of, text_of, tool_call
+from mcptaint.readers.blocks import name_of, stamp, text_of, tool_call
+from mcptaint.readers.refusals import is_refusal
 from mcptaint.text.patterns import pattern
 
 _LAUNCHER = pattern(r"(?:\S*/)?(?:ba|z)?sh -l?c (?:'([^']*)'|\"([^\"\\]*)\"|([\w./-]+))")
@@ -45,7 +46,7 @@ class ExecReader(Reader):
             and call.arguments
         ):
             called = True
-            yield Batch(self._thread, [call])
+            yield Batch(self._thread, stamp([call], "", "Codex"))
         self._unfinished[id] = item, line, called
 
     def close(self) -> Iterator[Item]:
@@ -82,8 +83,9 @@ class ExecReader(Reader):
         output = item.get("aggregated_output") or item.get("result") or item.get("agents_states")
         text = text_of(error.get("message") if type(error) is dict else error or output)
         failed = status in ("failed", "declined")
-        result = ToolResult(call.id, call.tool, text, failed, status == "declined", self.path, line)
-        return [result] if called else [call, result]
+        denied = status == "declined" or (failed and call.tool != "shell_command" and is_refusal(text))
+        result = ToolResult(call.id, call.tool, text, failed, denied, self.path, line)
+        return [result] if called else [*stamp([call], "", "Codex"), result]
 
 
 def _kind(item: Record) -> str:

@@ -12,7 +12,8 @@ from typing import Any
 from mcptaint.events import AssistantMessage, Event, ToolResult, UserMessage
 from mcptaint.readers.authors import user_text
 from mcptaint.readers.base import MALFORMED, Batch, Item, Reader, Record
-from mcptaint.readers.blocks import from_json, name_of, text_of, tool_call
+from mcptaint.readers.blocks import from_json, name_of, stamp, text_of, tool_call
+from mcptaint.readers.refusals import is_refusal
 from mcptaint.readers.skips import Skip
 
 
@@ -59,7 +60,7 @@ class GeminiReader(Reader):
             if name.startswith("mcp_") and not name.startswith("mcp__") and "_" in name[4:].strip("_"):
                 server, _, name = name[4:].partition("_")  # a guess: either name may hold more underscores
             call = tool_call(entry.get("id"), name, entry.get("args"), self.path, line, server)
-            yield call
+            yield from stamp([call], entry.get("timestamp") or message.get("timestamp"), "Gemini CLI")
             status, text = entry.get("status"), _result_text(entry.get("result"))
             if name == "ask_user" and not server and status == "success":
                 answers = from_json(text)
@@ -70,7 +71,8 @@ class GeminiReader(Reader):
                     UserMessage(said, self.path, line),
                 )
             else:
-                failed, denied = status in ("error", "cancelled"), status == "cancelled"
+                failed = status in ("error", "cancelled")
+                denied = status == "cancelled" or (failed and is_refusal(text))
                 results.append(ToolResult(call.id, call.tool, text, failed, denied, self.path, line))
         yield from results  # the model chose all of a message's calls before it saw any result
 

@@ -17,7 +17,7 @@ from mcptaint.events import (
     UserMessage,
 )
 from mcptaint.readers.base import INCOMPLETE_EXPORT, REDACTED, Batch, Item, Reader, Record
-from mcptaint.readers.blocks import arguments_of, name_of, text_of
+from mcptaint.readers.blocks import arguments_of, name_of, stamp, text_of
 from mcptaint.readers.skips import Caveat, Skip
 
 VERSION = 1
@@ -40,9 +40,10 @@ _BARE_RESULT = frozenset("session type id tool server error denied version".spli
 def to_record(session: str, event: Event) -> Record:
     """The line of a native log that stands for an event."""
     record: Record = {"session": session, "type": _TYPES[type(event)]}
-    for field in event.__slots__[:-2]:
+    always = ("text", "name", "arguments", _REQUIRED.get(record["type"]))
+    for field in event.__slots__:
         value = getattr(event, field)
-        if value or field in ("text", "name", _REQUIRED.get(record["type"]), "arguments"):
+        if field in always or (value and field not in ("path", "line")):
             record["id" if field == "call_id" else field] = value
     return record
 
@@ -85,6 +86,7 @@ class NativeReader(Reader):
                 return [Skip(path, line, 'this call event has no "arguments"')]
             arguments, server = arguments_of(get("arguments")), name_of(get("server"))
             event = ToolCall(name_of(get("id")), name_of(record["tool"]), arguments, server, path, line)
+            stamp([event], get("time"), get("agent"), get("project"))
         elif kind == "result":
             id, tool, text = name_of(get("id")), name_of(get("tool")), text_of(get("text"))
             event = ToolResult(id, tool, text, bool(get("error")), bool(get("denied")), path, line)

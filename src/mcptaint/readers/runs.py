@@ -6,8 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from heapq import merge
 from operator import itemgetter
 
-from mcptaint.events import Event, ToolCall, ToolResult
-from mcptaint.protocol.envelope import seconds
+from mcptaint.events import Event, ToolCall, ToolResult, seconds
 from mcptaint.readers.base import Batch
 from mcptaint.readers.skips import Caveat
 

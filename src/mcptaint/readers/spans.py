@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
-from mcptaint.protocol.envelope import seconds
+from mcptaint.events import seconds
 from mcptaint.readers.base import Record
 from mcptaint.readers.blocks import name_of
 

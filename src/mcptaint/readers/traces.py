@@ -87,6 +87,7 @@ class _Story:
         self.asked: dict[tuple[str, str], list[_Call]] = {}  # by what messages say of them
         self.said: set[tuple[type, str, int]] = set()
         self.listed = ""
+        self.now = 0.0
         self.handed_on: set[str] = (
             set()
         )  # the arguments of calls under way, one of which may be a subagent's task
@@ -106,7 +107,7 @@ class _Story:
         has_messages = any(
             key.startswith(("llm.input_m", "gen_ai.input.m")) for s in spans for key in s.attributes
         )
-        for _, _, number, ended in sorted(moments):
+        for self.now, _, number, ended in sorted(moments):
             span = spans[number]
             try:
                 if use := conventions.tool_use(span):
@@ -162,6 +163,7 @@ class _Story:
             call = _Call(event, event.id)
             event.id = event.id or f"call-{len(self.events)}"
             rivals.append(call)
+            event.time = self.now or ""
             self.events.append(event)
         _complete(call, event, has_arguments)
         return call

@@ -53,6 +53,9 @@ class EnvelopeReader(Reader):
 
     def _unusual(self, conversation: Conversation, record: Record, line: int) -> Iterator[Item]:
         direction = record["direction"]
+        decision = record.get("gateway") if direction == META else None
+        if member(decision, "decision") == "blocked" and member(decision, "enforced"):
+            conversation.refuse(member(decision, "id"))
         if direction in (STDERR, META):
             return
         if record.get("redacted") and not self._redacted:

@@ -22,6 +22,9 @@ from mcptaint.readers.skips import Caveat
 
 _SAMPLING = "sampling/createMessage"
 _OPENING = ("protocolVersion", "supportedVersions", "capabilities", "serverInfo")  # for the client alone
+_UNDER_WAY = frozenset(
+    "inputRequests task taskId status statusMessage createdAt lastUpdatedAt ttl pollInterval pollIntervalMs".split()
+)
 # A recorder that logs after forwarding puts a response a line or two early; this leaves ample room.
 _PATIENCE = 64
 
@@ -43,6 +46,8 @@ class Conversation:
         self._told: set[str] = set()
         self._pings: set[str] = set()
         self._count = 0
+        self._client = ""
+        self._refused: set[str] = set()
         self._out: list[Item] = []  # held back while a response awaits its request
         self._early: dict[int, tuple[str, Message, int, list[Event]]] = {}  # and the events at their place
         self._waited, self._warned = 0, False
@@ -57,7 +62,9 @@ class Conversation:
             if direction == S2C:
                 self._from_server(events, method, message, line)
             elif method == "tools/call" or method in REQUESTS:
-                call = self._call(events, method, message, line)
+                call = self._call(events, method, message, line, time)
+            elif method == "initialize":
+                self._client = as_text(member(message, "params", "clientInfo", "name"))
             elif method == "tasks/update":
                 self._sampled(events, member(message, "params", "inputResponses"), line)
             note = message, call, line
@@ -93,6 +100,10 @@ class Conversation:
             return []
         return self.message(self._pairing.sender_of(message), message, line, time, None)
 
+    def refuse(self, id: Any) -> None:
+        """The gateway did not pass this request on, so the answer to come is its own."""
+        self._refused.add(str(id))
+
     def close(self) -> list[Item]:
         """Stop waiting for requests. A response that has none is told where it stood."""
         out, self._out, self._waited = self._out, [], 0
@@ -108,7 +119,7 @@ class Conversation:
                 out.append(Caveat(self.path, line, "a response whose request is not in the log"))
         return [item for item in out if not isinstance(item, Batch) or item.events]
 
-    def _call(self, events: list[Event], method: str, message: Message, line: int) -> _Call:
+    def _call(self, events: list[Event], method: str, message: Message, line: int, time: str) -> _Call:
         params = message.get("params")
         if type(params) is not dict:
             params = {"arguments": params}
@@ -127,7 +138,9 @@ class Conversation:
         if call is None:
             id = message.get("id")
             call = self._new_id("" if id is None else str(id)), tool
-            events.append(ToolCall(call[0], tool, arguments, self._server, self.path, line))
+            events.append(
+                ToolCall(call[0], tool, arguments, self._server, self.path, line, time, self._client)
+            )
         return call
 
     def _new_id(self, id: str) -> str:
@@ -171,7 +184,9 @@ class Conversation:
         result = answer.get("result")
         failed = answer.get("error") is not None or (type(result) is dict and result.get("isError") is True)
         self._open.discard(call[0])
-        events.append(ToolResult(call[0], call[1], self._text(answer), failed, False, self.path, line))
+        denied = call[0] in self._refused
+        self._refused.discard(call[0])
+        events.append(ToolResult(call[0], call[1], self._text(answer), failed, denied, self.path, line))
 
     def _other(self, events: list[Event], method: str, answer: Message, line: int) -> None:
         result = answer.get("result")
@@ -245,9 +260,7 @@ class Conversation:
 
 def _body(result: Message) -> str:
     """The content of a result that claims to have none yet. A client may show it all the same."""
-    return result_text(
-        {key: result.get(key) for key in ("content", "structuredContent", "contents", "messages")}
-    )
+    return result_text({key: value for key, value in result.items() if key not in _UNDER_WAY})
 
 
 def _round(request: Message, state: Any) -> str:
