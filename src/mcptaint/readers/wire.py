@@ -11,7 +11,7 @@ from collections.abc import Hashable, Iterable, Iterator
 from itertools import chain
 from typing import Any
 
-from mcptaint.protocol.envelope import C2S, META, S2C, STDERR, Sequence, channel
+from mcptaint.protocol.envelope import C2S, META, S2C, STDERR, channel
 from mcptaint.protocol.messages import kind, member, unbatch
 from mcptaint.readers.base import INCOMPLETE_EXPORT, REDACTED, Item, Reader, Record
 from mcptaint.readers.blocks import name_of
@@ -120,14 +120,6 @@ class ExportReader(Reader):
                     conversation, event, place, event.get("timestamp"), event.get("http_status")
                 )
         yield from conversation.close()
-
-
-losses = marked_losses
-
-
-def gaps(sequence: Sequence, path: str) -> Iterator[Skip]:
-    for line, missing in sequence.gaps():
-        yield Skip(path, line, f"{dropped(missing)} before this line (a gap in `seq`)")
 
 
 def _traffic(
