@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from mcptaint.detect.definitions.hiding import INVISIBLE
+from mcptaint.detect.definitions.seals import sealed_like
 from mcptaint.provenance.catalog import INSTRUCTIONS
 from mcptaint.text.patterns import pattern
 
@@ -25,7 +26,7 @@ def pinned(pins: Mapping[str, Mapping[str, Any]], server: str, name: str) -> Map
 
 def same(old: Mapping[str, Any], new: Mapping[str, Any]) -> bool:
     """Whether two definitions differ in nothing but order."""
-    return old == new or outline(old) == outline(new)
+    return old == new or outline(old) == outline(sealed_like(new, old))
 
 
 def outline(raw: Mapping[str, Any]) -> list[str]:
@@ -54,7 +55,10 @@ def diff(old: Mapping[str, Any] | None, new: Mapping[str, Any], before: str = "p
     """A unified diff of two definitions, or launch commands, with hidden characters and padding spelled out."""
     import difflib
 
-    lines = difflib.unified_diff(outline(old or {}), outline(new), before, "now", n=1, lineterm="")
+    old = old or {}
+    lines = difflib.unified_diff(
+        outline(old), outline(sealed_like(new, old)), before, "now", n=1, lineterm=""
+    )
     return _PADDING.sub(lambda run: f"[{len(run[0])} spaces]", visible("\n".join(lines)))
 
 
