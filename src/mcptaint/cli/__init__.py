@@ -5,7 +5,6 @@ A command is a module of this package with `configure(parser)` and `run(args) ->
 
 from __future__ import annotations
 
-import argparse
 import atexit
 import gc
 import io
@@ -13,12 +12,11 @@ import os
 import sys
 from collections.abc import Sequence
 from contextlib import suppress
-from functools import partial
 from importlib import import_module
-from typing import NoReturn
 
 from mcptaint import __version__
 from mcptaint.errors import UserError, suggestion
+from mcptaint.hook import AGENTS
 from mcptaint.text.terminal import safe, safe_lines
 
 COMMANDS = {
@@ -33,6 +31,7 @@ COMMANDS = {
     "view": "browse a log or live traffic in the terminal, with findings marked",
     "call": "send one request to an MCP server",
     "gateway": "put many MCP servers behind one, and block hijacked calls",
+    "hook": "block hijacked calls inside Claude Code, Codex, Gemini CLI, Copilot CLI or Cursor",
     "eval": "measure precision, recall and false alarms on labelled sessions",
     "completion": "print the completion script for bash, zsh or fish",
 }
@@ -54,10 +53,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
     try:
-        try:
-            code = _run(list(sys.argv[1:] if argv is None else argv))
-        except _Exit as stop:
-            code = stop.status
+        code = _run(list(sys.argv[1:] if argv is None else argv))
         sys.stdout.flush()
     except KeyboardInterrupt:
         complain("interrupted")
@@ -80,19 +76,6 @@ def complain(message: str) -> None:
         print(f"mcptaint: {safe(message)}", file=sys.stderr)
 
 
-class _Exit(Exception):
-    def __init__(self, status: int) -> None:
-        self.status = status
-
-
-class _Parser(argparse.ArgumentParser):
-    def error(self, message: str) -> NoReturn:
-        raise UserError(f"{message} (see `{self.prog} --help`)")
-
-    def exit(self, status: int = 0, message: str | None = None) -> NoReturn:
-        raise _Exit(status)
-
-
 def _run(argv: list[str]) -> int:
     name, *rest = argv or [""]
     if name == "help" and rest:
@@ -108,23 +91,16 @@ def _run(argv: list[str]) -> int:
         raise UserError(f"unknown command {name!r}; {hint or suggestion(name, COMMANDS)}")
     if name not in _LONG_LIVED:
         _collect_rarely()
+    if name == "hook" and rest and rest[0] in AGENTS and "--help" not in rest and "-h" not in rest:
+        from mcptaint.hook import entry
+
+        return entry.main(rest)
+
+    from mcptaint.cli.parsing import parse
+
     command = import_module(f"{__name__}.{name}")
-    summary = COMMANDS[name]
-    parser = _Parser(
-        f"mcptaint {name}",
-        description=f"{summary[0].upper()}{summary[1:]}.",
-        formatter_class=partial(argparse.RawDescriptionHelpFormatter, max_help_position=30, width=100),
-        allow_abbrev=False,  # an option added later would break the scripts that abbreviate
-    )
-    command.configure(parser)
-    args, unknown = parser.parse_known_args(rest)
-    if unknown:
-        if unknown[0].startswith("--"):
-            option, parser = unknown[0].partition("=")[0], getattr(args, "parser", parser)  # a subcommand's
-            parser.error(f"unknown option {option}; {suggestion(option, parser._option_string_actions)}")
-        # Paths may stand on both sides of an option.
-        args = parser.parse_intermixed_args(rest) if "paths" in args else parser.parse_args(rest)
-    return int(command.run(args))
+    args = parse(name, COMMANDS[name], command.configure, rest)
+    return 0 if args is None else int(command.run(args))
 
 
 def _collect_rarely() -> None:

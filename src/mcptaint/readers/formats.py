@@ -10,7 +10,7 @@ from mcptaint.readers.base import Reader, Record
 
 Body: TypeAlias = tuple[Record, list[Any]]  # with its messages
 
-_NATIVE = ("call", "result", "user", "assistant", "system", "tools", "content", "end")
+_NATIVE = ("call", "result", "user", "assistant", "system", "tools", "content", "end", "encrypted")
 _CLAUDE = ("user", "assistant", "system", "result", "stream_event", "rate_limit_event")
 _CLAUDE_NOTES = (
     "summary",

@@ -21,6 +21,7 @@ from mcptaint.readers.blocks import arguments_of, name_of, stamp, text_of
 from mcptaint.readers.skips import Caveat, Skip
 
 VERSION = 1
+ENCRYPTED_VERSION = 2  # of a line that holds an ordinary record, encrypted, as the hook writes them
 _MESSAGES: dict[str, type[SystemMessage | UserMessage | AssistantMessage]] = {
     "system": SystemMessage,
     "user": UserMessage,
@@ -52,6 +53,7 @@ class NativeReader(Reader):
     def __init__(self, path: str) -> None:
         super().__init__(path)
         self._head: re.Pattern[bytes] | None = None
+        self._key = b""
 
     def name(self, record: Record, line: int) -> str:
         return name_of(record.get("session")) or self.path
@@ -64,6 +66,8 @@ class NativeReader(Reader):
         path, get, kind = self.path, record.get, record.get("type", "")
         session = self.name(record, line)
         event: Event
+        if kind == "encrypted" and get("version") == ENCRYPTED_VERSION:
+            return self._read_encrypted(record, line)
         if get("version", VERSION) != VERSION and type(record["version"]) is int:
             return [Skip(path, line, "written in a newer version of the native format; upgrade mcptaint")]
         if kind == "end":
@@ -101,3 +105,14 @@ class NativeReader(Reader):
         else:
             event = _MESSAGES[kind](text_of(record["text"]), path, line)
         return (Batch(session, (event,)),)
+
+    def _read_encrypted(self, record: Record, line: int) -> Iterable[Item]:
+        from mcptaint.protocol.encryption import decrypt, key_file, read_key
+
+        try:
+            self._key = self._key or read_key(key_file(self.path))
+            inner = decrypt(self._key, record["data"])
+        except ValueError:
+            reason = "cannot be decrypted; a hook's journal is read where it was written, below its key"
+            return [Skip(self.path, line, reason)]
+        return self.read(inner, line)
