@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from mcptaint.cli import COMMANDS, scan
+from mcptaint.cli import COMMANDS, progress
 from mcptaint.config.rule_files import available_rules
 from mcptaint.reports import FORMATS
 
@@ -223,10 +223,10 @@ def test_colour_only_on_a_terminal_that_wants_it(cli, mail, monkeypatch):
 
 
 def test_progress_appears_once_a_scan_is_long(capsys, monkeypatch):
-    progress = scan._Progress()
-    progress.show(1_000_000, 4_000_000)
-    monkeypatch.setattr(scan.time, "monotonic", lambda: float("inf"))
-    progress.show(2_000_000, 4_000_000)
+    meter = progress.Progress()
+    meter.show(1_000_000, 4_000_000)
+    monkeypatch.setattr(progress.time, "monotonic", lambda: float("inf"))
+    meter.show(2_000_000, 4_000_000)
     assert capsys.readouterr() == ("", "mcptaint: scanned 2 MB of 4 (50%)\n")
 
 

@@ -69,8 +69,8 @@ def test_parents_are_searched_only_inside_a_repository(tmp_path, monkeypatch):
     (tmp_path / "project/b.json").write_text(
         '{"kind": "mcptaint-baseline", "version": 1, "findings": [{"fingerprint": "f00d"}]}'
     )
-    assert load_config().policy.baseline == {"f00d"}
-    assert load_config(baseline="").policy.baseline == set()
+    assert load_config().policy.baseline == (("f00d", None, ()),)
+    assert load_config(baseline="").policy.baseline == ()
     assert load_config(search=False).path == ""
 
 
@@ -111,7 +111,7 @@ def test_mistakes_are_named(text, complaint):
 @pytest.mark.parametrize(
     ("text", "complaint"),
     [
-        ('{"kind": "mcptaint-baseline", "version": 2}', "needs a newer mcptaint"),
+        ('{"kind": "mcptaint-baseline", "version": 3}', "needs a newer mcptaint"),
         ('{"kind": "mcptaint-baseline", "version": 1, "findings": [3]}', "finding 1 has no fingerprint"),
         ('{"version": 1, "findings": []}', "not a baseline"),
         ("{\n<<<<<<<", "line 2"),

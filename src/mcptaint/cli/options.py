@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from mcptaint.config.rule_files import available_rules, select_rules
@@ -32,6 +33,18 @@ def _add_reading_options(parser: argparse.ArgumentParser, merge: bool) -> None:
     if merge:
         add("--merge", action="store_true", help="join the per-server logs of one run into one timeline")
     add("--allow-partial", action="store_true", help="accept that some input cannot be read")
+
+
+def add_period_options(parser: argparse.ArgumentParser) -> None:
+    """--since and --until, as seconds since 1970."""
+    add = parser.add_argument_group("period (TIME is 2030-01-31, 2030-01-31T14:00Z, 12h or 7d)").add_argument
+    add("--since", type=_time, metavar="TIME", help="only calls from then on; older files are not read")
+    add("--until", type=partial(_time, end=True), metavar="TIME", help="only calls up to then")
+
+
+def add_jobs_option(parser: argparse.ArgumentParser) -> None:
+    meaning = "worker processes (default: all cores, for large input)"
+    parser.add_argument("-j", "--jobs", type=_jobs, default=0, metavar="N", help=meaning)
 
 
 def add_config_options(parser: argparse.ArgumentParser) -> None:
@@ -124,3 +137,18 @@ def chosen_rules(args: argparse.Namespace, config: Config | None = None) -> list
 
 def _words(text: str) -> list[str]:
     return text.replace(",", " ").split()
+
+
+def _time(text: str, end: bool = False) -> float:
+    from mcptaint.scanning.period import parse_time
+
+    try:
+        return parse_time(text, end=end)
+    except UserError as error:
+        raise argparse.ArgumentTypeError(str(error)) from None
+
+
+def _jobs(text: str) -> int:
+    if not text.isdecimal():
+        raise argparse.ArgumentTypeError("must be a whole number that is not negative")
+    return int(text)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 from mcptaint.events import (
     AssistantMessage,
@@ -19,6 +19,7 @@ from mcptaint.provenance.matching import first_match
 from mcptaint.provenance.session import SessionState
 from mcptaint.provenance.sources import Act, Source
 from mcptaint.provenance.values import squeezed
+from mcptaint.secrets.formats import has_placeholders, placeholders
 from mcptaint.text.encodings import decodings
 from mcptaint.text.folding import fold
 
@@ -47,15 +48,28 @@ def steps(session: SessionState) -> Iterator[Step]:
         yield Step(kind, name, text, step.path, step.line)
 
 
-def appearances(session: SessionState, value: str) -> list[Quote]:
-    """Each source that holds a value, then each call that does."""
-    needle = fold(value).strip()
-    quotes = [
-        source.quote(hit.start, hit.end)
-        for source in session.sources
-        if not (source.act and needle in source.act.folded) and (hit := first_match(needle, source))
-    ]
-    return quotes + [quote for act in session.acts if (quote := _arrival(act, value, needle))]
+def appearances(session: SessionState, value: str, digests: Collection[str] = ()) -> list[Quote]:
+    """Each source that holds a value or its placeholder, then each call that does."""
+    sources: list[Quote] = []
+    calls: list[Quote] = []
+    for spelling in (value, *(_placeholders(session, digests) if digests else ())):
+        needle = fold(spelling).strip()
+        sources += [
+            source.quote(hit.start, hit.end)
+            for source in session.sources
+            if (hit := first_match(needle, source)) and not (source.act and needle in source.act.folded)
+        ]
+        calls += [quote for act in session.acts if (quote := _arrival(act, spelling, needle))]
+    return [quote for quotes in (sources, calls) for quote in sorted(quotes, key=lambda quote: quote.step)]
+
+
+def _placeholders(session: SessionState, digests: Collection[str]) -> list[str]:
+    texts = [source.text for source in session.sources]
+    texts += [argument.text for act in session.acts for argument in act.action.arguments]
+    found = {
+        text[each.start : each.end] for text in filter(has_placeholders, texts) for each in placeholders(text)
+    }
+    return sorted(placeholder for placeholder in found if placeholder.endswith(tuple(digests)))
 
 
 def _arrival(act: Act, value: str, needle: str) -> Quote | None:

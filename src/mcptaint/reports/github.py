@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from mcptaint.findings import Severity
 from mcptaint.reports.report import Report, gravest_first
-from mcptaint.reports.text import details, skip_line
+from mcptaint.reports.text import skip_line, standalone
 from mcptaint.text.terminal import defuse
 
 _MAX_MESSAGE = 4096  # the runner's limit
@@ -22,7 +22,7 @@ def render(report: Report) -> str:
     for item in sorted(report.blocking + report.notes, key=gravest_first):
         finding = item.finding
         level = "error" if item.blocking else "warning" if finding.severity > Severity.LOW else "notice"
-        message = "\n".join([finding.message, *details(item)])
+        message = "\n".join([finding.message, *standalone(item, report)])
         lines.append(_command(level, f"{finding.rule} {finding.name}", message, item.path, item.line))
     lines += [_command("warning", "input", skip_line(skip), skip.path, skip.line) for skip in report.warnings]
     return "\n".join([*lines, *map(defuse, report.scope()), report.verdict]) + "\n"

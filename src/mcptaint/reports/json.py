@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import json
+from math import isfinite
 from typing import Any
 
 from mcptaint import __version__
-from mcptaint.findings import Span
-from mcptaint.reports.report import Item, Report
+from mcptaint.findings import Span, in_utc
+from mcptaint.reports.report import Attack, Item, Report
 from mcptaint.text.terminal import defuse
 
 VERSION = 1
@@ -15,6 +16,8 @@ VERSION = 1
 
 def render(report: Report) -> str:
     result, policy = report.result, report.policy
+    attacks = report.attacks if report.about_attacks else []
+    attack_ids = {id(item): attack.id for attack in attacks for item in attack.items}
     document = {
         "version": VERSION,
         "mcptaint": __version__,
@@ -22,6 +25,7 @@ def render(report: Report) -> str:
             "files": result.files,
             "sessions": result.sessions,
             "calls": result.calls,
+            "attacks": len(report.blocking_attacks) if report.about_attacks else 0,
             "blocking": len(report.blocking),
             "notes": len(report.notes),
             "excused": len(report.excused),
@@ -29,6 +33,7 @@ def render(report: Report) -> str:
             "formats": dict(sorted(result.formats.items())),
             "sessions_without_tools": result.sessions_without_tools,
             "sessions_without_prompt": result.sessions_without_prompt,
+            "old_files": result.old_files,
         },
         "settings": {
             **{key: value or None for key, value in report.settings.items()},
@@ -36,8 +41,13 @@ def render(report: Report) -> str:
             "min_confidence": str(policy.min_confidence),
             "allow_partial": policy.allow_partial,
             "rules": list(report.rules),
+            **{name: in_utc(end) if isfinite(end) else None for name, end in result.period._asdict().items()},
         },
-        "findings": [finding_object(item) for item in report.blocking + report.notes + report.excused],
+        "attacks": list(map(attack_object, attacks)),
+        "findings": [
+            {**finding_object(item, report), "attack": attack_ids.get(id(item))}
+            for item in report.blocking + report.notes + report.excused
+        ],
         "skipped": [skip._asdict() for skip in report.skipped],
         "warnings": [skip._asdict() for skip in report.warnings],
         "ignored": [skip._asdict() for skip in report.ignored],
@@ -47,7 +57,25 @@ def render(report: Report) -> str:
     return dumps(document, depth=2)
 
 
-def finding_object(item: Item) -> dict[str, Any]:
+def attack_object(attack: Attack) -> dict[str, Any]:
+    first, last = attack.times
+    return {
+        "id": attack.id,
+        "status": attack.status,
+        "severity": str(attack.severity),
+        "outcome": attack.outcome and str(attack.outcome),
+        "source": span_object(attack.source),
+        "sessions": attack.sessions,
+        "calls": attack.calls,
+        "first": first or None,
+        "last": last or None,
+        "destinations": attack.destinations,
+        "rotate": attack.to_rotate,
+        "next_steps": attack.next_steps,
+    }
+
+
+def finding_object(item: Item, report: Report) -> dict[str, Any]:
     finding = item.finding
     return {
         "rule": finding.rule,
@@ -69,6 +97,15 @@ def finding_object(item: Item) -> dict[str, Any]:
         "repeats": item.repeats,
         "diff": finding.diff,
         "spans": [span_object(span) for span in finding.spans],
+        "outcome": finding.outcome and str(finding.outcome),
+        "time": finding.time or None,
+        "agent": finding.agent,
+        "project": finding.project,
+        "request": finding.request,
+        "arguments": [{"name": name, "text": text} for name, text in finding.arguments],
+        "destinations": finding.destinations,
+        "secrets": [secret._asdict() for secret in finding.secrets],
+        "exception": report.exception(finding) if item.blocking else None,
     }
 
 
@@ -80,6 +117,7 @@ def span_object(span: Span) -> dict[str, Any]:
         "label": span.label,
         "excerpt": span.excerpt,
         "mark": span.mark,
+        "subject": span.subject,
     }
 
 

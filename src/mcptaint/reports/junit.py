@@ -9,7 +9,7 @@ from collections import Counter
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from mcptaint.reports.report import Report
-from mcptaint.reports.text import closing, details, headline, skip_line
+from mcptaint.reports.text import closing, headline, skip_line, standalone
 from mcptaint.text.terminal import defuse
 
 
@@ -30,7 +30,7 @@ def render(report: Report) -> str:
         finding = item.finding
         name = f"{finding.rule} {finding.name} in {finding.session}, {finding.fingerprint}"
         parent = case(finding.rule, name, item.path, item.line)
-        text = "\n".join([headline(item), *details(item)])
+        text = "\n".join([headline(item), *standalone(item, report)])
         if item.blocking:
             failure = SubElement(parent, "failure", message=finding.message, type=finding.rule)
             failure.text = f"{text}\n{report.remedy(finding)}"

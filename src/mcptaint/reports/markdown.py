@@ -7,12 +7,14 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from mcptaint.reports.report import Item, Report, by_event, gravest_first
-from mcptaint.reports.text import closing, details, headline
+from mcptaint.reports.report import Attack, Report
+from mcptaint.reports.text import attack_blocks, closing
 from mcptaint.text.terminal import count, defuse
 
 # A comment on GitHub holds 65,536 characters, and a job summary 1 MiB.
 _BUDGET = 60_000
+_LINES = 50
+_ELSEWHERE = "The JSON and HTML reports have them all."
 # The last three are harmless in `<pre>`, unless a later step cuts the report short or strips its tags.
 _ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;", "[": "&#91;", "]": "&#93;", "`": "&#96;"})
 
@@ -23,15 +25,15 @@ def render(report: Report) -> str:
     if report.items:
         blocks.append(_table(report))
     room = _BUDGET - sum(map(len, blocks))
-    groups = sorted(by_event(report.blocking + report.notes), key=lambda group: gravest_first(group[0]))
-    for number, group in enumerate(groups):
-        block = _event(group)
-        room -= len(block) + 2
-        if room < 0:
-            left = count(sum(map(len, groups[number:])), "more finding")
-            blocks.append(f"{left} did not fit here. The JSON and HTML reports have them all.")
+    attacks = [attack for attack in report.attacks if attack.status != "excused"]
+    for number, attack in enumerate(attacks):
+        block = _attack(attack, report, room)
+        if not block:
+            left = count(sum(len(attack.leading) for attack in attacks[number:]), "more finding")
+            blocks.append(f"{left} did not fit here. {_ELSEWHERE}")
             break
         blocks.append(block)
+        room -= len(block) + 2
     return defuse("\n\n".join(blocks), "&#58;", "&#35;") + "\n"
 
 
@@ -47,12 +49,19 @@ def _table(report: Report) -> str:
     return "\n".join(rows)
 
 
-def _event(group: list[Item]) -> str:
-    title = ", ".join(dict.fromkeys(f"{item.finding.rule} {item.finding.name}" for item in group))
-    evidence = _pre(line for item in group for line in (headline(item), *details(item)))
-    if group[0].blocking:
-        return f"### {title} ({group[0].finding.severity!s})\n\n{evidence}"
-    return f"<details><summary>Note: {title.translate(_ENTITIES)}</summary>\n\n{evidence}\n\n</details>"
+def _attack(attack: Attack, report: Report, room: int) -> str:
+    """Nothing if there is no room. One that reached very many sessions loses its middle, and keeps its advice."""
+    lines = [line for block in attack_blocks(attack, report) for line in ("", *block)][1:]
+    if len(lines) > 2 * _LINES and sum(map(len, lines)) > _BUDGET // 4:
+        lines[_LINES:-_LINES] = [f"  ... {count(len(lines) - 2 * _LINES, 'line')} left out. {_ELSEWHERE}"]
+    title = ", ".join(dict.fromkeys(f"{finding.rule} {finding.name}" for finding in attack.findings))
+    if attack.status == "blocking":
+        block = f"### {title} ({attack.severity!s})\n\n{_pre(lines)}"
+    else:
+        block = (
+            f"<details><summary>Note: {title.translate(_ENTITIES)}</summary>\n\n{_pre(lines)}\n\n</details>"
+        )
+    return block if len(block) < room else ""
 
 
 def _pre(lines: Iterable[str]) -> str:

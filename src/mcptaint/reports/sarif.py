@@ -1,6 +1,7 @@
 """SARIF 2.1.0, within what GitHub code scanning accepts. Section numbers are the specification's.
 
-Excused findings are left out, because GitHub ignores `suppressions` and would raise alerts for them.
+Excused findings are left out, because GitHub ignores `suppressions` and would raise alerts for them. It also
+ranks an alert by its rule and not by its result, so notes come under rules of their own, which have no score.
 """
 
 from __future__ import annotations
@@ -17,6 +18,7 @@ from mcptaint.findings import Severity, Span
 from mcptaint.policy import anchor
 from mcptaint.reports.json import dumps
 from mcptaint.reports.report import Item, Report, gravest_first
+from mcptaint.reports.text import standalone
 from mcptaint.rules.api import Rule
 
 _SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
@@ -32,13 +34,17 @@ def render(report: Report) -> str:
     notices = [*report.notices]
     if items[MAX_RESULTS:]:
         notices.append(f"only the {MAX_RESULTS:,} gravest of {len(items):,} results are included")
-    indexes = {id: index for index, id in enumerate(report.rules)}
+    rules = {rule.id: _rule(rule) for rule in report.rules.values()}
+    ids = [_rule_id(item, report, rules) for item in items[:MAX_RESULTS]]
+    indexes = {id: index for index, id in enumerate(rules)}
+    attacks = {id(item): attack.id for attack in report.attacks for item in attack.items}
     seen: Counter[tuple[str, str]] = Counter()
     results = []
-    for item in items[:MAX_RESULTS]:
+    for item, rule_id in zip(items, ids, strict=False):
         key = item.path, item.finding.fingerprint
         seen[key] += 1
-        results.append(_result(item, indexes.get(item.finding.rule, -1), seen[key]))
+        result = _result(item, report, seen[key], attacks[id(item)])
+        results.append({"ruleId": rule_id, "ruleIndex": indexes.get(rule_id, -1), **result})
     notifications = [
         {"level": level, "message": _message(skip.reason), "locations": [_location(skip.path, skip.line)]}
         for level, skips in (("error", report.skipped), ("warning", report.warnings))
@@ -51,9 +57,8 @@ def render(report: Report) -> str:
         "toolExecutionNotifications": notifications,
         "toolConfigurationNotifications": [{"message": _message(notice)} for notice in notices],
     }
-    rules = [_rule(rule) for rule in report.rules.values()]
     run = {
-        "tool": {"driver": {"name": "mcptaint", "semanticVersion": __version__, "rules": rules}},
+        "tool": {"driver": {"name": "mcptaint", "semanticVersion": __version__, "rules": [*rules.values()]}},
         "invocations": [invocation],
         "properties": {"gate": report.gate, **{key: name or None for key, name in report.settings.items()}},
         "results": results,
@@ -69,24 +74,35 @@ def _rule(rule: Rule) -> dict[str, Any]:
         "fullDescription": {"text": rule.description[:_MAX_TEXT]},
         "help": {"text": rule.remedy or rule.description},
         "defaultConfiguration": {"level": "error" if rule.severity >= Severity.HIGH else "warning"},
-        "properties": {
-            "tags": list(dict.fromkeys(("security", *rule.tags)))[:_MAX_TAGS],
-            "security-severity": _SCORES[rule.severity],
-        },
+        "properties": {"tags": list(dict.fromkeys(("security", *rule.tags)))[:_MAX_TAGS]},
     }
 
 
-def _result(item: Item, rule_index: int, occurrence: int) -> dict[str, Any]:
+def _rule_id(item: Item, report: Report, rules: dict[str, dict[str, Any]]) -> str:
+    """The rule that an item comes under, which is added or scored as needed. The gravest item must come first."""
+    finding, policy = item.finding, report.policy
+    # With `--fail-on never`, code scanning is the gate: it needs what would have blocked.
+    gated = policy.fail_on is None and finding.severity >= Severity.HIGH
+    if item.blocking or (gated and finding.confidence >= policy.min_confidence):
+        if finding.rule in rules:
+            rules[finding.rule]["properties"].setdefault("security-severity", _SCORES[finding.severity])
+        return finding.rule
+    id = f"{finding.rule}/note"
+    if finding.rule in rules and id not in rules:
+        changes = {"defaultConfiguration": {"level": "note"}, "properties": {"tags": ["note"]}}
+        rules[id] = {**rules[finding.rule], "id": id, "name": f"{finding.name}-note", **changes}
+    return id
+
+
+def _result(item: Item, report: Report, occurrence: int, attack: str) -> dict[str, Any]:
     finding = item.finding
     end = anchor(finding)
     earlier = sorted((span for span in finding.spans if span is not end), key=lambda span: span.step)
     steps = [_span(span) for span in (*earlier, end)]
-    lines = [finding.message, *(f"- {reason}" for reason in finding.reasons), finding.diff]
+    lines = [finding.message, *standalone(item, report)]
     result = {
-        "ruleId": finding.rule,
-        "ruleIndex": rule_index,
         "level": "error" if item.blocking else "warning" if finding.severity > Severity.LOW else "note",
-        "message": _message("\n".join(filter(None, lines))),
+        "message": _message("\n".join(lines)),
         "locations": steps[-1:],
         # GitHub reads only the first key, and tells equal hashes in one file apart by their count.
         "partialFingerprints": {
@@ -99,6 +115,9 @@ def _result(item: Item, rule_index: int, occurrence: int) -> dict[str, Any]:
             "confidence": str(finding.confidence),
             "blocking": item.blocking,
             "session": finding.session,
+            "attack": attack,
+            "outcome": finding.outcome and str(finding.outcome),
+            "time": finding.time or None,
             "tags": list(dict.fromkeys(finding.tags)),
         },
     }
@@ -113,7 +132,7 @@ def _message(text: str) -> dict[str, str]:
 
 
 def _span(span: Span) -> dict[str, Any]:
-    return {**_location(span.path, span.line), "message": _message(f'{span.label}: "{span.excerpt}"')}
+    return {**_location(span.path, span.line), "message": _message(f'{span.title}: "{span.excerpt}"')}
 
 
 def _location(path: str, line: int) -> dict[str, Any]:

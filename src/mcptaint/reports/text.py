@@ -2,17 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
-from mcptaint.findings import Finding, Severity, Span
+from mcptaint.findings import Finding, Outcome, Severity, Span
 from mcptaint.readers.skips import Skip
-from mcptaint.reports.report import Item, Report, by_event, gravest_first, pieces, place
+from mcptaint.reports.attacks import next_steps
+from mcptaint.reports.report import Attack, Item, Report, by_event, gravest_first, pieces, place
 from mcptaint.text.terminal import count, defuse, paint
 
 Style = Callable[[str, str], str]
 
 # Without --verbose, how many lines each list beside the blocking findings may take.
 _NOTES, _SKIPS, _WARNINGS, _IGNORED = 5, 20, 5, 3
+_OUTCOMES = {
+    Outcome.RAN: "ran",
+    Outcome.UNKNOWN: "unknown (the log holds no result)",
+    Outcome.FAILED: "failed",
+    Outcome.REFUSED: "refused by the user or a guard",
+}
 _DIFF = {"+": "green", "-": "red", "@": "cyan"}
 
 
@@ -22,20 +29,63 @@ def plain(text: str, style: str) -> str:
 
 def render(report: Report) -> str:
     style: Style = paint if report.colour else plain
-    full: list[list[Item]] = []
-    brief: list[Item] = []
-    for group in by_event(item for item in report.items if report.verbose or not item.excuse):
-        if report.verbose or group[0].blocking:
-            full.append(group)
-        else:
-            brief += group
-    blocks = [
-        *(list(_event(group, report.verbose, style)) for group in full),
-        list(_notes(brief, style)),
-        list(_remedies(report, style)),
-        list(closing(report, style)),
-    ]
+    blocks: list[list[str]] = []
+    notes: list[Item] = []
+    for attack in report.attacks:
+        if report.verbose or attack.status == "blocking":
+            blocks += attack_blocks(attack, report, style)
+        if not report.verbose:
+            notes += (item for item in attack.items if item.status == "note")
+    blocks += map(list, (_notes(notes, style), _remedies(report, style), closing(report, style)))
     return defuse("\n\n".join("\n".join(block) for block in blocks if block)) + "\n"
+
+
+def attack_title(attack: Attack) -> str:
+    reach = f"{count(attack.calls, 'call')} in " if attack.calls else ""
+    facts = [attack.severity if attack.status == "blocking" else attack.status, attack.outcome]
+    return (
+        f"attack {attack.id} ({', '.join(str(fact) for fact in facts if fact)}): "
+        f"{reach}{count(len(attack.sessions), 'session')}"
+    )
+
+
+def attack_blocks(attack: Attack, report: Report, style: Style = plain) -> list[list[str]]:
+    """The passage, each call that it led to, and what to do. A recurrence elsewhere takes a line."""
+    shown = by_event(attack.items if report.verbose else attack.leading)
+    if not report.about_attacks:
+        return [list(_event(group, None, style)) for group in shown]
+    opening = [style(attack_title(attack), "bold underline"), *span_lines(attack.source, style)]
+    blocks, recurrences = [opening], []
+    seen: dict[str, Finding] = {}
+    for group in shown:
+        if report.verbose or any(item.finding.fingerprint not in seen for item in group):
+            blocks.append(list(_event(group, attack.source, style)))
+        else:
+            item, finding = group[0], group[0].finding
+            facts = ", ".join(
+                filter(None, [finding.tool, f"session {finding.session}", _circumstances(finding)])
+            )
+            recurrences.append(f"{style(place(item.path, item.line), 'cyan')}  {facts}")
+        seen |= {item.finding.fingerprint: item.finding for item in group if item.blocking}
+    ending = list(_rows("also at", recurrences, style))
+    if attack.status == "blocking":
+        ending += advice(attack.next_steps, seen.values(), report, style)
+    return [block for block in (*blocks, ending) if block]
+
+
+def advice(
+    steps: list[str], findings: Iterable[Finding], report: Report, style: Style = plain
+) -> Iterator[str]:
+    yield from _rows("next", steps, style)
+    yield style(f"  if this was intended, add to {report.config_name}:", "dim")
+    for finding in findings:
+        yield from (style(f"{' ' * 10}{line}", "dim") for line in report.exception(finding).split("\n"))
+
+
+def standalone(item: Item, report: Report) -> list[str]:
+    """All about one finding, for formats that cannot group them."""
+    finding, advised = item.finding, item.blocking and report.about_attacks
+    return [*details(item), *(advice(next_steps([finding]), [finding], report) if advised else ())]
 
 
 def headline(item: Item, style: Style = plain) -> str:
@@ -47,23 +97,31 @@ def headline(item: Item, style: Style = plain) -> str:
     return f"{level} {style(finding.name, 'bold')}: {finding.message}"
 
 
-def details(item: Item, style: Style = plain, above: Finding | None = None) -> Iterator[str]:
-    """The lines under a headline, leaving out what the finding `above` it has just shown."""
+def details(
+    item: Item, style: Style = plain, above: Finding | None = None, source: Span | None = None
+) -> Iterator[str]:
+    """The lines under a headline, leaving out the attack's `source` and what the finding `above` has just shown."""
     finding = item.finding
+    if finding.request and not above:
+        yield _row("asked", f'"{finding.request}"', style)
     for span in finding.spans:
-        if not above or span not in above.spans:
+        is_request = span.role == "related" and span.excerpt == finding.request != ""
+        if not (is_request or (source and _shows(source, span)) or (above and span in above.spans)):
             yield from span_lines(span, style)
+    if not above:
+        yield from _rows("with", [f'{name}: "{text}"' for name, text in finding.arguments], style)
     if finding.value and not (above and above.value == finding.value):
         yield _row("value", finding.value, style)
-    reasons = (
-        ["as above"] if above and above.reasons and above.reasons == finding.reasons else finding.reasons
+    repeated = above and above.reasons and above.reasons == finding.reasons
+    yield from _rows("why", ["- as above"] if repeated else [f"- {each}" for each in finding.reasons], style)
+    changes = finding.diff.split("\n") if finding.diff else []
+    yield from _rows(
+        "diff", [style(line, _DIFF[line[0]]) if line[:1] in _DIFF else line for line in changes], style
     )
-    for number, reason in enumerate(reasons):
-        yield _row("" if number else "why", f"- {reason}", style)
-    for number, line in enumerate(finding.diff.split("\n") if finding.diff else ()):
-        yield _row(
-            "" if number else "diff", style(line, _DIFF[line[0]]) if line[:1] in _DIFF else line, style
-        )
+    if not above and (circumstances := _circumstances(finding)):
+        yield _row("outcome" if finding.outcome else "seen", circumstances, style)
+    if item.beyond_baseline:
+        yield _row("new", "the baseline accepts this finding, but not as many times", style)
     if item.repeats:
         lines = [str(line) for line in dict.fromkeys(item.repeats) if line != item.line]
         where = f", at line {', '.join(lines[:5])}{', ...' if lines[5:] else ''}" if lines else ""
@@ -74,7 +132,7 @@ def details(item: Item, style: Style = plain, above: Finding | None = None) -> I
 
 
 def span_lines(span: Span, style: Style = plain) -> Iterator[str]:
-    yield _row(span.role, f"{style(place(span.path, span.line), 'cyan')}  {span.label}".lstrip(), style)
+    yield _row(span.role, f"{style(place(span.path, span.line), 'cyan')}  {span.title}".lstrip(), style)
     if span.excerpt:
         before, value, after = pieces(span)
         yield _row("", f'"{before}{style(value, "bold yellow")}{after}"', style)
@@ -104,6 +162,21 @@ def _row(label: str, text: str, style: Style) -> str:
     return f"  {style(label, 'dim')}{' ' * (8 - len(label))}{text}"
 
 
+def _shows(source: Span, span: Span) -> bool:
+    if span.role == "sink" or (source.path, source.line, source.step) != (span.path, span.line, span.step):
+        return source == span
+    return (pieces(span)[1] or span.excerpt) in source.excerpt
+
+
+def _rows(label: str, texts: Iterable[str], style: Style) -> Iterator[str]:
+    return (_row("" if number else label, text, style) for number, text in enumerate(texts))
+
+
+def _circumstances(finding: Finding) -> str:
+    outcome = _OUTCOMES[finding.outcome] if finding.outcome else ""
+    return ", ".join(filter(None, (outcome, finding.time, finding.agent, finding.project)))
+
+
 def _facts(finding: Finding, blocking: bool) -> str:
     severity = "" if blocking else f"severity {finding.severity!s}, "
     return (
@@ -112,13 +185,12 @@ def _facts(finding: Finding, blocking: bool) -> str:
     )
 
 
-def _event(group: list[Item], verbose: bool, style: Style) -> Iterator[str]:
+def _event(group: list[Item], source: Span | None, style: Style) -> Iterator[str]:
     above = None
-    for number, item in enumerate(group):
-        yield f"{'also ' if number else ''}{headline(item, style)}"
-        if item.blocking or verbose:
-            yield from details(item, style, above)
-            above = item.finding
+    for item in group:
+        yield f"{'also ' if above else ''}{headline(item, style)}"
+        yield from details(item, style, above, source)
+        above = item.finding
 
 
 def _notes(notes: list[Item], style: Style) -> Iterator[str]:

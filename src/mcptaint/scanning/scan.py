@@ -2,26 +2,27 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
-from functools import partial
+import os
+from collections.abc import Callable, Iterable
+from functools import cache, partial
 from typing import TYPE_CHECKING
 
+from mcptaint.analyzer import Analyzer
 from mcptaint.policy import Policy
 from mcptaint.readers.files import Log, Paths, find_logs
-from mcptaint.readers.logs import WHOLE, Share
-from mcptaint.readers.sessions import runs_of, split_pipes
-from mcptaint.readers.skips import Caveat, Failure, Ignored, Skip
+from mcptaint.readers.logs import FileRead
+from mcptaint.readers.sessions import Postponed, SessionReader, runs_of, split_pipes
+from mcptaint.readers.skips import Caveat, Ignored, Skip
 from mcptaint.rules import DEFAULT_RULES
 from mcptaint.rules.api import Rule
-from mcptaint.scanning.result import ScanResult
-from mcptaint.scanning.tasks import Job, Outcome, Task, run_tasks
+from mcptaint.scanning.period import period_between
+from mcptaint.scanning.result import ScanResult, Shown
+from mcptaint.scanning.tasks import Job, Task, TaskResult
+from mcptaint.scanning.workers import Workers
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
-
-_WORTH_A_WORKER = 2 << 20  # bytes of log, which take several times as long as starting one
-_PACKING = 16  # how far logs usually unpack
-_MAX_SHARES = 8  # each worker unpacks the whole of a divided file, so more gain little
+    from datetime import datetime
 
 
 def scan(
@@ -32,151 +33,133 @@ def scan(
     prompt: str | None = None,
     merge: bool = False,
     exclude: Iterable[str] = (),
+    since: datetime | float | None = None,
+    until: datetime | float | None = None,
     jobs: int | None = None,
     executor: Executor | None = None,
     timelines: bool = False,
+    observe: Callable[[Analyzer], Shown | None] | None = None,
     progress: Callable[[int, int], None] | None = None,
 ) -> ScanResult:
     """Scan files, folders or `-`. Input that cannot be read is listed in the result and raises nothing.
 
     `prompt` is the user's request, for sessions that record none. `merge` joins all wire logs into one
-    timeline. `exclude` holds globs. `jobs` is the number of processes: by default, as many as the cores and
-    the size of the input pay for. An `executor` does the work instead; its workers must see the same files.
-    `timelines` keeps the steps of flagged sessions. `progress` is called with the bytes done and their total.
+    timeline. `exclude` holds globs. Only calls from `since` to `until` are judged. `jobs` is the number of
+    processes: by default, as many as the cores and the size of the input pay for. An `executor` does the work
+    instead; its workers must see the same files. `timelines` keeps the steps of flagged sessions. `observe`
+    looks at each session once it has ended, in its worker. `progress` is called with the bytes done and their total.
     """
-    job = Job(tuple(rules), policy or Policy(), prompt, merge, timelines)
+    period = period_between(since, until)
+    job = Job(tuple(rules), policy or Policy(), prompt, merge, timelines, period, observe)
     found, skips = find_logs(paths, exclude)
-    logs, pipes = split_pipes(found, merge)
-    workers = jobs or _workers_for(logs)
-    meter = _Meter(progress, sum(log.total_size for log in found))
-    run = partial(_run, job, workers=workers, executor=executor, meter=meter)
-    outcomes = run(_divide(logs, workers))
-    again = dict.fromkeys(outcome.task.logs for outcome in outcomes if outcome.needs_whole_file)
-    outcomes = [outcome for outcome in outcomes if outcome.task.logs not in again]
-    outcomes += run([Task(logs) for logs in again])
+    old = dict.fromkeys(filter(period.follows, found) if since is not None else ())
+    logs, pipes = split_pipes([log for log in found if log not in old], merge)
+    workers = Workers(logs, jobs, executor, progress)
+    results = workers.run(job, workers.divide(logs))
+    again = dict.fromkeys(result.task.logs for result in results if result.needs_whole_file)
+    results = [result for result in results if result.task.logs not in again]
+    results += workers.run(job, [Task(logs) for logs in again])
+
     places = {log: place for place, log in enumerate(found)}
-    postponed = [*pipes, *(outcome.postponed for outcome in outcomes if outcome.postponed)]
+    postponed = [*pipes, *(result.postponed for result in results if result.postponed)]
+    postponed += _earlier_parts(postponed, old, merge)
     postponed.sort(key=lambda item: places[item.log])
     later = {(item.log,) for item in postponed}
-    outcomes = [outcome for outcome in outcomes if outcome.task.logs not in later]
-    outcomes += run([Task(tuple(logs), joined=True) for logs in runs_of(postponed)])
+    results = [result for result in results if result.task.logs not in later]
+    results += workers.run(job, [Task(tuple(logs), joined=True) for logs in runs_of(postponed)])
+    _hide_foreign_secrets(results, job, workers)
 
-    by_log: dict[int, list[Outcome]] = {}
-    for outcome in outcomes:
-        by_log.setdefault(places[outcome.task.logs[0]], []).append(outcome)
-    return _result(job.policy, skips, [by_log[place] for place in sorted(by_log)])
-
-
-def _workers_for(logs: Sequence[Log]) -> int:
-    worthwhile = sum(map(_weight, logs)) // _WORTH_A_WORKER
-    if worthwhile < 2:
-        return 1
-    from mcptaint.scanning.pool import cores  # a small scan never loads the pool
-
-    return min(cores(), worthwhile)
+    by_log: dict[int, list[TaskResult]] = {}
+    for result in results:
+        by_log.setdefault(places[result.task.logs[0]], []).append(result)
+    whole = ScanResult(job.policy, period=period)
+    whole.old_files = sum(len(log.paths) for log in old if (log,) not in later)
+    _gather(whole, skips, [by_log[place] for place in sorted(by_log)])
+    if job.policy.baseline:
+        whole.apply_policy(job.policy)
+    return whole
 
 
-def _weight(log: Log) -> int:
-    return log.total_size * (_PACKING if log.is_packed else 1)
+def _earlier_parts(postponed: list[Postponed], old: Iterable[Log], merge: bool) -> list[Postponed]:
+    """The old logs of a run that is still recent: what one server returned is a source for calls to another."""
+    runs = {item.run for item in postponed}
+    folders = {os.path.dirname(item.log.path) for item in postponed}
+    parts = []
+    for log in old if runs else ():
+        if merge or os.path.dirname(log.path) in folders:
+            items = (item for item in SessionReader([log], merge) if not isinstance(item, Skip | FileRead))
+            if isinstance(first := next(items, None), Postponed) and first.run in runs:
+                parts.append(first)
+    return parts
 
 
-def _divide(logs: Sequence[Log], workers: int) -> list[Task]:
-    """One task a file, and several for a file that would keep the other workers waiting."""
-    fair = max(1, sum(map(_weight, logs)) // workers)
-    tasks = []
-    for log in logs:
-        shares = 1 if log.subagents else min(workers, _MAX_SHARES, -(-2 * _weight(log) // fair))
-        tasks += (
-            [Task((log,), Share(n, shares)) for n in range(shares)] if shares > 1 else [Task((log,), WHOLE)]
-        )
-    return tasks
+def _hide_foreign_secrets(results: list[TaskResult], job: Job, workers: Workers) -> None:
+    reports = [report for result in results for report in result.reports]
+    if not reports or sum(result.sessions for result in results) < 2:
+        return
+    from mcptaint.scanning import foreign_secrets  # a clean scan shows nothing
+
+    shown = dict.fromkeys(text for report in reports for text in report.texts())
+    secrets = set().union(*(result.secrets for result in results))
+    revisits = {
+        result.task: foreign_secrets.Revisit(result.task, frozenset(report.id for report in result.reports))
+        for result in results
+        if result.task.is_repeatable and len(result.reports) < result.sessions
+    }
+    if revisits and (words := foreign_secrets.suspects(shown)):
+        search = partial(foreign_secrets.secrets_in, foreign_secrets.Search(words, job.policy, job.merge))
+        bundles = [[revisits[task] for task in bundle] for bundle in workers.bundles(list(revisits))]
+        secrets.update(*workers.map(search, bundles))
+    if mask := foreign_secrets.masking(secrets, shown):
+        changes = {text: masked for text in shown if (masked := mask(text)) != text}
+        for result in results:
+            result.reports = [
+                report if changes.keys().isdisjoint(report.texts()) else report.rewritten(cache(mask))
+                for report in result.reports
+            ]
 
 
-class _Meter:
-    def __init__(self, report: Callable[[int, int], None] | None, total: int) -> None:
-        self.report, self.total, self.done = report, total, 0
-
-    def advance(self, amount: int) -> None:
-        self.done += amount
-        if self.report:
-            self.report(min(self.done, self.total), self.total)
-
-
-def _run(
-    job: Job, tasks: list[Task], workers: int, executor: Executor | None, meter: _Meter
-) -> list[Outcome]:
-    outcomes: list[Outcome] = []
-    portable = [task for task in tasks if all(log.size for log in task.logs)]  # a pipe stays with us
-    if portable and (executor is not None or (workers > 1 and len(portable) > 1)):
-        from mcptaint.scanning.pool import parallel
-
-        work, bundles = partial(run_tasks, job), _bundles(portable, workers)
-        for done in parallel(work, bundles, workers, executor=executor, progress=meter.advance, lost=_lost):
-            outcomes += done
-            if executor is not None:
-                meter.advance(sum(outcome.task.size for outcome in done))
-        tasks = [task for task in tasks if not all(log.size for log in task.logs)]
-    return outcomes + run_tasks(job, tasks, meter.advance)
-
-
-def _lost(tasks: list[Task], error: Exception) -> list[Outcome]:
-    reason = f"the worker that was to scan this file failed ({type(error).__name__})"
-    return [Outcome(task, skips=[Failure(log.path, 0, reason) for log in task.logs]) for task in tasks]
-
-
-def _bundles(tasks: list[Task], workers: int) -> list[list[Task]]:
-    """Large tasks first, so that none is left for the end; small ones together, to save round trips."""
-    weights = {task: sum(map(_weight, task.logs)) // task.share.of for task in tasks}
-    limit = min(_WORTH_A_WORKER, sum(weights.values()) // (8 * workers))
-    bundles: list[list[Task]] = []
-    filled = limit
-    for task in sorted(tasks, key=weights.__getitem__, reverse=True):
-        if filled >= limit:
-            bundles.append([])
-            filled = 0
-        bundles[-1].append(task)
-        filled += weights[task]
-    return bundles
-
-
-def _result(policy: Policy, skips: list[Skip], logs: list[list[Outcome]]) -> ScanResult:
-    result = ScanResult(policy)
+def _gather(whole: ScanResult, skips: list[Skip], logs: list[list[TaskResult]]) -> None:
     reported: dict[tuple[str, str, int], tuple[int, int]] = {}
-    for place, outcomes in enumerate(logs):
-        # Every worker on a divided file meets the same broken lines.
-        notes: dict[tuple[str, int, str], Skip] = {}
-        for skip in sorted(skip for outcome in outcomes for skip in outcome.skips):
-            notes.setdefault((skip.path, 0 if type(skip) is Caveat else skip.line, skip.reason), skip)
-        skips += notes.values()
-        files = dict(file for outcome in outcomes for file in outcome.files)
-        for format in files.values():
-            result.formats[format] = result.formats.get(format, 0) + 1
-        result.files += len(files)
-        sessions, calls = sum(o.sessions for o in outcomes), sum(o.calls for o in outcomes)
-        without_tools = sum(o.sessions_without_tools for o in outcomes)
-        result.sessions += sessions
-        result.calls += calls
-        result.sessions_without_tools += without_tools
-        result.sessions_without_prompt += sum(o.sessions_without_prompt for o in outcomes)
-        if files and not calls and without_tools == sessions and not notes:
-            skips.append(Caveat(next(iter(files)), 0, "holds no tool calls"))
-
-        flagged = sorted(
-            (item for outcome in outcomes for item in outcome.flagged), key=lambda item: item.order
-        )
-        for number, (_, forks, timeline) in enumerate(flagged):
-            findings = timeline.findings
-            if forks:  # a fork starts with a copy of its parent's history
-                keys = [(f.fingerprint, f.call_id, 0 if f.call_id else f.step) for f in findings]
-                here = place, number
-                findings = [
-                    f for f, key in zip(findings, keys, strict=True) if reported.setdefault(key, here) == here
-                ]
-            result.findings += findings
+    incidents: dict[tuple[int, int, int], int] = {}
+    for place, results in enumerate(logs):
+        skips += _count(whole, results)
+        reports = sorted((each for result in results for each in result.reports), key=lambda each: each.order)
+        for number, (_, session, timeline, observation) in enumerate(reports):
+            here, findings = (place, number), []
+            for finding in timeline.findings:
+                # A fork starts with a copy of its parent's history.
+                key = finding.fingerprint, finding.call_id, 0 if finding.call_id else finding.step
+                if not session.forks or reported.setdefault(key, here) == here:
+                    incident = incidents.setdefault((*here, finding.incident), len(incidents))
+                    findings.append(finding._replace(incident=incident))
+            whole.findings += findings
             if findings and timeline.steps:
-                result.timelines.append(timeline._replace(findings=findings))
+                whole.timelines.append(timeline._replace(findings=findings))
+            if observation is not None:
+                whole.observations.append(observation)
 
-    kinds: dict[type, list[Skip]] = {Caveat: result.warnings, Ignored: result.ignored}
+    kinds: dict[type, list[Skip]] = {Caveat: whole.warnings, Ignored: whole.ignored}
     for skip in skips:
-        kinds.get(type(skip), result.skipped).append(skip)
-    return result
+        kinds.get(type(skip), whole.skipped).append(skip)
+
+
+def _count(whole: ScanResult, results: list[TaskResult]) -> list[Skip]:
+    """Add up the shares of one log, and return what there is to say about it."""
+    # Every worker on a divided file meets the same broken lines.
+    notes: dict[tuple[str, int, str], Skip] = {}
+    for skip in sorted(skip for result in results for skip in result.skips):
+        notes.setdefault((skip.path, 0 if type(skip) is Caveat else skip.line, skip.reason), skip)
+    files = dict(file for result in results for file in result.files)
+    for format in files.values():
+        whole.formats[format] = whole.formats.get(format, 0) + 1
+    whole.files += len(files)
+    for result in results:
+        whole.sessions += result.sessions
+        whole.calls += result.calls
+        whole.sessions_without_tools += result.sessions_without_tools
+        whole.sessions_without_prompt += result.sessions_without_prompt
+    idle = all(not each.calls and each.sessions_without_tools == each.sessions for each in results)
+    if files and idle and not notes:
+        return [Caveat(next(iter(files)), 0, "holds no tool calls")]
+    return list(notes.values())

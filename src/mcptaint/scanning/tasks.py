@@ -7,11 +7,11 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple, cast
+from typing import TYPE_CHECKING, NamedTuple, cast
 
 from mcptaint.analyzer import Analyzer
+from mcptaint.analyzer.cases import Case
 from mcptaint.events import AssistantMessage, Event, ToolCall, UserMessage
-from mcptaint.findings import Finding
 from mcptaint.policy import Policy
 from mcptaint.readers.base import NOT_TOOLS
 from mcptaint.readers.files import Log
@@ -19,7 +19,11 @@ from mcptaint.readers.logs import WHOLE, FileRead, NotDivisible, Share
 from mcptaint.readers.sessions import Part, Postponed, SessionId, SessionReader
 from mcptaint.readers.skips import Failure, Skip
 from mcptaint.rules.api import Rule, RuleError
-from mcptaint.scanning.result import Timeline
+from mcptaint.scanning.period import ALWAYS, Period
+from mcptaint.scanning.result import Shown, Timeline
+
+if TYPE_CHECKING:
+    from mcptaint.secrets.known import Known
 
 _PROGRESS_STEP = 1 << 18  # bytes of log
 
@@ -32,6 +36,8 @@ class Job(NamedTuple):
     prompt: str | None
     merge: bool
     timelines: bool
+    period: Period
+    observe: Callable[[Analyzer], Shown | None] | None
 
 
 class Task(NamedTuple):
@@ -40,22 +46,40 @@ class Task(NamedTuple):
     joined: bool = False  # the logs are the wire logs of one run
 
     @property
+    def is_repeatable(self) -> bool:
+        """A pipe can be read only once, and only by this process."""
+        return all(log.size for log in self.logs)
+
+    @property
     def size(self) -> int:
         return -(-sum(log.total_size for log in self.logs) // self.share.of)
 
 
-class Flagged(NamedTuple):
+class SessionReport(NamedTuple):
+    """A session of which something will be shown."""
+
     order: tuple[str, int, int, str]  # where the session starts
-    forks: bool
+    id: SessionId
     timeline: Timeline
+    observation: Shown | None
+
+    def texts(self) -> list[str]:
+        return self.timeline.texts() + ([] if self.observation is None else self.observation.texts())
+
+    def rewritten(self, rewrite: Callable[[str], str]) -> SessionReport:
+        observation = None if self.observation is None else self.observation.rewritten(rewrite)
+        return self._replace(timeline=self.timeline.rewritten(rewrite), observation=observation)
 
 
 @dataclass(slots=True)
-class Outcome:
+class TaskResult:
     task: Task
     files: list[FileRead] = field(default_factory=list)
     skips: list[Skip] = field(default_factory=list)
-    flagged: list[Flagged] = field(default_factory=list)
+    reports: list[SessionReport] = field(default_factory=list)
+    secrets: set[Known] = field(
+        default_factory=set
+    )  # of those sessions, and of all that cannot be read again
     sessions: int = 0
     calls: int = 0
     sessions_without_tools: int = 0
@@ -67,29 +91,32 @@ class Outcome:
 class _Analysis:
     """One session under way."""
 
-    __slots__ = ("analyzer", "calls", "findings", "line", "prompt")
+    __slots__ = ("analyzer", "calls", "cases", "inside", "job", "line", "prompt", "was_inside")
 
     def __init__(self, job: Job, session: SessionId, line: int) -> None:
         self.analyzer = Analyzer(rules=job.rules, policy=job.policy, session=session.name)
-        self.findings: list[Finding] = []
-        self.calls, self.line = 0, line
+        self.cases: list[Case] = []
+        self.job, self.calls, self.line = job, 0, line
         self.prompt = job.prompt
+        self.inside, self.was_inside = True, False  # the period; other events have the time of the last call
 
     def feed(self, events: Sequence[Event], skips: list[Skip]) -> None:
         if self.prompt:
             events = self._with_prompt(events)
-        feed = self.analyzer.feed
+        analyzer, period = self.analyzer, self.job.period
+        always = period == ALWAYS
         for event in events:
-            if type(event) is ToolCall and event.tool not in NOT_TOOLS:
-                self.calls += 1
+            if type(event) is ToolCall:
+                self.calls += event.tool not in NOT_TOOLS
+                self.inside = always or period.holds(event)
+                self.was_inside |= self.inside
             try:
-                if findings := feed(event):
-                    self.findings += findings
-            except RuleError as error:
-                skips.append(Failure(event.path, event.line, str(error)))
+                if self.inside:
+                    self.cases += analyzer.judge(event)
+                else:
+                    analyzer.file(event)
             except Exception as error:
-                cause = "nested too deeply" if type(error) is RecursionError else type(error).__name__
-                skips.append(Failure(event.path, event.line, f"this event could not be analysed ({cause})"))
+                skips.append(_failure(event.path, event.line, error))
 
     def _with_prompt(self, events: Sequence[Event]) -> Sequence[Event]:
         """The given prompt goes in front of the agent's first move, unless the log's own came by then."""
@@ -101,21 +128,35 @@ class _Analysis:
                 break
         return events
 
-    def finish(self, session: SessionId, job: Job, outcome: Outcome) -> None:
-        analyzer = self.analyzer
-        outcome.sessions += 1
-        outcome.calls += self.calls
-        outcome.sessions_without_tools += not analyzer.has_tools
-        outcome.sessions_without_prompt += not analyzer.has_prompt
-        if self.findings:
-            findings = list(map(analyzer.in_hindsight, self.findings))
-            timeline = Timeline(session.name, analyzer.timeline() if job.timelines else [], findings)
-            order = session.path, self.line, len(session.name), session.name
-            outcome.flagged.append(Flagged(order, session.forks, timeline))
+    def finish(self, session: SessionId, result: TaskResult) -> None:
+        analyzer, job = self.analyzer, self.job
+        result.sessions += 1
+        result.calls += self.calls
+        result.sessions_without_tools += not analyzer.has_tools
+        result.sessions_without_prompt += not analyzer.has_prompt
+        try:
+            findings = analyzer.describe(self.cases) if self.inside or self.was_inside else []
+            observation = job.observe(analyzer) if job.observe else None
+            if findings or observation is not None:
+                steps = analyzer.timeline() if findings and job.timelines else []
+                timeline = Timeline(findings[0].session if findings else "", steps, findings)
+                order = session.path, self.line, len(session.name), session.name
+                result.reports.append(SessionReport(order, session, timeline, observation))
+            if findings or observation is not None or not result.task.is_repeatable:
+                result.secrets.update(analyzer.secrets())
+        except Exception as error:
+            result.skips.append(_failure(session.path, self.line, error))
 
 
-def _run_task(job: Job, task: Task, progress: Callable[[int], None]) -> Outcome:
-    outcome = Outcome(task)
+def _failure(path: str, line: int, error: Exception) -> Failure:
+    if isinstance(error, RuleError):
+        return Failure(path, line, str(error))
+    cause = "nested too deeply" if type(error) is RecursionError else type(error).__name__
+    return Failure(path, line, f"this event could not be analysed ({cause})")
+
+
+def _run_task(job: Job, task: Task, progress: Callable[[int], None]) -> TaskResult:
+    result = TaskResult(task)
     done = offset = 0
     reader = SessionReader(task.logs, job.merge, task.joined, task.share)
     under_way: dict[SessionId, _Analysis] = {}
@@ -125,28 +166,28 @@ def _run_task(job: Job, task: Task, progress: Callable[[int], None]) -> Outcome:
                 session, events, last = cast("Part", item)
                 if session not in under_way:
                     under_way[session] = _Analysis(job, session, events[0].line if events else 0)
-                under_way[session].feed(events, outcome.skips)
+                under_way[session].feed(events, result.skips)
                 if last:
-                    under_way.pop(session).finish(session, job, outcome)
+                    under_way.pop(session).finish(session, result)
             elif isinstance(item, Skip):
-                outcome.skips.append(item)
+                result.skips.append(item)
             elif isinstance(item, FileRead):
-                outcome.files.append(item)
+                result.files.append(item)
             elif isinstance(item, Postponed):
-                outcome.postponed = item
+                result.postponed = item
             if reader.file and not 0 <= reader.file.reader.offset - offset < _PROGRESS_STEP:
                 offset, position = reader.file.reader.offset, reader.file.position // task.share.of
                 progress(max(position - done, 0))
                 done = max(position, done)
     except NotDivisible:
-        outcome.needs_whole_file = True
-    to_be_read_again = outcome.postponed or outcome.needs_whole_file
+        result.needs_whole_file = True
+    to_be_read_again = result.postponed or result.needs_whole_file
     progress(-done if to_be_read_again else max(task.size - done, 0))
-    return outcome
+    return result
 
 
 def run_tasks(
     job: Job, tasks: Iterable[Task], progress: Callable[[int], None] = lambda _: None
-) -> list[Outcome]:
+) -> list[TaskResult]:
     """`progress` is told, now and then, how many more bytes are done."""
     return [_run_task(job, task, progress) for task in tasks]

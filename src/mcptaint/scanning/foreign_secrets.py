@@ -1,0 +1,130 @@
+"""Hides a secret that one session gives away and another merely quotes.
+
+Searching every session for secrets would take longer than the scan. So the search starts from what is about to be
+shown: its words that could be secrets are looked up in the other sessions, and only one that puts such a word
+where a secret would stand is searched in full.
+"""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Callable, Collection, Iterable, Iterator
+from contextlib import suppress
+from typing import NamedTuple, cast
+
+from mcptaint.analyzer import Analyzer
+from mcptaint.events import Event, ToolCall, ToolList
+from mcptaint.policy import Policy
+from mcptaint.readers.logs import NotDivisible
+from mcptaint.readers.sessions import Part, SessionId, SessionReader
+from mcptaint.scanning.tasks import Task
+from mcptaint.secrets.known import Known, KnownSecrets
+from mcptaint.secrets.masking import Masker
+from mcptaint.secrets.search import find_secrets, possible_secrets
+from mcptaint.text.patterns import pattern
+
+_FEW = 24  # words, which are found faster one by one than by splitting a text
+_BEFORE, _AFTER = 120, 60  # characters around a word: room for the name that introduces a secret
+_CHUNK = 1 << 22
+_TELLING = 20  # characters of a longer secret
+_SEPARATE = bytes(code if code < 128 and chr(code).isalnum() else 32 for code in range(256))
+# Every log has such ids, and none is a secret.
+_IDS = pattern(r"\b(?:(?:toolu|call)_\w+|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})\b")
+
+
+class Search(NamedTuple):
+    words: frozenset[bytes]
+    policy: Policy
+    merge: bool
+
+
+class Revisit(NamedTuple):
+    task: Task
+    searched: frozenset[SessionId]  # these have given their secrets already
+
+
+def suspects(shown: Iterable[str]) -> frozenset[bytes]:
+    """The words that another session might show to be secrets."""
+    words = set(" ".join(shown).split())
+    return frozenset(word.encode() for word in possible_secrets(_IDS.sub("", " ".join(words))))
+
+
+def secrets_in(search: Search, revisits: Iterable[Revisit]) -> set[Known]:
+    """The secrets of the sessions in which one of the words may be one."""
+    found: set[Known] = set()
+    for task, searched in revisits:
+        if all(_file_is_harmless(path, search) for log in task.logs for path in log.paths):
+            continue
+        for events in _sessions(task, search.merge, searched):
+            if _may_give_away("\n".join(map(_text, events)).encode(errors="replace"), search):
+                analyzer = Analyzer((), search.policy)
+                for event in events:
+                    with suppress(Exception):  # the scan has reported it
+                        analyzer.file(event)
+                found.update(analyzer.secrets())
+    return found
+
+
+def masking(secrets: Collection[Known], shown: Iterable[str]) -> Callable[[str], str] | None:
+    """A function that hides those of the secrets that are quoted, if any is.
+
+    Within a session, a few characters of a secret are enough. Between sessions they would match by chance.
+    """
+    text = "\n".join(shown)
+    known, masker = KnownSecrets(), Masker()
+    for secret in sorted(secrets):
+        known.add(*secret)
+    masker.adopt(
+        secret
+        for start, end, secret in known.find(text)
+        if end - start >= _TELLING or text[start:end] == secret.value
+    )
+    return masker.mask_known if masker.known.by_value else None
+
+
+def _sessions(task: Task, merge: bool, searched: frozenset[SessionId]) -> Iterator[list[Event]]:
+    unfinished: dict[SessionId, list[Event]] = {}
+    with suppress(NotDivisible):  # it has grown since
+        for item in SessionReader(task.logs, merge, task.joined, task.share):
+            if type(item) is tuple and item[0] not in searched:
+                session, events, last = cast("Part", item)
+                unfinished.setdefault(session, []).extend(events)
+                if last:
+                    yield unfinished.pop(session)
+
+
+def _text(event: Event) -> str:
+    if isinstance(event, ToolCall | ToolList):
+        data = event.arguments if isinstance(event, ToolCall) else [event.instructions, event.tools]
+        return _unescaped(json.dumps(data, ensure_ascii=False, default=str))
+    return event.text
+
+
+def _unescaped(text: str) -> str:
+    return text.replace("\\n", "\n").replace("\\t", "\t").replace('\\"', '"')
+
+
+def _file_is_harmless(path: str, search: Search) -> bool:
+    """Plain JSON shows its words as they are, so it need not be parsed to rule them out."""
+    if len(search.words) > _FEW:
+        return False
+    with suppress(OSError), open(path, "rb") as file:
+        head = file.peek()
+        if head.startswith(b'{"') and b'"encrypted"' not in head:
+            chunks = iter(lambda: file.read(_CHUNK) + file.readline(), b"")
+            return not any(_may_give_away(chunk, search) for chunk in chunks)
+    return False
+
+
+def _may_give_away(data: bytes, search: Search) -> bool:
+    words = search.words
+    for word in words if len(words) <= _FEW else words.intersection(data.translate(_SEPARATE).split()):
+        at = data.find(word)
+        while at >= 0:
+            before = _unescaped(data[max(at - _BEFORE, 0) : at].decode(errors="replace"))
+            window = before + _unescaped(data[at : at + len(word) + _AFTER].decode(errors="replace"))
+            found = find_secrets(window, credentials_file=True, patterns=search.policy.secret_patterns)
+            if "\\u00" in before[-12:] or any(each.start <= len(before) < each.end for each in found):
+                return True
+            at = data.find(word, at + len(word))
+    return False
