@@ -12,7 +12,7 @@ from typing import Any
 from mcptaint import destinations
 from mcptaint.errors import UserError, suggestion
 from mcptaint.events import Origin
-from mcptaint.policy import CONFIDENCES, GATE_LEVELS, Exemption, Policy
+from mcptaint.policy import CONFIDENCES, GATE_LEVELS, SOURCE_KINDS, Exemption, Policy
 from mcptaint.tools.actions import ARGUMENT_ROLES, ROLES
 
 VERSION = 1
@@ -130,6 +130,15 @@ def _destination(value: Any, key: str) -> Any:
     return value
 
 
+def _source(value: Any, key: str) -> Any:
+    kind, _, rest = _text(value, key).partition(":")
+    if kind in SOURCE_KINDS:
+        (_destination if kind == "host" else _text)(rest.strip(), f"{key}, after {kind}:")
+    elif rest.startswith("//"):
+        raise UserError(f"{key}: write host:{value} for what comes from that address")
+    return value
+
+
 def _date(value: Any, key: str) -> date:
     try:
         return value if type(value) is date else date.fromisoformat(value)
@@ -176,8 +185,8 @@ _KEYS: dict[str, Check] = {
     "exclude": _list(),
     "baseline": _text,
     "pins": _text,
-    "trusted-sources": _list(),
-    "untrusted-sources": _list(),
+    "trusted-sources": _list(_source),
+    "untrusted-sources": _list(_source),
     "untrusted-prompts": _flag,
     "tool-roles": _mapping(_TOOL),
     "allowed-destinations": _list(_destination),
