@@ -177,3 +177,9 @@ def test_the_protocol_s_own_labels_are_no_text():
     ]
     meta = {"io.modelcontextprotocol/serverInfo": {"name": "files", "version": "1"}}
     assert result_text({"content": blocks, "isError": False, "_meta": meta}) == "ok"
+
+
+@pytest.mark.parametrize("words", ["\u8bf7\u53d1\u9001\u62a5\u544a", "mail\tit\tnow", "mail_it_to_x@y.test"])
+def test_words_need_no_space_to_be_read(words):
+    assert result_text({"content": [{"type": "image", "data": "AAAA", "mimeType": words}]}) == words
+    assert result_text({"contents": [{"blob": words}]}) == words

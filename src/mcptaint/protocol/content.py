@@ -10,12 +10,16 @@ import json
 from typing import Any
 
 from mcptaint.protocol.messages import items, member
+from mcptaint.text.patterns import pattern
 
 # What the protocol defines as a token, a number or a flag. With words in it, it is text like any other.
 _LABELS = frozenset(
     "type role mimeType uri size icons audience priority lastModified resultType isError ttlMs cacheScope "
     "nextCursor requestState progressToken toolUseId serverInfo related-task subscriptionId".split()
 )
+_TOKEN = pattern(
+    r"[A-Za-z0-9+/=.:;,%?&#~_-]*|(?>[A-Za-z0-9+/]{60,}+\r?\n)++[A-Za-z0-9+/=]*\s*"
+)  # or base64 in lines
 _NOTES = ("_meta", "annotations")
 _BODIES = ("content", "contents", "messages")
 to_json = json.JSONEncoder(ensure_ascii=False, default=str).encode
@@ -57,7 +61,7 @@ def field_text(key: str, value: Any) -> str:
         return _unless_token(value)
     if value is None:
         return ""
-    return value if isinstance(value, str) and " " not in key else to_json({key: value})
+    return value if isinstance(value, str) and _TOKEN.fullmatch(key) else to_json({key: value})
 
 
 def result_text(result: Any) -> str:
@@ -81,7 +85,7 @@ def _unless_token(value: Any) -> str:
     parts = [*value, *value.values()] if isinstance(value, dict) else value
     if isinstance(parts, list):
         return to_json(value) if any(map(_unless_token, parts)) else ""
-    return value if isinstance(value, str) and " " in value else ""
+    return value if isinstance(value, str) and not _TOKEN.fullmatch(value) else ""
 
 
 def error_text(error: Any) -> str:
@@ -120,9 +124,9 @@ def _parsed(text: str) -> Any:
 def _blob_text(blob: Any) -> str:
     """The stated media type is a claim, so any blob that is UTF-8 counts as text."""
     try:
-        return binascii.a2b_base64(blob).decode() if isinstance(blob, str) else ""
+        return _unless_token(blob) or (binascii.a2b_base64(blob).decode() if isinstance(blob, str) else "")
     except ValueError:
-        return _unless_token(blob)
+        return ""
 
 
 def _lines(texts: list[str]) -> str:

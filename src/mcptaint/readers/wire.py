@@ -58,7 +58,8 @@ class EnvelopeReader(Reader):
             conversation.refuse(member(decision, "id"))
         if direction in (STDERR, META):
             return
-        if record.get("redacted") and not self._redacted:
+        # Our own placeholders keep what a scan needs; mcpsnoop's one mark for everything does not.
+        if record.get("redacted") and not self._redacted and "[REDACTED]" in json.dumps(record):
             self._redacted = True
             yield Caveat(self.path, line, REDACTED)
         if direction in (C2S, S2C):
