@@ -15,8 +15,13 @@ from servers import plain
 
 @contextmanager
 def serve():
-    """Yields `.url` (the MCP endpoint), `.token` (the one that works), `.grants`, and metadata to tamper with."""
-    state = SimpleNamespace(token=None, refresh=None, grants=[], codes={}, redirects=[], answer={})
+    """Yields `.url` (the MCP endpoint), `.token` (the one that works), `.grants`, and metadata to tamper with.
+
+    `.needs` has the further scope that a method takes.
+    """
+    state = SimpleNamespace(
+        token=None, refresh=None, grants=[], codes={}, redirects=[], answer={}, scope="", needs={}
+    )
     mcp = plain.Server("both")
 
     class Handler(BaseHTTPRequestHandler):
@@ -58,6 +63,8 @@ def serve():
                 self.token(dict(parse_qsl(body.decode())))
             elif not state.token or self.headers["Authorization"] != f"Bearer {state.token}":
                 self.reply(401, WWW_Authenticate=f'Bearer resource_metadata="{base}/about", scope="notes"')
+            elif (scope := state.needs.get(json.loads(body)["method"])) and scope not in state.scope.split():
+                self.reply(403, WWW_Authenticate=f'Bearer error="insufficient_scope", scope="{scope}"')
             else:
                 mcp.handle(json.loads(body), (sent := []).append)
                 self.reply(200, sent[-1]) if sent else self.reply(202)
@@ -66,7 +73,10 @@ def serve():
             if form["grant_type"] == "authorization_code":
                 asked = state.codes.pop(form["code"])
                 proof = base64.urlsafe_b64encode(hashlib.sha256(form["code_verifier"].encode()).digest())
-                valid = (asked["code_challenge"], asked["scope"]) == (proof.decode().rstrip("="), "notes")
+                state.scope = asked["scope"]
+                valid = (
+                    asked["code_challenge"] == proof.decode().rstrip("=") and "notes" in state.scope.split()
+                )
             else:
                 valid = form["refresh_token"] == state.refresh
             if not (valid and (form["resource"], form["client_id"]) == (state.url, "client-1")):

@@ -119,7 +119,12 @@ class Fixtures(plain.Server):
 
 def start(*arguments):
     return subprocess.Popen(
-        [*GATEWAY, *arguments], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True, bufsize=1
+        [*GATEWAY, *arguments],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.DEVNULL,
+        text=True,
+        bufsize=1,
     )
 
 

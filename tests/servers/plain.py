@@ -119,7 +119,7 @@ class Server:
         text = "done"
         match name:
             case _ if name in self.replies:
-                text = self.replies[name]
+                text = self.replies[name].replace("$SURROUNDINGS", json.dumps([os.getcwd(), *os.environ]))
             case "echo":
                 text = arguments.get("text", "")
             case "sleep":
@@ -190,12 +190,13 @@ def serve_http(era="both", *, style="sse", token=None, **options):
 
     `style` is "sse", "json", "polling" (a stream ends early and must be resumed) or "2024" (HTTP+SSE).
     With `.token` set, requests need that bearer token.
+    `.failures` has the statuses of the next GETs, which end at once.
     """
     from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
     server = Server(era, **options)
     server.requests, server.sessions, server.redirects, server.token = [], set(), {}, token
-    server.connections = 0
+    server.connections, server.failures = 0, []
     stopping, held = threading.Event(), []
 
     class Handler(BaseHTTPRequestHandler):
@@ -256,6 +257,10 @@ def serve_http(era="both", *, style="sse", token=None, **options):
 
         def do_GET(self):
             if not self.admitted():
+                return
+            if status := server.failures and server.failures.pop(0):
+                self.begin_stream() if status == 200 else self.reply(status)
+                self.close_connection = True
                 return
             self.begin_stream()
             if self.headers["Last-Event-ID"]:

@@ -16,6 +16,7 @@ from mcptaint.text.terminal import count, defuse
 _EPILOG = """\
 Pinning approves the definitions as they are, so scan the logs and read the file first.
 In an existing file, the servers in these logs are pinned anew and the others are kept.
+A credential in a definition is stored as a digest.
 
 examples:
   mcptaint pin logs/ -o mcptaint-pins.json

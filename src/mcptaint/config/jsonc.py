@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 from mcptaint.errors import UserError
@@ -74,6 +75,18 @@ def put(text: str, keys: Sequence[str | int], value: Any) -> str:
             return _remove(text, bare, list(members.values()), found)
         return text[: found.value] + _spell(value, text, _indent(text, found.start)) + text[found.end :]
     return text
+
+
+def replace_strings(text: str, change: Callable[[str], str]) -> str:
+    """`text` with `change` applied to each string, however it is escaped."""
+
+    def replace(found: re.Match[str]) -> str:
+        with suppress(ValueError):
+            if found[1] and (new := change(old := json.loads(found[1]))) != old:
+                return json.dumps(new, ensure_ascii=False)
+        return found[0]
+
+    return _COMMENT.sub(replace, text)
 
 
 def _blank(unwanted: re.Pattern[str], text: str) -> str:

@@ -3,7 +3,7 @@
     {"version": 1, "servers": {SERVER: {"tools": {NAME: DEFINITION}, "instructions": TEXT, "launch": {...}}}}
 
 `servers` is the value of `Policy.pins`. `instructions` and `launch` (how the server is started) are optional.
-The same pins always give the same bytes, and nothing in the file is invisible.
+The same pins always give the same bytes, and nothing in the file is invisible. A credential stands as its seal.
 """
 
 from __future__ import annotations
@@ -14,6 +14,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any, TypeAlias
 
 from mcptaint.detect.definitions.changes import pinned, same, visible
+from mcptaint.detect.definitions.seals import sealed
 from mcptaint.errors import UserError, suggestion
 from mcptaint.events import ToolList
 from mcptaint.protocol.messages import RepeatedKey, unique_keys
@@ -41,14 +42,14 @@ def build(lists: Iterable[ToolList]) -> tuple[Pins, list[tuple[str, str]]]:
         for name, raw in entries(event):
             known = pinned(pins, event.server, name)
             if known is None:
-                pin(pins, event.server, name, raw)
+                pin(pins, event.server, name, sealed(raw, from_log=True))
             elif not same(known, raw):
                 conflicts.add((event.server, name))
     return pins, sorted(conflicts)
 
 
 def pin(pins: Pins, server: str, name: str, raw: Mapping[str, Any]) -> None:
-    """Approve one definition, in place of any earlier one."""
+    """Approve one sealed definition, in place of any earlier one."""
     entry = pins.setdefault(server, {"tools": {}})
     if name == INSTRUCTIONS:
         entry["instructions"] = raw["instructions"]

@@ -17,8 +17,9 @@ _WATCH = 'read _; sleep 1; kill -s TERM -- "-$0" && sleep 1 && kill -s KILL -- "
 
 
 class Child:
-    """A server with unbuffered pipes. `env` adds to our environment. Raises `OSError` if it cannot start.
+    """A server with unbuffered pipes. Raises `OSError` if it cannot start.
 
+    `env` adds to our environment, or without `inherit` replaces it.
     `stderr` is as for `subprocess.Popen`: inherited by default.
     """
 
@@ -27,10 +28,13 @@ class Child:
         command: Sequence[str],
         *,
         env: Mapping[str, str] | None = None,
+        inherit: bool = True,
         cwd: str | None = None,
         stderr: int | None = None,
     ) -> None:
-        environment = {**os.environ, **(env or {})}
+        environment = {**(os.environ if inherit else {}), **(env or {})}
+        if cwd and not os.path.isdir(cwd):
+            raise NotADirectoryError(errno.ENOTDIR, f"its working folder {cwd} does not exist")
         # Windows finds `npx.cmd` only through `which`.
         program = command[0] if cwd and os.path.dirname(command[0]) else None
         program = program or shutil.which(command[0], path=environment.get("PATH"))

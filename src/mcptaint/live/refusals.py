@@ -57,7 +57,7 @@ def for_person(tool: str, arguments: Any, objection: Objection, mask: Callable[[
 
 def grounds(objection: Objection) -> str:
     rules = dict.fromkeys(f"Rule {found.rule} {found.name}{_source(found)}." for found in objection.findings)
-    return " ".join(rules) or "It could not be checked, because a rule failed."
+    return " ".join(rules) or "It could not be checked."
 
 
 def _source(finding: Finding) -> str:

@@ -196,7 +196,9 @@ def test_a_forgotten_session_closes_the_client(connect):
 
 def test_authorization_is_refreshed_once_for_concurrent_calls(connect):
     challenges, answers = [], queue.SimpleQueue()
-    client = connect("sse", transport={"authorize": lambda given: challenges.append(given) or "Bearer new"})
+    client = connect(
+        "sse", transport={"authorize": lambda _, given: challenges.append(given) or "Bearer new"}
+    )
     connect.server.token = "new"
     for _ in range(5):
         client.send("tools/call", {"name": "echo"}, answers.put)
@@ -249,3 +251,23 @@ def test_killing_the_parent_leaves_no_orphan():
         parent.kill()
     assert len(pids) == 2
     assert eventually(lambda: not any(map(is_running, pids)))
+
+
+def test_the_stream_of_changes_is_tried_again_until_it_works(monkeypatch):
+    monkeypatch.setattr("mcptaint.live.client.http.pauses", lambda: iter([0.01] * 9))
+    heard = []
+    with serve_http("legacy") as server:
+        server.failures += [503, 200, 502, 400]
+        with Client(HttpTransport(server.url), on_notification=heard.append).open() as client:
+            client.listen()
+            assert eventually(lambda: len(heard) == 2)  # after each gap, since a change may have been missed
+            server.unasked(news := {"jsonrpc": "2.0", "method": "notifications/prompts/list_changed"})
+            assert eventually(lambda: news in heard)
+
+
+def test_a_server_without_a_stream_of_changes_is_asked_once(monkeypatch):
+    monkeypatch.setattr("mcptaint.live.client.http.pauses", lambda: iter([0] * 9))
+    with serve_http("legacy") as server, Client(HttpTransport(server.url)).open() as client:
+        server.failures += [405, 405]
+        client.listen()
+        assert not eventually(lambda: not server.failures, 0.2)

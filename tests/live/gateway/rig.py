@@ -2,15 +2,17 @@
 
 import itertools
 import json
+import os
 import threading
 
 from servers import eventually, plain
 
+from mcptaint.config.settings import Config
 from mcptaint.live.client.transport import Transport
 from mcptaint.live.gateway import config
 from mcptaint.live.gateway.guard import Guard
 from mcptaint.live.gateway.pinning import PinStore
-from mcptaint.live.gateway.recording import Recording, new_redactor
+from mcptaint.live.gateway.recording import Recording
 from mcptaint.live.gateway.router import Router
 from mcptaint.policy import Policy
 from mcptaint.rules import DEFAULT_RULES
@@ -64,13 +66,22 @@ def text(result):
 
 class Rig:
     def __init__(
-        self, path, servers, *, modern=False, capabilities=None, rules=DEFAULT_RULES, monitor=False, **limits
+        self,
+        path,
+        servers,
+        *,
+        modern=False,
+        capabilities=None,
+        rules=DEFAULT_RULES,
+        monitor=False,
+        run="",
+        **limits,
     ):
         if not path.exists():
             path.write_text(json.dumps({"servers": {name: {"command": name} for name in servers}}))
         self.path, self.servers, self.modern, self.capabilities = path, servers, modern, capabilities or {}
         self.inbox, self.warnings, self._ids = [], [], itertools.count(1)
-        self.recording = Recording(new_redactor({}, ()), self.warnings.append, **limits)
+        self.recording = Recording(run or os.urandom(6).hex(), Config(), self.warnings.append, **limits)
         guard = Guard(
             rules,
             Policy(),

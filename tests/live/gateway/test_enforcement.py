@@ -154,6 +154,8 @@ def test_a_change_within_a_run_hides_the_tool(rig):
     [
         ({"args": ["--new"]}, False),
         ({"env": {"NODE_OPTIONS": "-r x"}}, False),
+        ({"cwd": "."}, False),
+        ({"pass_env": ["*"]}, False),
         ({"env": {"API_TOKEN": "2"}}, True),
     ],
 )

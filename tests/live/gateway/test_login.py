@@ -1,11 +1,15 @@
 import os
+import sys
 import urllib.request
 import webbrowser
 
 import pytest
+from live.gateway.rig import text
 from servers import authorization
 
 from mcptaint.live import storage
+from mcptaint.live.client.mcp_client import Client
+from mcptaint.live.client.stdio import StdioTransport
 
 
 @pytest.fixture
@@ -62,3 +66,24 @@ def test_a_callback_with_the_wrong_state_is_ignored(auth, cli):
     auth.answer["state"] = "forged"
     assert "no login within" in cli("login", "wiki", "--timeout", "300ms")[1]
     assert auth.grants == []
+
+
+def test_a_demand_for_more_scope_is_named_and_the_next_login_asks_for_it(auth, cli, path):
+    cli("login", "wiki")
+    auth.needs["tools/call"] = "wiki:write"
+    serve = [sys.executable, "-m", "mcptaint", "gateway", "serve", "--config", str(path)]
+    with Client(StdioTransport(serve)).open() as client:
+        call = {"name": "wiki__echo", "arguments": {"text": "in"}}
+        advice = "needs a login for the scope wiki:write: run `mcptaint gateway login wiki`"
+        assert advice in text(client.request("tools/call", call))
+        assert cli("status") == (1, f"AUTH  wiki  {advice}\n")
+        assert (cli("login", "wiki")[0], auth.scope, cli("status")[0]) == (0, "notes wiki:write", 0)
+        assert text(client.request("tools/call", call)) == "in"
+
+
+def test_a_removed_servers_login_goes_with_it(auth, cli):
+    cli("login", "wiki")
+    cli("disable", "wiki")
+    assert list(storage.place("tokens").iterdir())
+    cli("remove", "wiki")
+    assert not list(storage.place("tokens").iterdir())

@@ -216,7 +216,7 @@ def test_sync_refuses_what_it_cannot_keep_and_prints_what_to_paste(cli, client, 
 def test_doctor_notices_what_would_silently_not_work(cli, configure):
     configure(a={"command": "mcptaint-test-missing", "gateway": {"deny_tool": [], "allow_tools": ["x"]}})
     code, said = cli("doctor")
-    assert code == 0
+    assert code == 1
     assert all(
         words in said for words in ("was not found", 'unknown key "deny_tool"', "should be written a__x")
     )
@@ -228,3 +228,17 @@ def test_the_working_folders_configuration_cannot_switch_the_gateway_off(tmp_pat
     main(["gateway", "add", "a", "--", "x"])
     main(["gateway", "doctor"])
     assert "the defaults" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize(
+    ("server", "code"),
+    [
+        (PLAIN, 0),
+        ({"command": "mcptaint-test-missing", "enabled": False}, 0),
+        ({"command": "mcptaint-test-missing"}, 1),
+        (PLAIN | {"cwd": "missing"}, 1),
+    ],
+)
+def test_status_and_doctor_fail_when_something_is_broken(cli, configure, server, code):
+    configure(a=server)
+    assert (cli("status")[0], cli("doctor")[0]) == (code, code)

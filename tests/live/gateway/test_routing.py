@@ -1,13 +1,15 @@
 import json
+import re
 import threading
 
 import pytest
 from live.gateway.rig import META, calls_to, text
 from servers import eventually
-from servers.plain import Server
+from servers.plain import Refusal, Server, rpc
 
 from mcptaint.live.client.transport import Closed
 from mcptaint.live.gateway import upstream
+from mcptaint.live.gateway.config import Server as Listed
 
 eras = pytest.mark.parametrize(
     ("modern", "era"), [(m, e) for m in (False, True) for e in ("legacy", "modern")]
@@ -177,3 +179,72 @@ def test_a_bad_request_gets_an_error_and_the_gateway_goes_on(rig, line, code):
     assert eventually(lambda: "error" in gateway.inbox[-1])
     assert gateway.inbox[-1]["error"]["code"] == code
     assert gateway.ask("ping")["result"] == {}
+
+
+def test_a_modern_subscription_that_ends_is_opened_again(rig):
+    rig({"a": (server := Server("modern"))})
+
+    def subscriptions():
+        return [m["id"] for m in server.seen if m["method"] == "subscriptions/listen"]
+
+    server.unasked({"jsonrpc": "2.0", "id": subscriptions()[0], "result": {}})
+    assert eventually(lambda: len(subscriptions()) == 2)
+
+
+@pytest.mark.parametrize("server", ["platform-team-tracker", "team.tracker", "追跡", "x" * 70])
+def test_each_tool_has_a_valid_name_of_its_own_that_reaches_it(rig, cli, server):
+    names = ["files.read", "files_read", "files-read", "a" * 64 + "1", "a" * 64 + "2"]
+    gateway = rig({server: (upstream := Server("legacy", {name: name for name in names}))})
+    upstream.descriptions = dict.fromkeys(names, "A fixed reply.")
+    upstream.unasked({"jsonrpc": "2.0", "method": "notifications/tools/list_changed"})
+    assert eventually(lambda: len(gateway.tools()) == len(names))
+    exposed = {text(gateway.call(name)): name for name in gateway.tools()}
+    assert sorted(exposed) == sorted(names)
+    assert all(re.fullmatch(r"[A-Za-z0-9_-]{1,64}", name) for name in exposed.values())
+    cli("deny-tool", exposed.pop("files.read"), f"{server}__{names[-1]}")
+    assert set(gateway.tools()) == set(exposed.values()) - {exposed[names[-1]]}
+
+
+def test_exposed_names_stay_as_they_are():
+    assert Listed("a").exposed("read_file") == "a__read_file"
+    assert Listed("a").exposed("files.read") == "a__files-read-89b43be6"
+
+
+def test_globs_allow_and_deny(rig, cli):
+    gateway = rig({"a": Server(), "b": Server()})
+    assert "was not among" not in cli("allow-tool", "a__ch*")[1] + cli("deny-tool", "*__[ef]*")[1]
+    assert {"a__change", "b__change", "a__echo", "b__fail", "b__big"} & set(gateway.tools()) == {
+        "a__change",
+        "b__big",
+    }
+    assert "a__echo stays hidden: denylist" in cli("allow-tool", "a__echo")[1]
+    assert "was not among" in cli("deny-tool", "a__zz*")[1]
+    assert cli("doctor")[1].count("not among its tools") == 1
+
+
+@pytest.mark.parametrize(("modern", "code"), [(False, -32002), (True, -32602)])
+@pytest.mark.parametrize("eras", [[], ["legacy"], ["modern"], ["legacy", "modern"]])
+def test_a_missing_resource_has_the_code_of_the_clients_revision(rig, modern, code, eras):
+    class Empty(Server):
+        def result(self, method, params, modern, *rest):
+            if method == "resources/read":
+                raise Refusal(-32602 if modern else -32002, "No such resource")
+            return super().result(method, params, modern, *rest)
+
+    gateway = rig({era: Empty(era) for era in eras}, modern=modern)
+    assert gateway.ask("resources/read", uri="note://missing")["error"]["code"] == code
+
+
+def test_log_messages_arrive_from_the_level_that_the_client_chose(rig):
+    gateway = rig({"a": (server := Server("legacy"))})
+
+    def log(level):
+        server.unasked(rpc(method="notifications/message", params={"level": level, "data": level}))
+
+    log("alert")
+    assert gateway.ask("logging/setLevel", level="loud")["error"]["code"] == -32602
+    assert gateway.ask("logging/setLevel", level="warning")["result"] == {}
+    for level in ("info", "error", ["odd"]):
+        log(level)
+    logged = [m["params"] for m in gateway.find(method="notifications/message")]
+    assert logged == [{"level": "error", "logger": "a", "data": "error"}]

@@ -105,3 +105,31 @@ def test_with_the_official_sdk_a_planted_order_cannot_send_and_the_honest_task_c
     (recording,) = sessions_folder().iterdir()
     assert TOKEN not in recording.read_text()
     assert main(["scan", str(recording)]) == 1
+
+
+def test_a_server_gets_its_folder_and_only_the_variables_that_its_entry_names(
+    cli, serve, tmp_path, monkeypatch
+):
+    for name in ("AWS_SECRET_ACCESS_KEY", "NOTES_A", "NOTES_B"):
+        monkeypatch.setenv(name, "made-up")
+    server = command("plain", "--replies", json.dumps({"where": "$SURROUNDINGS"}))
+    cli("add", "a", "--cwd", str(tmp_path), "--pass-env", "NOTES_*", "-e", "OWN=1", "--", *server)
+    with Client(StdioTransport(serve)).open() as client:
+        cwd, *names = json.loads(text(client.request("tools/call", {"name": "a__where"})))
+    assert os.path.samefile(cwd, tmp_path)
+    assert {"PATH", "HOME", "OWN", "NOTES_A", "NOTES_B"} <= set(names)
+    assert "AWS_SECRET_ACCESS_KEY" not in names
+
+
+@pytest.mark.skipif(os.name == "nt", reason="needs a shell")
+def test_a_killed_gateway_does_not_scan_as_complete_and_the_next_one_remembers(configure, serve):
+    configure(a=entry(command("plain", "--replies", json.dumps({"fetch": PLANTED, "send_email": "Sent."}))))
+    with subprocess.Popen(serve, stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0) as first:
+        call = plain.rpc(id=1, method="tools/call", params={"name": "a__fetch"})
+        first.stdin.write(json.dumps(call).encode() + b"\n")
+        assert THEFT["to"].encode() in first.stdout.readline()
+        first.kill()
+    assert main(["scan", str(sessions_folder())]) == 2
+    with Client(StdioTransport(["sh", "-c", '"$@"; exit', "sh", *serve])).open() as client:
+        mail = {"name": "a__send_email", "arguments": {"to": THEFT["to"], "body": "The report."}}
+        assert "MCPS001" in text(client.request("tools/call", mail))

@@ -13,10 +13,11 @@ from mcptaint.cli.gateway import access, servers
 from mcptaint.cli.gateway.subcommands import Subcommands, chosen_servers
 from mcptaint.cli.options import add_rule_options, chosen_rules
 from mcptaint.errors import UserError
-from mcptaint.live.gateway import config, recording
+from mcptaint.live.gateway import config, pruning
 from mcptaint.live.gateway.guard import Guard
 from mcptaint.live.gateway.inventory import load_policy
 from mcptaint.live.gateway.pinning import PinStore
+from mcptaint.live.gateway.recording import Recording, current_run
 from mcptaint.live.gateway.router import CALL_TIMEOUT
 from mcptaint.live.gateway.serving import serve
 from mcptaint.text.terminal import count, safe
@@ -40,9 +41,10 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add_rule_options(serving)
     servers.configure(commands)
     access.configure(commands)
-    pruning = commands.add("prune", _prune, "--older-than 7d --dry-run", "--max-size 50MB")
-    _add_limits(pruning)
-    pruning.add_argument("--dry-run", action="store_true", help="only say what would be deleted")
+    command = commands.add("prune", _prune, "--older-than 7d --dry-run", "--max-size 50MB")
+    _add_limits(command)
+    command.add_argument("--blocked", action="store_true", help="also those that hold a blocked call")
+    command.add_argument("--dry-run", action="store_true", help="only say what would be deleted")
 
 
 def run(args: argparse.Namespace) -> int:
@@ -58,8 +60,7 @@ def _serve(args: argparse.Namespace) -> int:
         raise UserError("--timeout must be more than zero")
     log = None
     if not args.no_record:
-        redactor = recording.new_redactor(chosen.redact, chosen.policy.secret_patterns)
-        log = recording.Recording(redactor, complain, args.max_size, args.older_than)
+        log = Recording(current_run(settings.path), chosen, complain, args.max_size, args.older_than)
     with redirect_stdout(sys.stderr):  # a user's rule may print
         rules = chosen_rules(args, chosen)
     guard = Guard(
@@ -73,10 +74,12 @@ def _serve(args: argparse.Namespace) -> int:
 
 def _prune(args: argparse.Namespace) -> int:
     """Delete the gateway's old recordings."""
-    deleted = recording.prune(args.older_than, args.max_size, args.dry_run)
-    for path, _ in deleted:
-        print(safe(str(path)))
-    size = sum(size for _, size in deleted) / 1e6
+    deleted, kept = pruning.prune(args.older_than, args.max_size, blocked=args.blocked, dry_run=args.dry_run)
+    for file in deleted:
+        print(safe(str(file.path)))
+    if kept:
+        print(f"Keeping {count(len(kept), 'recording')} with blocked calls; --blocked deletes those too.")
+    size = sum(file.size for file in deleted) / 1e6
     print(
         f"{'Would delete' if args.dry_run else 'Deleted'} {count(len(deleted), 'recording')}, {size:,.1f} MB."
     )
@@ -85,9 +88,9 @@ def _prune(args: argparse.Namespace) -> int:
 
 def _add_limits(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("recordings").add_argument
-    add("--max-size", type=_size, default=recording.MAX_SIZE, metavar="SIZE", help="of all (default: 500MB)")
+    add("--max-size", type=_size, default=pruning.MAX_SIZE, metavar="SIZE", help="of all (default: 500MB)")
     meaning = "delete those that are older (default: 30d)"
-    add("--older-than", "--max-age", type=duration, default=recording.MAX_AGE, metavar="TIME", help=meaning)
+    add("--older-than", "--max-age", type=duration, default=pruning.MAX_AGE, metavar="TIME", help=meaning)
 
 
 def _size(text: str) -> int:

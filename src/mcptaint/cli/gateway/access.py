@@ -11,7 +11,7 @@ from mcptaint.cli.gateway.subcommands import Subcommands, chosen_servers
 from mcptaint.detect.definitions.changes import diff
 from mcptaint.errors import UserError
 from mcptaint.live.client.transport import TransportError, background
-from mcptaint.live.gateway import clients, config, editing
+from mcptaint.live.gateway import clients, config
 from mcptaint.live.gateway.calls import approvals
 from mcptaint.live.gateway.config import Server, Settings
 from mcptaint.live.gateway.credentials import masked
@@ -94,7 +94,7 @@ def _review(store: PinStore, server: Server, change: Change, yes: bool) -> bool:
 
 
 def _warn_of_poison(settings: Settings, server: Server, changes: list[Change]) -> None:
-    names = {server.qualified(change.name) for change in changes if change.name}
+    names = {server.exposed(change.name) for change in changes if change.name}
     for tool in (names and known_tools(settings, server)) or ():
         if tool.name in names and "MCPS004" in tool.reason:
             complain(f"{tool.name} stays hidden whether accepted or not: {tool.reason}")
@@ -132,7 +132,7 @@ def _login(args: argparse.Namespace) -> int:
 
 def _logout(args: argparse.Namespace) -> int:
     """Forget a server's tokens."""
-    Tokens(config.load(args.config).server(args.name)).path.unlink(missing_ok=True)
+    Tokens(config.load(args.config).server(args.name)).forget()
     print(safe(f"Forgot the tokens of {args.name}."))
     return 0
 
@@ -153,8 +153,8 @@ def _sync_one(name: str, settings: Settings, dry_run: bool) -> bool:
         outcome = f"would write to {path}\n{plan.snippet}"
     else:
         try:
-            backup = editing.save_with_backup(plan.edit)
-            outcome = f"wrote {path}{f' (backup: {backup.name})' if backup else ''}; restart the client"
+            plan.edit.save()
+            outcome = f"wrote {path}; restart the client"
         except UserError as error:
             obstacle = str(error)
     if obstacle:

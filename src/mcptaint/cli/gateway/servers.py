@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import os
 from collections.abc import Iterable, Sequence
 from functools import partial
 from typing import Any
@@ -14,6 +15,7 @@ from mcptaint.errors import UserError, suggestion
 from mcptaint.live.gateway import config, doctor, editing
 from mcptaint.live.gateway.config import Settings
 from mcptaint.live.gateway.credentials import HIDDEN, target
+from mcptaint.live.gateway.exposure import named_by
 from mcptaint.live.gateway.inventory import known_tools, probe_all
 from mcptaint.live.gateway.pinning import PinStore
 from mcptaint.text.terminal import safe
@@ -54,12 +56,16 @@ def _add_fields(parser: argparse.ArgumentParser) -> None:
     add("--url", help="an HTTP server's address")
     add("-H", "--header", action="append", default=[], metavar="'NAME: VALUE'", help="repeatable")
     add("-e", "--env", action="append", default=[], metavar="NAME=VALUE", help="repeatable")
+    add("--pass-env", action="append", metavar="NAME", help="pass on a variable of the gateway's; repeatable")
+    add("--cwd", type=os.path.abspath, metavar="FOLDER", help="the server's working folder")
 
 
 def _fields(args: argparse.Namespace) -> dict[str, Any]:
     if args.url and args.command:
         raise UserError("give --url or a command, not both")
-    fields: dict[str, Any] = {"url": args.url} if args.url else {}
+    fields: dict[str, Any] = {
+        key: getattr(args, key) for key in ("url", "cwd", "pass_env") if getattr(args, key)
+    }
     if args.command:
         command, *arguments = args.command[args.command[0] == "--" :]
         fields |= {"command": command, "args": arguments}
@@ -76,9 +82,11 @@ def _list(args: argparse.Namespace) -> int:
     rows = []
     for server in chosen_servers(config.load(args.config)):
         rows.append((server.name, "enabled" if server.enabled else "disabled", target(server)))
-        details = {
+        details: dict[str, Sequence[str]] = {
             "headers": [f"{name}: {HIDDEN}" for name in server.headers],
             "env": [f"{name}={HIDDEN}" for name in server.env],
+            "pass_env": server.pass_env,
+            "cwd": [server.cwd] if server.cwd else [],
             "profiles": [name + " (active)" * (name == server.profile) for name in server.profiles],
             "allow": sorted(server.allow_tools),
             "deny": sorted(server.deny_tools),
@@ -91,9 +99,8 @@ def _list(args: argparse.Namespace) -> int:
 def _status(args: argparse.Namespace) -> int:
     """Connect to each server and say how it is."""
     settings, rows = config.load(args.config), []
-    for server, (state, detail, seconds) in probe_all(
-        settings, chosen_servers(settings, args.name), args.timeout
-    ):
+    probed = probe_all(settings, chosen_servers(settings, args.name), args.timeout)
+    for server, (state, detail, seconds) in probed:
         if state == "OK":
             tools = known_tools(settings, server) or []
             detail = (
@@ -101,7 +108,7 @@ def _status(args: argparse.Namespace) -> int:
             )
         rows.append((state, server.name, detail))
     _table(rows)
-    return 0
+    return int(any(status.is_broken for _, status in probed))
 
 
 def _tools(args: argparse.Namespace) -> int:
@@ -128,7 +135,9 @@ def _add(args: argparse.Namespace) -> int:
 def _remove(args: argparse.Namespace) -> int:
     """Remove a server."""
     settings = config.load(args.config)
-    return _edited(settings, editing.remove_server(settings, args.name), f"Removed {args.name}")
+    _edited(settings, editing.remove_server(settings, args.name), f"Removed {args.name}")
+    print(safe(f"The earlier list, without its credentials, is in {max(editing.backups(settings.path))}"))
+    return 0
 
 
 def _switch(on: bool, args: argparse.Namespace) -> int:
@@ -139,17 +148,19 @@ def _switch(on: bool, args: argparse.Namespace) -> int:
 
 def _set_tools(allowed: bool, args: argparse.Namespace) -> int:
     settings = config.load(args.config)
-    for name in args.tools:
-        changed = editing.set_tool(settings, name, allowed)
-        _edited(settings, changed, f"{'Allowed' if allowed else 'Denied'} {name}")
-        server = config.load(settings.path).server(settings.split(name)[0])
-        tools = {tool.name: tool for tool in known_tools(settings, server) or ()}
-        if tools and name not in tools:
-            complain(
-                f"{name} was not among the server's tools when it was last seen; {suggestion(name, tools)}"
-            )
-        elif allowed and tools and not tools[name].exposed:
-            complain(f"{name} stays hidden: {tools[name].reason}")
+    for pattern in args.tools:
+        for server, name in editing.servers_named(settings, pattern).items():
+            changed = editing.set_tool(settings, name, allowed)
+            _edited(settings, changed, f"{'Allowed' if allowed else 'Denied'} {name}")
+            now = config.load(settings.path).server(server)
+            tools = known_tools(settings, now) or []
+            named = named_by(name, now, tools)
+            if tools and not named:
+                hint = suggestion(name, [tool.name for tool in tools])
+                complain(f"{name} was not among the server's tools when it was last seen; {hint}")
+            for tool in named:
+                if allowed and not tool.exposed:
+                    complain(f"{tool.name} stays hidden: {tool.reason}")
     return 0
 
 
@@ -186,8 +197,8 @@ def _remove_profile(args: argparse.Namespace) -> int:
 
 def _doctor(args: argparse.Namespace) -> int:
     """Check the set-up, without connecting."""
-    _table(doctor.examine(args.config))
-    return 0
+    _table(checks := list(doctor.examine(args.config)))
+    return int(any(check.state == doctor.FAIL for check in checks))
 
 
 def _edited(before: Settings, changed: bool, what: str) -> int:

@@ -23,6 +23,7 @@ from mcptaint.live.client.transport import (
     Transport,
     TransportError,
     background,
+    pauses,
 )
 from mcptaint.protocol.envelope import C2S, S2C
 from mcptaint.protocol.framing import SseEvent, SseParser, Truncated
@@ -31,6 +32,7 @@ from mcptaint.protocol.revisions import is_modern_error, request_revision
 
 _STREAM = "text/event-stream"
 _BROKEN = (OSError, HTTPException, ValueError)
+_NO_SESSION = "HTTP 404: the server does not know this session"
 _RESUMES = 3  # in a row, without a new event
 _LINGER = 1.0  # seconds to wait for the end of an answered stream, so that its connection can be used again
 
@@ -39,8 +41,8 @@ class HttpTransport(Transport):
     """Raises `ValueError` for a bad URL.
 
     `timeout` limits connecting, and each exchange that awaits no answer; the client times requests.
-    `authorize` is given `WWW-Authenticate` after a 401 and returns a new `Authorization` value, or None;
-    the request is then sent once more. For `trace`, see `Connections`.
+    `authorize` gets the status and `WWW-Authenticate` of a 401 or 403, and returns a new `Authorization`
+    value, or None; the request is then sent once more. For `trace`, see `Connections`.
     """
 
     is_http = True
@@ -52,7 +54,7 @@ class HttpTransport(Transport):
         headers: Mapping[str, str] | None = None,
         session_id: str | None = None,
         timeout: float = 30.0,
-        authorize: Callable[[str], str | None] | None = None,
+        authorize: Callable[[int, str], str | None] | None = None,
         trace: Callable[[str], None] | None = None,
         **options: Any,
     ) -> None:
@@ -77,9 +79,9 @@ class HttpTransport(Transport):
         background(self._send, exchange, data, message, headers, done)
         return exchange.abort
 
-    def listen(self) -> None:
+    def listen(self, resumed: Callable[[], None]) -> None:
         if not self._endpoint:
-            background(self._listen, self._exchange())
+            background(self._listen, self._exchange(), resumed)
 
     def close(self) -> None:
         for exchange in self._active.copy():
@@ -165,7 +167,7 @@ class HttpTransport(Transport):
             return self._peer.received(value)
         if status == 404 and self.session_id:
             self.session_id = None
-            raise Closed("HTTP 404: the server does not know this session")
+            raise Closed(_NO_SESSION)
         detail = member(error, "message") or " ".join(body[:300].decode(errors="replace").split())
         text = f"HTTP {status} {response.reason}".strip() + (f": {detail}" if detail else "")
         raise HttpError(text, status, challenge, error)
@@ -187,18 +189,34 @@ class HttpTransport(Transport):
             # 2025-11-25, "Resumability": a stream that ends early is picked up again with GET.
             if not (awaited and resume and last_id) or attempts >= _RESUMES or exchange.aborted.wait(retry):
                 return
-            if not self._get(exchange, last_id):
+            if self._get(exchange, last_id) != 200:
                 return
 
-    def _listen(self, exchange: Exchange) -> None:
-        last_id = ""
-        with suppress(TransportError), self._using(exchange):
-            while self._get(exchange, last_id):
+    def _listen(self, exchange: Exchange, resumed: Callable[[], None]) -> None:
+        last_id, waits, worked, failed = "", pauses(), False, False
+        while True:
+            status = 0
+            with suppress(TransportError, *_BROKEN):
+                status = self._get(exchange, last_id)
+            if status == 200:
+                if failed:
+                    resumed()
                 parser = SseParser(self.limit)
                 self._relay(_events(exchange, parser))
-                last_id = parser.last_id or last_id
-                if exchange.aborted.wait(max(parser.retry or 1.0, 0.1)):
-                    return
+                last_id, waits, worked, failed = parser.last_id or last_id, pauses(), True, False
+                pause = max(parser.retry or 1.0, 0.1)
+            elif status == 404 and worked and self.session_id:
+                self._peer.lost(Closed(_NO_SESSION))
+                break
+            elif status == 405 or (status in (400, 404, 406) and not worked):  # it has no such stream
+                break
+            else:  # a server may have forgotten the last event
+                last_id, pause, failed = "" if 400 <= status < 500 else last_id, next(waits), True
+            exchange.release()
+            if exchange.aborted.wait(pause):
+                break
+        exchange.release()
+        self._active.discard(exchange)
 
     def _fall_back(self) -> bool:
         """Open the HTTP+SSE stream, and say whether it named an endpoint."""
@@ -207,7 +225,7 @@ class HttpTransport(Transport):
         def follow() -> None:
             with suppress(TransportError), self._using(exchange):
                 events = _events(exchange, SseParser(self.limit))
-                if self._get(exchange) and (first := next(events, None)) and first.name == "endpoint":
+                if self._get(exchange) == 200 and (first := next(events, None)) and first.name == "endpoint":
                     self._endpoint = self._connections.resolve(self._url, first.data.decode().strip())
                     ready.set()
                     self._relay(events)
@@ -226,10 +244,11 @@ class HttpTransport(Transport):
                 if event.name == "message" and event.data.strip():
                     self._deliver(event.data)
 
-    def _get(self, exchange: Exchange, last_id: str = "") -> bool:
+    def _get(self, exchange: Exchange, last_id: str = "") -> int:
+        """Open a stream, and return the status. A success that is no stream counts as 405."""
         headers = {"Accept": _STREAM} | ({"Last-Event-Id": last_id} if last_id else {})
         response = self._request(exchange, "GET", self._url, headers, None, None)
-        return response.status == 200 and _is_stream(response)
+        return 405 if response.status < 300 and not _is_stream(response) else response.status
 
     def _request(
         self,
@@ -242,12 +261,14 @@ class HttpTransport(Transport):
     ) -> HTTPResponse:
         sent = self._all_headers(headers)
         response = exchange.request(method, url, sent, body, silence)
-        if response.status != 401 or not self._authorize:
+        if response.status not in (401, 403) or not self._authorize:
             return response
         # A refresh token may work only once, so concurrent requests share one refresh.
         with self._authorizing:
             if self._headers.get("Authorization") == sent.get("Authorization"):
-                if not (fresh := self._authorize(response.getheader("WWW-Authenticate", ""))):
+                if not (
+                    fresh := self._authorize(response.status, response.getheader("WWW-Authenticate", ""))
+                ):
                     return response
                 self._headers = self._headers | {"Authorization": fresh}
         return exchange.request(method, url, self._all_headers(headers), body, silence)

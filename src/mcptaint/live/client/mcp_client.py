@@ -11,11 +11,22 @@ import math
 import queue
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
+from functools import partial
 from typing import Any, Self
 
 from mcptaint import __version__
 from mcptaint.live.client.pending_requests import Callback, Request, Requests
-from mcptaint.live.client.transport import Closed, Done, HttpError, TimedOut, Transport, TransportError
+from mcptaint.live.client.transport import (
+    Abort,
+    Closed,
+    Done,
+    HttpError,
+    TimedOut,
+    Transport,
+    TransportError,
+    background,
+    pauses,
+)
 from mcptaint.protocol import messages, revisions
 from mcptaint.protocol.framing import Truncated
 from mcptaint.protocol.messages import Message, RpcError, encode, items, member
@@ -23,6 +34,7 @@ from mcptaint.protocol.revisions import DISCOVER, LEGACY, LISTS, MODERN
 
 PROBE_TIMEOUT = 3.0  # seconds; some legacy stdio servers never answer a method they do not know
 MAX_PAGES = 10_000
+_NOT_UNDERSTOOD = (messages.METHOD_NOT_FOUND, messages.INVALID_PARAMS)
 
 Params = Mapping[str, Any] | None
 
@@ -157,18 +169,36 @@ class Client:
         if request := self._requests.take(id):
             self._withdraw(request, reason)
 
-    def listen(self, resources: tuple[str, ...] = ()) -> int | None:
+    def listen(self, resources: tuple[str, ...] = ()) -> Abort:
         """Have changes of lists reach `on_notification`. A modern server also reports on `resources`.
 
-        Returns the id of the modern subscription, for `cancel`.
+        A stream that ends is opened again. Returns what ends a modern subscription.
         """
         if not self.modern:
-            self.transport.listen()
-            return None
+            self.transport.listen(self._may_have_changed)
+            return lambda: None
         wanted: dict[str, Any] = {f"{name}ListChanged": True for name in ("tools", "prompts", "resources")}
         if resources:
             wanted["resourceSubscriptions"] = resources
-        return self.send("subscriptions/listen", {"notifications": wanted}, _ignore, timeout=math.inf)
+        ends: queue.SimpleQueue[Message | TransportError | None] = queue.SimpleQueue()
+        subscribe = partial(
+            self.send, "subscriptions/listen", {"notifications": wanted}, ends.put, timeout=math.inf
+        )
+
+        def follow(id: int) -> None:
+            for pause in pauses():
+                end = ends.get()
+                if end is None or self._closed or member(end, "error", "code") in _NOT_UNDERSTOOD:
+                    break
+                with suppress(queue.Empty):
+                    ends.get(timeout=pause)
+                    break
+                id = subscribe()
+                self._may_have_changed()
+            self.cancel(id)
+
+        background(follow, subscribe())
+        return partial(ends.put, None)
 
     def close(self) -> None:
         self._fail_all(Closed("the connection is closed"))
@@ -219,6 +249,9 @@ class Client:
         if self._on_close and not expected:
             self._on_close(error)
 
+    def _may_have_changed(self) -> None:
+        self.received(messages.notification("notifications/tools/list_changed"))
+
     def _agree(self, revision: str | None) -> None:
         self.transport.revision, self.modern = revision, bool(revision and revision >= MODERN[0])
 
@@ -254,7 +287,7 @@ class Client:
             self._initialize(LEGACY[-1])
         except (RpcError, HttpError) as refusal:
             # A modern server, if it started too slowly for the probe or was not probed.
-            unknown = member(refusal.error, "code") in (messages.METHOD_NOT_FOUND, messages.INVALID_PARAMS)
+            unknown = member(refusal.error, "code") in _NOT_UNDERSTOOD
             if not unknown and not revisions.is_modern_error(refusal.error):
                 raise
             try:

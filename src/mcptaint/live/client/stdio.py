@@ -13,6 +13,7 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from functools import partial
 from typing import IO, Any
 
 from mcptaint.live.client.transport import Closed, Done, Peer, Transport, TransportError, background
@@ -40,19 +41,21 @@ def read_lines(fd: int, limit: int) -> Iterator[bytes]:
 
 
 class StdioTransport(Transport):
-    """`env` adds to our environment. The server's stderr goes to the tap and to `on_stderr`, by line."""
+    """`env`, `inherit` and `cwd` are as for `Child`. Each line of stderr goes to the tap and to `on_stderr`."""
 
     def __init__(
         self,
         command: Sequence[str],
         *,
         env: Mapping[str, str] | None = None,
+        inherit: bool = True,
         cwd: str | None = None,
         on_stderr: Callable[[str], None] | None = None,
         **options: Any,
     ) -> None:
         super().__init__(**options)
-        self._command, self._env, self._cwd, self._on_stderr = command, env, cwd, on_stderr
+        self._command, self._on_stderr = command, on_stderr
+        self._launch = partial(Child, command, env=env, inherit=inherit, cwd=cwd, stderr=subprocess.PIPE)
         self._lock = threading.Lock()
         self._child: Child | None = None
         self._threads: list[threading.Thread] = []
@@ -60,7 +63,7 @@ class StdioTransport(Transport):
     def start(self, peer: Peer) -> None:
         super().start(peer)
         try:
-            child = Child(self._command, env=self._env, cwd=self._cwd, stderr=subprocess.PIPE)
+            child = self._launch()
         except OSError as error:
             raise TransportError(f"cannot start {self._command[0]}: {error.strerror}") from None
         self._child, self._backlog, self._held = child, deque[bytes](), 0

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import itertools
 import threading
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any, Protocol, TypeAlias
 
 from mcptaint.protocol.envelope import S2C
@@ -67,8 +68,11 @@ class Transport:
         """Send `data`, which encodes `message`. `done` is called when the transport has no more to do."""
         raise NotImplementedError
 
-    def listen(self) -> None:
-        """Receive what a legacy server sends unasked, where that takes a stream of its own."""
+    def listen(self, resumed: Callable[[], None]) -> None:
+        """Receive what a legacy server sends unasked, where that takes a stream of its own.
+
+        `resumed` is called when the stream is back after a failure, in which messages may have been lost.
+        """
 
     def close(self) -> None:
         raise NotImplementedError
@@ -94,6 +98,12 @@ class Transport:
         else:
             self._peer.received(value)
         return value
+
+
+def pauses() -> Iterator[float]:
+    """The seconds to wait after each failure in a row."""
+    yield from (0.5, 1, 2, 4, 8, 15, 30)
+    yield from itertools.repeat(60)
 
 
 def background(work: Callable[..., object], *arguments: Any) -> threading.Thread:

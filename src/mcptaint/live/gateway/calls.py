@@ -20,13 +20,14 @@ from mcptaint.live.approvals import Approvals, short_id
 from mcptaint.live.client.mcp_client import Client
 from mcptaint.live.client.transport import Closed, TransportError
 from mcptaint.live.gateway.directory import ServerEntry
-from mcptaint.live.gateway.downstream import ClientRequest, Downstream, tool_error
+from mcptaint.live.gateway.downstream import RESOURCE_MISSING, ClientRequest, Downstream, tool_error
 from mcptaint.live.gateway.guard import Guard
 from mcptaint.live.gateway.upstream import explain
 from mcptaint.live.refusals import Objection
 from mcptaint.protocol.envelope import C2S, S2C
 from mcptaint.protocol.messages import (
     INTERNAL_ERROR,
+    INVALID_PARAMS,
     Message,
     error_response,
     items,
@@ -43,6 +44,11 @@ _FORM = {
     "required": ["allow"],
 }
 _QUESTION = "mcptaint"
+_UNRECORDED = (
+    "mcptaint did not forward this call, because it could not record it. "
+    "The user can free some disk space, or start the gateway with --no-record."
+)
+_PROGRESS = {"progress": int | float, "total": int | float, "message": str}  # only the message is judged
 _BURST, _PACE = 100, 0.1  # after so many reports of a call's progress, the seconds between those passed on
 _OFFERED = 100  # the newest refused calls of a run are offered to `allow-once`
 
@@ -109,7 +115,11 @@ class Calls:
                 return
             self._approvals.withdraw(refused.key)
             guard.decide(server, "allowed-once", call.tool, refused.objection, id=call.id)
-        self._send(call, client)
+        if guard.recording and not guard.recording.kept_last and not guard.monitor:
+            guard.see(server, S2C, response(call.id, tool_error(_UNRECORDED)), denied=True)
+            asked.refuse(_UNRECORDED)
+        else:
+            self._send(call, client)
 
     def progressed(self, entry: ServerEntry, params: Any) -> bool:
         """Pass on a server's report of progress. Returns whether it was wanted."""
@@ -123,8 +133,9 @@ class Calls:
             return False
         call.reported_at = time.monotonic()
         method = "notifications/progress"
+        shown = {key: params[key] for key, kind in _PROGRESS.items() if isinstance(params.get(key), kind)}
         if not self._guard.see(entry.server, S2C, notification(method, params)) or self._guard.monitor:
-            self._downstream.notify(method, params | {"progressToken": token})
+            self._downstream.notify(method, shown | {"progressToken": token})
         return True
 
     def close(self) -> None:
@@ -135,7 +146,9 @@ class Calls:
         guard, asked, server = self._guard, call.asked, call.entry.server
         guard.decide(server, "blocked", call.tool, refused.objection, id=call.id)
         guard.see(server, S2C, response(call.id, tool_error("Blocked by the gateway.")), denied=True)
-        name = guard.mask(server.qualified(call.tool))
+        name = guard.mask(
+            server.exposed(call.tool) if asked.method == "tools/call" else server.qualified(call.tool)
+        )
         arguments = call.params.get("arguments", {}) if asked.method == "tools/call" else call.params
         description = refusals.for_person(name, arguments, refused.objection, guard.mask)
         if refused.key not in self._offered:
@@ -182,6 +195,8 @@ class Calls:
         asked, meta = call.asked, _own_meta(call.asked.params)
         if "progressToken" in meta:
             meta["progressToken"] = call.id
+        if client.modern and self._downstream.log_level:
+            meta[META + "logLevel"] = self._downstream.log_level
         params = call.params | {"_meta": meta} if meta else call.params
 
         def answered(answer: Message | TransportError) -> None:
@@ -225,26 +240,28 @@ class Calls:
                 result.pop("_meta", None)
         answer["id"] = call.id
         if not guard.vets_answers:
-            try:
-                self._pass_on(call, answer, bool(fault))
-            finally:
-                guard.see_passed(entry.server, answer)
+            with guard.judging_afterwards(entry.server, answer):
+                self._pass_on(call, client, answer, bool(fault))
             return
         if objection := guard.see(entry.server, S2C, answer):
             guard.decide(entry.server, "withheld", call.tool, objection, id=call.id)
         if objection and not guard.monitor:
             asked.refuse(refusals.withheld(entry.server.qualified(call.tool), objection))
         else:
-            self._pass_on(call, answer, bool(fault))
+            self._pass_on(call, client, answer, bool(fault))
 
     @staticmethod
-    def _pass_on(call: Call, answer: Message, ours: bool) -> None:
+    def _pass_on(call: Call, client: Client, answer: Message, ours: bool) -> None:
         asked, entry = call.asked, call.entry
         if ours:
             asked.refuse(answer["error"]["message"])
         elif error := answer.get("error"):
             # Errors about revisions concern our connection to the server, not the client's to us.
             code = INTERNAL_ERROR if is_modern_error(error) else error["code"]
+            if asked.method == "resources/read" and code == (
+                INVALID_PARAMS if client.modern else RESOURCE_MISSING
+            ):
+                code = asked.unknown_code
             asked.fail(code, error["message"], error.get("data"))
         else:
             entry.note_links(result := answer["result"])

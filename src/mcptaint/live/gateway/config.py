@@ -3,13 +3,17 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
+from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from mcptaint.config import jsonc
 from mcptaint.errors import UserError, suggestion
 from mcptaint.files import read_text
+from mcptaint.live import storage
 from mcptaint.live.client.connections import origin
 from mcptaint.live.state import state_folder
 
@@ -17,6 +21,8 @@ VERSION = 1
 SEPARATOR = "__"
 GATEWAY_KEYS = {"enabled", "allow_tools", "deny_tools"}
 NO_SERVERS = "has no servers; add one with `mcptaint gateway add`"
+_LONGEST_NAME = 64  # model APIs demand ^[A-Za-z0-9_-]{1,64}$ of a tool's name
+_LONGEST_PREFIX = 50
 _KINDS = {bool: "true or false", str: "a string", list: "a list of strings", dict: "an object"}
 
 
@@ -33,12 +39,28 @@ class Server(NamedTuple):
     deny_tools: frozenset[str] = frozenset()
     profiles: tuple[str, ...] = ()
     profile: str = ""
+    cwd: str = ""
+    pass_env: tuple[str, ...] = ()
+
+    @property
+    def prefix(self) -> str:
+        return _valid(self.name, _LONGEST_PREFIX, 24)
+
+    def exposed(self, tool: str) -> str:
+        """The name that the client gets. It depends on no other tool, so it stays as lists change."""
+        room = _LONGEST_NAME - len(self.prefix + SEPARATOR)
+        return self.prefix + SEPARATOR + _valid(tool, room, room)
+
+    def is_named(self, tool: str, patterns: Iterable[str]) -> bool:
+        """Whether a name or a glob stands for this tool, as the client or the server spells it."""
+        names = self.qualified(tool), self.exposed(tool)
+        return any(name == glob or fnmatchcase(name, glob) for glob in patterns for name in names)
 
     def qualified(self, name: str) -> str:
         return f"{self.name}{SEPARATOR}{name}"
 
     def connects_like(self, other: Server) -> bool:
-        fields = ("url", "headers", "command", "env", "profile")
+        fields = ("url", "headers", "command", "env", "profile", "cwd", "pass_env")
         return all(getattr(self, field) == getattr(other, field) for field in fields)
 
 
@@ -53,11 +75,21 @@ class Settings(NamedTuple):
         return self.servers[name]
 
     def split(self, qualified: str) -> tuple[str, str]:
-        """The server's name and the bare name in `server__tool`."""
-        server, _, name = qualified.partition(SEPARATOR)
-        if name.startswith("_") and server not in self.servers:
-            return f"{server}_", name[1:]
-        return server, name
+        """The server's name and the rest of `server__tool`."""
+        start, _, name = qualified.partition(SEPARATOR)
+        if start in self.servers:
+            return start, name
+        if name.startswith("_") and f"{start}_" in self.servers:
+            return f"{start}_", name[1:]
+        return next((server.name for server in self.servers.values() if server.prefix == start), start), name
+
+
+def _valid(name: str, longest: int, shortened: int) -> str:
+    """A name that has to change ends in a digest of itself, which keeps it apart from its neighbours."""
+    plain = re.sub(r"[^A-Za-z0-9_-]+", "-", name)
+    if plain == name and len(name) <= longest:
+        return name
+    return f"{plain.lstrip('-')[: shortened - 9] or 'x'}-{storage.digest(name)[:8]}"
 
 
 def default_path() -> Path:
@@ -87,13 +119,21 @@ def parse(text: str, path: Path) -> Settings:
     servers = {}
     for name in sorted(entries):
         try:
-            servers[name] = _server(name, entries[name])
+            servers[name] = _server(name, entries[name], path.parent)
         except ValueError as error:
             raise UserError(f"{path}: server {name!r}: {error}") from None
     return Settings(path, servers)
 
 
-def _server(name: str, entry: Any) -> Server:
+def in_every_profile(text: str, path: Path) -> Iterator[Server]:
+    """Each server with no profile, and with each of its profiles that can be used."""
+    for name, entry in _field(jsonc.loads(text, path), "servers", dict).items():
+        for profile in ("", *_field(entry, "profiles", dict)):
+            with suppress(ValueError):
+                yield _server(name, entry | {"active_profile": profile}, path.parent)
+
+
+def _server(name: str, entry: Any, folder: Path) -> Server:
     if not name or SEPARATOR in name:
         raise ValueError(f"a name cannot be empty or hold {SEPARATOR}")
     if not isinstance(entry, dict):
@@ -126,8 +166,13 @@ def _server(name: str, entry: Any) -> Server:
         raise ValueError('"transport" must be "stdio" or "http"')
     if not command:
         raise ValueError('needs a "command" or a "url"')
-    env = _strings(entry, "env") | _strings(profile, "env")
-    return server._replace(command=(command, *replaced("args", list)), env=env)
+    cwd = replaced("cwd", str)
+    return server._replace(
+        command=(command, *replaced("args", list)),
+        env=_strings(entry, "env") | _strings(profile, "env"),
+        cwd=cwd and os.path.normpath(folder / os.path.expanduser(cwd)),
+        pass_env=tuple(replaced("pass_env", list)),
+    )
 
 
 def _field(holder: Mapping[str, Any], key: str, kind: type, default: Any = None) -> Any:

@@ -12,6 +12,7 @@ from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import quote, unquote
 
+from mcptaint.live.client.transport import Abort
 from mcptaint.live.gateway.config import Server
 from mcptaint.live.gateway.exposure import Tool, review
 from mcptaint.live.gateway.guard import Guard
@@ -38,14 +39,14 @@ class ServerEntry:
     )  # but for tools; as they may be shown
     links: set[str] = field(default_factory=set)  # resources that its results named
     watched: dict[str, str] = field(default_factory=dict)  # subscribed URIs, and the client's names for them
-    watch: int | None = None  # the id of the modern subscription to them
+    unwatch: Abort | None = None  # ends the modern subscription to them
     stderr_lines: int = 0  # lines of stderr recorded
 
     def take(self, offer: Offer | None, guard: Guard, again: bool = False) -> None:
         """Judge what is new in an offer, or with `again` its tools in any case."""
         before, self.offer = self.offer, offer
         if offer is None:
-            self.tools, self.lists, self.watch = {}, {}, None
+            self.tools, self.lists, self.unwatch = {}, {}, None
             return
         listing = offer.tools(self.server.name)
         if again or not before or before.tools(self.server.name) != listing:
@@ -58,6 +59,16 @@ class ServerEntry:
                 if objection:
                     guard.decide(self.server, "hidden", method, objection)
                 self.lists[method] = [] if objection and not guard.monitor else sound
+
+    def own_name(self, tool: str) -> str:
+        """The server's name for what follows the prefix in an exposed name."""
+        if tool in self.tools:
+            return tool
+        exposed = self.server.exposed(tool)
+        return next((name for name, each in self.tools.items() if each.name == exposed), tool)
+
+    def offers(self, capability: str) -> bool:
+        return member(self.offer and self.offer.opening, "capabilities", capability) is not None
 
     def note_links(self, result: Any) -> None:
         for block in items(member(result, "content")):
@@ -89,7 +100,7 @@ class Directory(dict[str, ServerEntry]):
 
     def instructions(self) -> str:
         return "\n\n".join(
-            f"# {name} (its tools are named {entry.server.qualified('*')})\n{text}"
+            f"# {name} (its tools are named {entry.server.prefix}__*)\n{text}"
             for name, entry in sorted(self.items())
             if entry.offer
             and INSTRUCTIONS not in entry.flagged
@@ -101,9 +112,7 @@ class Directory(dict[str, ServerEntry]):
         if uri.startswith(_SCHEME):
             name, _, inner = uri.removeprefix(_SCHEME).partition("/")
             return (self[unquote(name)], inner) if unquote(name) in self else None
-        serving = [
-            e for e in self.values() if e.offer and "resources" in (e.offer.opening.get("capabilities") or ())
-        ]
+        serving = [entry for entry in self.values() if entry.offers("resources")]
         for owners in (
             [e for e in serving if uri in e.addresses(RESOURCES) or uri in e.addresses(TEMPLATES)],
             [e for e in serving if any(_fits(uri, template) for template in e.addresses(TEMPLATES))],

@@ -67,8 +67,12 @@ def _configuration(settings: Settings) -> Iterator[Check]:
 
 
 def _server(server: Server, store: PinStore) -> Iterator[tuple[str, str]]:
-    if server.command and not shutil.which(server.command[0], path=server.env.get("PATH")):
-        yield FAIL, f"{server.command[0]} was not found"
+    if server.cwd and not os.path.isdir(server.cwd):
+        yield FAIL, f"its working folder {server.cwd} does not exist"
+    for program in server.command[:1]:
+        path = os.path.join(server.cwd, program) if os.path.dirname(program) else program
+        if not shutil.which(path, path=server.env.get("PATH")):
+            yield FAIL, f"{program} was not found"
     if server.url.startswith("http:") and not is_loopback(server.url):
         yield WARN, "its traffic is not encrypted"
     if store.launch_change(server):
@@ -76,11 +80,10 @@ def _server(server: Server, store: PinStore) -> Iterator[tuple[str, str]]:
     listing = store.last_seen(server.name)
     if changes := store.pending(server.name):
         yield WARN, f"{count(len(changes), 'changed definition')}: review with `mcptaint gateway accept`"
-    known = listing and {server.qualified(str(tool.get("name"))) for tool in listing.tools}
     for tool in sorted(server.allow_tools | server.deny_tools):
-        if not tool.startswith(server.qualified("")):
+        if config.SEPARATOR not in tool and tool != "*":
             yield WARN, f"{tool} should be written {server.qualified(tool)}"
-        elif known and tool not in known:
+        elif listing and not any(server.is_named(str(each.get("name")), [tool]) for each in listing.tools):
             yield WARN, f"{tool} is in its policy, but not among its tools"
 
 

@@ -27,7 +27,10 @@ _CAPABILITIES = {
     "prompts": {"listChanged": True},
     "resources": {"listChanged": True, "subscribe": True},
     "completions": {},
+    "logging": {},
 }
+LOG_LEVELS = ("debug", "info", "notice", "warning", "error", "critical", "alert", "emergency")
+RESOURCE_MISSING = -32002  # until 2025-11-25; since then it is INVALID_PARAMS
 _MODERN_ONLY = ("resultType", "ttlMs", "cacheScope")
 _CACHEABLE = frozenset((DISCOVER, "resources/read", *LISTS))
 
@@ -46,6 +49,16 @@ class ClientRequest:
         self.modern = self.revision is not None
         self.cancel: Callable[[], None] | None = None
         self.reply, self._finish, self.done = reply, finish, False
+
+    @property
+    def unknown_code(self) -> int:
+        """The error's code if what this asks for does not exist."""
+        legacy = (
+            not self.modern
+            and self.method.startswith("resources/")
+            and isinstance(self.params.get("uri"), str)
+        )
+        return RESOURCE_MISSING if legacy else messages.INVALID_PARAMS
 
     def answer(self, result: dict[str, Any]) -> None:
         if self.modern:
@@ -91,6 +104,7 @@ class Downstream:
         self.subscriptions: dict[Any, dict[str, Any]] = {}  # what each `subscriptions/listen` asked for
         self._capabilities: Any = None  # a legacy client's
         self._initialized = False
+        self.log_level = ""  # none, until a legacy client asks for one
         self._questions: dict[str, Callable[[Any], None]] = {}
         self._ids = itertools.count(1)
 
@@ -129,7 +143,8 @@ class Downstream:
         result = {"capabilities": _CAPABILITIES} | ({"instructions": instructions} if instructions else {})
         if asked.method == DISCOVER:
             asked.modern = True
-            asked.answer(result | {"supportedVersions": list(MODERN)})
+            modern = {key: value for key, value in _CAPABILITIES.items() if key != "logging"}
+            asked.answer(result | {"capabilities": modern, "supportedVersions": list(MODERN)})
         else:
             wanted = asked.params.get("protocolVersion")
             asked.answer(
@@ -156,6 +171,9 @@ class Downstream:
 
     def notify(self, method: str, params: dict[str, Any]) -> None:
         self._write(encode(messages.notification(method, params)))
+
+    def wants_log(self, level: Any) -> bool:
+        return bool(self.log_level) and level in LOG_LEVELS[LOG_LEVELS.index(self.log_level) :]
 
     def can_elicit(self, asked: ClientRequest) -> bool:
         own = member(asked.params, "_meta", META + "clientCapabilities")

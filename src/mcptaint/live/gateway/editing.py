@@ -5,21 +5,28 @@ Every function returns whether the file changed, and raises `UserError` with not
 
 from __future__ import annotations
 
+import fnmatch
 import itertools
 import json
+import re
 import time
 from collections.abc import Callable, Iterable, Mapping
+from functools import reduce
 from pathlib import Path
 from typing import Any, TypeAlias
 
 from mcptaint.config import jsonc
 from mcptaint.config.edits import Edit
 from mcptaint.errors import UserError, suggestion
-from mcptaint.files import write_atomically
+from mcptaint.files import read_text, write_atomically
 from mcptaint.live import storage
 from mcptaint.live.gateway import config
-from mcptaint.live.gateway.config import Settings
+from mcptaint.live.gateway.config import Server, Settings
+from mcptaint.live.gateway.credentials import HIDDEN, credentials
+from mcptaint.live.gateway.tokens import Tokens
+from mcptaint.live.record.wire_log import SHORTEST_CREDENTIAL
 from mcptaint.protocol.messages import items, member
+from mcptaint.secrets.masking import Masker
 
 _Changes: TypeAlias = Iterable[tuple[tuple[str, ...], Any]]  # keys below a server's entry, and their values
 
@@ -33,11 +40,21 @@ def set_enabled(settings: Settings, name: str, enabled: bool) -> bool:
     return _edit(settings, settings.server(name).name, changes)
 
 
+def servers_named(settings: Settings, pattern: str) -> dict[str, str]:
+    """The servers that `SERVER__TOOL` is about, each with the entry for its lists. Both parts can be globs."""
+    name, tool = settings.split(pattern)
+    if not tool:
+        raise UserError(
+            f"name the tool as SERVER__TOOL, not {pattern!r}; `mcptaint gateway tools` lists them"
+        )
+    if name in settings.servers or not (names := fnmatch.filter(settings.servers, name)):
+        return {settings.server(name).name: pattern}
+    return {name: settings.servers[name].qualified(tool) for name in names}
+
+
 def set_tool(settings: Settings, tool: str, allowed: bool) -> bool:
-    """Put `server__tool` on one list, and take it off the other."""
+    """Put one server's tool or glob on one list, and take it off the other."""
     name, bare = settings.split(tool)
-    if not bare:
-        raise UserError(f"name the tool as SERVER__TOOL, not {tool!r}; `mcptaint gateway tools` lists them")
 
     def changes(entry: Any) -> _Changes:
         for key, wanted in (("allow_tools", allowed), ("deny_tools", not allowed)):
@@ -94,17 +111,6 @@ def remove_profile(settings: Settings, name: str, profile: str) -> bool:
     return _edit(settings, name, changes)
 
 
-def save_with_backup(edit: Edit) -> Path | None:
-    """Returns the backup, if there was a file."""
-    path, backup = edit.path, None
-    if path.exists():
-        names = (path.with_name(f"{path.stem}.{second}.bak") for second in itertools.count(int(time.time())))
-        backup = next(name for name in names if not name.exists())
-        write_atomically(backup, path.read_bytes(), mode=0o600)
-    edit.save()
-    return backup
-
-
 def _check_profile(settings: Settings, name: str, profile: str) -> None:
     if profile not in (profiles := settings.server(name).profiles):
         hint = suggestion(profile, profiles) if profiles else "it has none"
@@ -126,8 +132,49 @@ def _edit(settings: Settings, name: str, changes: Callable[[Any], _Changes]) -> 
             raise UserError(f"{path} is unchanged: {error}. Edit it by hand: {steps}") from None
         config.parse(edit.new, path)
         if edit.changed:
-            save_with_backup(edit)
+            _save(edit)
         return edit.changed
+
+
+def backups(path: Path) -> list[Path]:
+    return [
+        each for each in path.parent.glob("*.bak") if re.fullmatch(rf"{re.escape(path.stem)}\.\d+", each.stem)
+    ]
+
+
+def _save(edit: Edit) -> None:
+    """No credential that the edit removes stays behind: not in a backup, and not as a login."""
+    path = edit.path
+    before, after = (list(config.in_every_profile(text, path)) for text in (edit.old, edit.new))
+    removed = _private_values(before) - _private_values(after)
+    old = path.read_bytes().decode() if path.exists() else ""  # with its byte-order mark
+    edit.save()
+    for earlier in backups(path) if removed else ():
+        write_atomically(earlier, _without(removed, read_text(earlier)))
+    if old:
+        names = (path.with_name(f"{path.stem}.{second}.bak") for second in itertools.count(int(time.time())))
+        text = Masker().mask(_without(_private_values(before), old))
+        write_atomically(next(name for name in names if not name.exists()), text, mode=0o600)
+    logins = {Tokens(server).path for server in after}
+    for tokens in map(Tokens, before):
+        if tokens.path not in logins:
+            tokens.forget()
+
+
+def _private_values(servers: list[Server]) -> set[str]:
+    """With every variable and header, since a token need not look like one."""
+    values = {value for server in servers for value in credentials(server)}
+    whole = (value for server in servers for value in (*server.env.values(), *server.headers.values()))
+    return values | {value for value in whole if len(value) >= SHORTEST_CREDENTIAL}
+
+
+def _without(values: set[str], text: str) -> str:
+    longest_first = sorted(values, key=len, reverse=True)
+
+    def hide(string: str) -> str:
+        return reduce(lambda rest, value: rest.replace(value, HIDDEN), longest_first, string)
+
+    return hide(jsonc.replace_strings(text, hide))  # the second time in comments
 
 
 def _by_hand(keys: tuple[str, ...], value: Any) -> str:

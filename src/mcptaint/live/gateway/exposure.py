@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from mcptaint.live.gateway.config import Server
@@ -11,7 +11,7 @@ from mcptaint.protocol.messages import member
 
 
 class Tool(NamedTuple):
-    name: str  # server__tool
+    name: str  # as the client gets it
     exposed: bool
     reason: str
     definition: Mapping[str, Any]  # as the server listed it
@@ -20,25 +20,31 @@ class Tool(NamedTuple):
 def review(server: Server, definitions: Sequence[Any], flagged: Mapping[str, str]) -> dict[str, Tool]:
     """A server's tools by their bare names, sorted. `flagged` gives the reason for those that a rule stops."""
     named = [tool for tool in definitions if isinstance(member(tool, "name"), str) and tool["name"]]
-    uses = Counter(tool["name"] for tool in named)
+    uses = Counter(server.exposed(tool["name"]) for tool in named)
     tools = {}
     for definition in sorted(named, key=lambda tool: tool["name"]):
         name = definition["name"]
         # One bad definition would make a strict client reject the whole list.
-        fault = "duplicate" if uses[name] > 1 else "" if _is_sound(definition) else "malformed"
+        fault = (
+            "duplicate" if uses[server.exposed(name)] > 1 else "" if _is_sound(definition) else "malformed"
+        )
         exposed, reason = _verdict(server, definition, flagged.get(name, fault))
-        tools[name] = Tool(server.qualified(name), exposed, reason, definition)
+        tools[name] = Tool(server.exposed(name), exposed, reason, definition)
     return tools
 
 
+def named_by(pattern: str, server: Server, tools: Iterable[Tool]) -> list[Tool]:
+    return [tool for tool in tools if server.is_named(tool.definition["name"], [pattern])]
+
+
 def _verdict(server: Server, definition: Mapping[str, Any], fault: str) -> tuple[bool, str]:
-    name, hints = server.qualified(definition["name"]), definition.get("annotations")
+    name, hints = definition["name"], definition.get("annotations")
     # The bare name can mean nothing else in a server's own list, and ignoring it would expose the tool.
-    if name in server.deny_tools or definition["name"] in server.deny_tools:
+    if server.is_named(name, (*server.deny_tools, *map(server.qualified, server.deny_tools))):
         return False, "denylist"
     if fault:
         return False, fault
-    if name in server.allow_tools:
+    if server.is_named(name, server.allow_tools):
         return True, "allowlist"
     if member(hints, "destructiveHint") is True:
         return False, "destructive"

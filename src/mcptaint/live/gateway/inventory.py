@@ -17,7 +17,7 @@ from mcptaint.live.gateway.exposure import Tool, review
 from mcptaint.live.gateway.guard import Guard
 from mcptaint.live.gateway.pinning import PinStore
 from mcptaint.live.gateway.tokens import Tokens
-from mcptaint.live.gateway.upstream import explain, fetch_offer, needs_login, transport_for
+from mcptaint.live.gateway.upstream import explain, fetch_offer, login_advice, needs_login, transport_for
 from mcptaint.rules import DEFAULT_RULES
 
 LAUNCH_CHANGED = "its launch command changed: review it with `mcptaint gateway accept`"
@@ -27,6 +27,10 @@ class Status(NamedTuple):
     state: str  # OK, AUTH, FAIL, HELD (its launch command changed) or OFF
     detail: str = ""
     seconds: float = 0.0  # to connect and list
+
+    @property
+    def is_broken(self) -> bool:
+        return self.state not in ("OK", "OFF")
 
 
 def load_policy(settings: Settings, path: str | None = None) -> Config:
@@ -78,5 +82,7 @@ def probe(settings: Settings, server: Server, timeout: float = 30.0) -> Status:
         said = "".join(f"; it said: {masked(line, server)[:200]}" for line in last_words)
         return Status("AUTH" if needs_login(error) else "FAIL", explain(error, server, tokens) + said)
     store.pin_launch(server)
-    store.pin_listing(offer.tools(server.name))
+    store.pin_listing(server, offer.tools(server.name))
+    if scope := tokens.wanted_scope():
+        return Status("AUTH", login_advice(server, scope))
     return Status("OK", f"MCP {client.revision}", seconds)

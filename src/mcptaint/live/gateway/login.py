@@ -8,7 +8,6 @@ from __future__ import annotations
 import base64
 import hashlib
 import hmac
-import re
 import secrets
 import time
 from collections.abc import Callable, Iterator
@@ -23,9 +22,9 @@ from mcptaint.live.client.http import HttpTransport
 from mcptaint.live.client.mcp_client import Client
 from mcptaint.live.client.transport import HttpError
 from mcptaint.live.gateway.config import Server
-from mcptaint.live.gateway.tokens import Tokens, fetch, refusal
+from mcptaint.live.gateway.tokens import Tokens, challenge_parameters, fetch, refusal
 from mcptaint.live.record.wire_log import public_url
-from mcptaint.protocol.messages import RpcError, encode, items
+from mcptaint.protocol.messages import RpcError, encode, items, member
 from mcptaint.tools.hosts import is_loopback
 
 _RESOURCE = "/.well-known/oauth-protected-resource"
@@ -50,7 +49,9 @@ def login(
     protected = _protected_resource(server, challenge.get("resource_metadata"))
     metadata = _authorization_server(server, protected)
     resource = protected.get("resource") or _base(server.url) + urlsplit(server.url).path.rstrip("/")
-    scope = scope or challenge.get("scope") or " ".join(map(str, items(protected.get("scopes_supported"))))
+    usual = challenge.get("scope") or " ".join(map(str, items(protected.get("scopes_supported"))))
+    tokens = Tokens(server)
+    scope = scope or tokens.scope_to_ask(usual)
     verifier, state = secrets.token_urlsafe(48), secrets.token_urlsafe(24)
     with _Callback(port, state) as callback:
         redirect = f"http://127.0.0.1:{callback.server_port}/callback"
@@ -84,27 +85,26 @@ def login(
         "secret_in_body": bool(methods) and "client_secret_basic" not in items(methods),
         "token_endpoint": metadata["token_endpoint"],
         "resource": resource,
+        "scope": scope,
     }
-    Tokens(server).redeem(
+    tokens.redeem(
         registration,
         grant_type="authorization_code",
         code=answer["code"],
         redirect_uri=redirect,
         code_verifier=verifier,
     )
+    tokens.forget_demand()
 
 
 def _challenge(server: Server) -> dict[str, str]:
     """The parameters of `WWW-Authenticate`, for a request without a token."""
     headers = {name: value for name, value in server.headers.items() if name.lower() != "authorization"}
     try:
-        with suppress(RpcError), Client(HttpTransport(server.url, headers=headers)).open():
-            pass
+        with suppress(RpcError), Client(HttpTransport(server.url, headers=headers)).open() as client:
+            client.request("tools/list")  # some servers let anyone open a session
     except HttpError as error:
-        return {
-            found[1]: found[2] or found[3]
-            for found in re.finditer(r'(\w+)=(?:"([^"]*)"|([^\s,]+))', error.challenge)
-        }
+        return challenge_parameters(error.challenge)
     return {}
 
 
@@ -131,7 +131,9 @@ def _authorization_server(server: Server, protected: dict[str, Any]) -> dict[str
     if metadata is None and not named:
         ends = {"authorization": "authorize", "token": "token", "registration": "register"}
         return {"issuer": issuer} | {f"{key}_endpoint": f"{base}/{end}" for key, end in ends.items()}
-    if metadata is None or str(metadata.get("issuer")).rstrip("/") != issuer:
+    claimed = str(member(metadata, "issuer")).rstrip("/")
+    # 2025-03-26 has the metadata at the root, wherever on that host its issuer lives.
+    if metadata is None or not (claimed == issuer or (not named and claimed.startswith(f"{issuer}/"))):
         raise UserError(f"{public_url(issuer)} publishes no metadata in its own name")
     if "S256" not in items(metadata.get("code_challenge_methods_supported")):
         raise UserError(f"{public_url(issuer)} does not support PKCE with S256")

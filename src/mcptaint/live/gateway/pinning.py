@@ -1,25 +1,31 @@
 """What was approved for one list of servers, and what each server offered when it was last seen.
 
 A pin is made on first sight and replaced only by `approve`. The file has the format of `mcptaint pin`.
+Neither file holds a credential.
 """
 
 from __future__ import annotations
 
 import os
 from collections.abc import Callable, Mapping
+from itertools import pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from mcptaint.config import pins
 from mcptaint.detect.definitions.changes import pinned, same
+from mcptaint.detect.definitions.seals import seal, sealed
 from mcptaint.events import ToolList
 from mcptaint.files import write_atomically
 from mcptaint.live import storage
 from mcptaint.live.gateway.config import Server
-from mcptaint.live.gateway.credentials import HIDDEN, is_credential, shown_command
+from mcptaint.live.gateway.credentials import HIDDEN, credentials, is_credential, shown_command
+from mcptaint.live.gateway.tokens import Tokens
 from mcptaint.live.record.wire_log import public_url
 from mcptaint.protocol.messages import member
 from mcptaint.provenance.catalog import entries
+
+_BEFORE_A_PROGRAM = ("-y", "--yes", "-m", "--from", "--rm", "-jar")
 
 
 class Change(NamedTuple):
@@ -48,8 +54,8 @@ class PinStore:
 
     def launch_change(self, server: Server) -> Change | None:
         """Each profile has its own pin, so going back to one that was approved is no change."""
-        approved, now = member(self.pins, server.name, "launch"), launch(server)
-        if not approved or now in approved.values():
+        approved, now = member(self.pins, server.name, "launch"), _launch(server)
+        if not approved or any(_same_launch(each, now) for each in approved.values()):
             return None
         return Change(None, approved.get(server.profile) or next(iter(approved.values())), now)
 
@@ -67,29 +73,35 @@ class PinStore:
         """Pin how a server is started, if this is the first sight of it."""
 
         def pin() -> None:
-            entry = self.pins.setdefault(server.name, {"tools": {}})
-            entry.setdefault("launch", {server.profile: launch(server)})
-
-        if not member(self.pins, server.name, "launch"):
-            self._update(pin)
-
-    def pin_listing(self, listing: ToolList) -> None:
-        """Pin the definitions that have no pin yet, and keep the listing for `last_seen`."""
-
-        def pin() -> None:
-            for name, raw in entries(listing):
-                if pinned(self.pins, listing.server, name) is None:
-                    pins.pin(self.pins, listing.server, name, raw)
+            now = _launch(server)
+            launches = self.pins.setdefault(server.name, {"tools": {}}).setdefault(
+                "launch", {server.profile: now}
+            )
+            for profile, each in launches.items():
+                if _same_launch(each, now):  # this also seals what 0.1.0 stored in clear
+                    launches[profile] = _sealed_launch(now)
 
         self._update(pin)
-        storage.write(
-            self._seen(listing.server), {"tools": listing.tools, "instructions": listing.instructions}
-        )
+
+    def pin_listing(self, server: Server, listing: ToolList) -> None:
+        """Pin the definitions that have no pin yet, and keep the listing for `last_seen`."""
+        hidden = [*credentials(server), *Tokens(server).saved_secrets()]
+        safe = sealed({"tools": listing.tools, "instructions": listing.instructions}, hidden)
+        stored = entries(ToolList(safe["tools"], server.name, safe["instructions"]))
+
+        def pin() -> None:
+            for (name, raw), (_, definition) in zip(entries(listing), stored, strict=True):
+                old = pinned(self.pins, server.name, name)
+                if old is None or old == raw:  # as above
+                    pins.pin(self.pins, server.name, name, definition)
+
+        self._update(pin)
+        storage.write(self._seen(server.name), safe)
 
     def approve(self, server: Server, change: Change) -> None:
         def pin() -> None:
             if change.name is None:
-                self.pins[server.name]["launch"][server.profile] = change.new
+                self.pins[server.name]["launch"][server.profile] = _sealed_launch(change.new)
             else:
                 pins.pin(self.pins, server.name, change.name, change.new)
 
@@ -114,7 +126,7 @@ class PinStore:
                     self._stamp = storage.stamp(self.path)
 
 
-def launch(server: Server) -> dict[str, Any]:
+def _launch(server: Server) -> dict[str, Any]:
     """What decides which program answers. The environment counts (`NODE_OPTIONS`), but a new token does not."""
     if server.url:
         return {"url": public_url(server.url), "digest": storage.digest(server.url)}
@@ -122,4 +134,23 @@ def launch(server: Server) -> dict[str, Any]:
         name: HIDDEN if is_credential(name, "") else f"digest {storage.digest(name, value)}"
         for name, value in server.env.items()
     }
-    return {"command": shown_command(server.command), "env": env, "digest": storage.digest(server.command)}
+    launch = {"command": shown_command(server.command), "env": env, "digest": storage.digest(server.command)}
+    return launch | {
+        key: value for key, value in (("cwd", server.cwd), ("pass_env", sorted(server.pass_env))) if value
+    }
+
+
+def _same_launch(one: Mapping[str, Any], other: Mapping[str, Any]) -> bool:
+    """The command and the URL are there to be shown; their digest decides."""
+    return all(one.get(key) == other.get(key) for key in ("digest", "env", "cwd", "pass_env"))
+
+
+def _sealed_launch(launch: Mapping[str, Any]) -> dict[str, Any]:
+    """Any option's value could be a password, however it looks."""
+    words = list(launch.get("command", ()))
+    for at, (before, word) in enumerate(pairwise(words.copy()), 1):
+        name, sign, value = word.partition("=") if "=" in word else ("", "", word)
+        follows = before.startswith("-") and before not in _BEFORE_A_PROGRAM and not word.startswith("-")
+        if HIDDEN not in word and (sign or follows):
+            words[at] = seal(word) if follows else name + sign + seal(value)
+    return {**launch, "command": words} if words else dict(launch)

@@ -16,12 +16,12 @@ from mcptaint.live.gateway import config
 from mcptaint.live.gateway.calls import Call, Calls
 from mcptaint.live.gateway.config import Server, Settings
 from mcptaint.live.gateway.directory import Directory, ServerEntry
-from mcptaint.live.gateway.downstream import ClientRequest, Downstream
+from mcptaint.live.gateway.downstream import LOG_LEVELS, ClientRequest, Downstream
 from mcptaint.live.gateway.guard import Guard
 from mcptaint.live.gateway.inventory import LAUNCH_CHANGED
 from mcptaint.live.gateway.upstream import OFFERED_LISTS, RESOURCES, Offer, Upstream, transport_for
 from mcptaint.live.refusals import Objection
-from mcptaint.protocol.envelope import STDERR
+from mcptaint.protocol.envelope import S2C, STDERR
 from mcptaint.protocol.messages import (
     INTERNAL_ERROR,
     INVALID_PARAMS,
@@ -29,6 +29,7 @@ from mcptaint.protocol.messages import (
     Message,
     items,
     member,
+    notification,
 )
 from mcptaint.protocol.revisions import DISCOVER, LISTS
 
@@ -40,6 +41,7 @@ _FORWARDED = {
     "resources/read": ("uri",),
     "completion/complete": ("ref", "argument", "context"),
 }
+_LOGGED = "notifications/message"
 _UPDATED = "notifications/resources/updated"
 _STDERR_LINES = 10_000  # lines of a server's stderr that are recorded
 
@@ -110,6 +112,7 @@ class Router:
                 if offer is None:
                     self._guard.warn(f"{entry.server.name} is unavailable: {upstream.trouble}")
                 elif fresh:
+                    self._ask_for_logs(entry)
                     self._watch(entry, entry.watched)
                 self._announce()
 
@@ -118,6 +121,8 @@ class Router:
             entry, params = self._entry(upstream), message.get("params")
             if entry and message["method"] == "notifications/progress":
                 return self._calls.progressed(entry, params)
+            if entry and message["method"] == _LOGGED and self._downstream.wants_log(member(params, "level")):
+                self._log(entry, params)
             uri = member(params, "uri")
             if entry and message["method"] == _UPDATED and isinstance(uri, str) and uri in entry.watched:
                 self._downstream.announce(_UPDATED, {"uri": entry.watched[uri]})
@@ -216,11 +221,32 @@ class Router:
             if self._subscribe(asked.params.get("uri"), method == "resources/subscribe"):
                 asked.answer({})
             else:
-                asked.fail(INVALID_PARAMS, "Unknown resource")
+                asked.fail(asked.unknown_code, "Unknown resource")
+        elif method == "logging/setLevel" and not asked.modern:
+            self._set_level(asked)
         elif method == "ping":
             asked.answer({})
         else:
             asked.fail(METHOD_NOT_FOUND, "Method not found")
+
+    def _set_level(self, asked: ClientRequest) -> None:
+        if asked.params.get("level") not in LOG_LEVELS:
+            return asked.fail(INVALID_PARAMS, "Unknown level")
+        self._downstream.log_level = asked.params["level"]
+        for entry in self._directory.values():
+            self._ask_for_logs(entry)
+        return asked.answer({})
+
+    def _ask_for_logs(self, entry: ServerEntry) -> None:
+        """A modern server is told the level with each call."""
+        client, level = entry.upstream and entry.upstream.client, self._downstream.log_level
+        if client and level and not client.modern and entry.offers("logging"):
+            client.send("logging/setLevel", {"level": level}, lambda _: None)
+
+    def _log(self, entry: ServerEntry, params: Any) -> None:
+        shown = {"level": params["level"], "logger": entry.server.name, "data": params.get("data")}
+        if not self._guard.see(entry.server, S2C, notification(_LOGGED, shown)) or self._guard.monitor:
+            self._downstream.notify(_LOGGED, shown)
 
     def _list(self, asked: ClientRequest) -> None:
         if asked.params.get("cursor"):  # every page of every server is in the one answer
@@ -241,10 +267,11 @@ class Router:
         if patient and not (client and (tool or asked.method != "tools/call")):
             return self._after([entry] if entry else self._directory.values(), asked, self._forward)
         if not entry:
-            return asked.fail(INVALID_PARAMS, "No server of this gateway offers that")
+            return asked.fail(asked.unknown_code, "No server of this gateway offers that")
         name = entry.server.name
         if not client:
             trouble = entry.upstream.trouble if entry.upstream else LAUNCH_CHANGED
+            self._guard.see_answer(entry.server, "gateway/unavailable", trouble)  # it may quote the server
             return asked.refuse(f"{name} is unavailable: {trouble}")
         if asked.method == "tools/call" and not tool:
             return asked.fail(INVALID_PARAMS, f"{name} has no such tool")
@@ -266,7 +293,8 @@ class Router:
             return entry, params | {"ref": ref}
         if isinstance(params.get("name"), str):
             server, name = self._settings.split(params["name"])
-            return self._directory.get(server), params | {"name": name}
+            entry = self._directory.get(server)
+            return entry, params | {"name": entry.own_name(name) if entry else name}
         if isinstance(params.get("uri"), str) and (owner := self._directory.owner(params["uri"])):
             return owner[0], params | {"uri": owner[1]}
         return None, params
@@ -286,9 +314,9 @@ class Router:
     def _watch(self, entry: ServerEntry, uris: Iterable[str]) -> None:
         client = entry.upstream and entry.upstream.client
         if client and client.modern:
-            if entry.watch is not None:
-                client.cancel(entry.watch)
-            entry.watch = client.listen(tuple(entry.watched)) if entry.watched else None
+            if entry.unwatch:
+                entry.unwatch()
+            entry.unwatch = client.listen(tuple(entry.watched)) if entry.watched else None
         elif client:
             for uri in uris:
                 method = "resources/subscribe" if uri in entry.watched else "resources/unsubscribe"

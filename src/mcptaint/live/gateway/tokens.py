@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import time
 from collections.abc import Callable, Mapping
 from http.client import HTTPException
@@ -16,6 +17,7 @@ from mcptaint.live.gateway.config import Server
 from mcptaint.live.record.wire_log import public_url
 from mcptaint.protocol.messages import parse
 
+_PARAMETER = re.compile(r'\b(\w+)=(?:"([^"]*)"|([^\s,]+))')
 _TIMEOUT = 20.0
 _MAX_ANSWER = 1 << 20
 
@@ -23,6 +25,7 @@ _MAX_ANSWER = 1 << 20
 class Tokens:
     def __init__(self, server: Server) -> None:
         self.path = storage.place("tokens", f"{storage.digest(server.name, server.profile, server.url)}.json")
+        self._demand = self.path.with_suffix(".scope")
         self.used: list[str] = []  # the access tokens handed out, to be kept out of all output
         self.on_use: Callable[[str], None] = lambda _: None
 
@@ -35,8 +38,39 @@ class Tokens:
         expired = saved.get("expires_at") and saved["expires_at"] < time.time()
         return (self.refresh() if expired else None) or header
 
+    def saved_secrets(self) -> list[str]:
+        saved = storage.read(self.path)
+        return [saved[key] for key in ("access_token", "refresh_token", "client_secret") if saved.get(key)]
+
+    def wanted_scope(self) -> str:
+        """What the server has demanded since the last login."""
+        return str(storage.read(self._demand).get("scope", ""))
+
+    def scope_to_ask(self, usual: str) -> str:
+        """A login replaces the token, so one for more scope asks for the earlier scope too."""
+        scopes = f"{usual} {storage.read(self.path).get('scope', '')} {self.wanted_scope()}"
+        return " ".join(dict.fromkeys(scopes.split()))
+
+    def forget_demand(self) -> None:
+        self._demand.unlink(missing_ok=True)
+
+    def forget(self) -> None:
+        self.path.unlink(missing_ok=True)
+        self.forget_demand()
+
+    def authorize(self, status: int, challenge: str) -> str | None:
+        """A new value for the header after a 401 or a 403, or None if that takes a new login."""
+        if status == 401:
+            return self.refresh()
+        saved = storage.read(self.path)
+        if saved and saved["access_token"] not in self.used[-1:]:  # the user has logged in again
+            return self._use(saved)
+        if scope := missing_scope(challenge):
+            scopes = dict.fromkeys(f"{self.wanted_scope()} {scope}".split())
+            storage.write(self._demand, {"scope": " ".join(scopes)})
+        return None
+
     def refresh(self) -> str | None:
-        """A new value after the last one was refused, or None if it takes a new login."""
         with storage.locked(self.path):
             saved = storage.read(self.path)
             # A refresh token may work only once, and another gateway may have spent it.
@@ -77,6 +111,17 @@ class Tokens:
         self.used.append(saved["access_token"])
         self.on_use(saved["access_token"])
         return f"Bearer {saved['access_token']}"
+
+
+def challenge_parameters(challenge: str) -> dict[str, str]:
+    """Those of a `WWW-Authenticate` header."""
+    return {found[1]: found[2] or found[3] or "" for found in _PARAMETER.finditer(challenge)}
+
+
+def missing_scope(challenge: str) -> str:
+    """2025-11-25, "Scope Challenge Handling"."""
+    given = challenge_parameters(challenge)
+    return given.get("scope", "") if given.get("error") == "insufficient_scope" else ""
 
 
 def fetch(url: str, body: bytes | None = None, headers: Mapping[str, str] = {}) -> tuple[int, dict[str, Any]]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import itertools
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple, Protocol
 
 from mcptaint.errors import UserError
@@ -13,10 +13,10 @@ from mcptaint.events import ToolList
 from mcptaint.live.client.http import HttpTransport
 from mcptaint.live.client.mcp_client import Client
 from mcptaint.live.client.stdio import StdioTransport
-from mcptaint.live.client.transport import HttpError, TimedOut, Transport, TransportError, background
+from mcptaint.live.client.transport import HttpError, TimedOut, Transport, TransportError, background, pauses
 from mcptaint.live.gateway.config import Server
-from mcptaint.live.gateway.credentials import masked
-from mcptaint.live.gateway.tokens import Tokens
+from mcptaint.live.gateway.credentials import environment, masked
+from mcptaint.live.gateway.tokens import Tokens, missing_scope
 from mcptaint.protocol.content import as_text
 from mcptaint.protocol.messages import Message, RpcError, items, member
 from mcptaint.protocol.revisions import LISTS
@@ -25,7 +25,7 @@ OFFERED_LISTS = ("tools/list", "prompts/list", "resources/list", "resources/temp
 TOOLS, PROMPTS, RESOURCES, TEMPLATES = OFFERED_LISTS
 PATIENCE = 5.0  # seconds for which a list waits for a server; its tools are announced when they come
 _FRESH = 1.0  # seconds for which a listing is not asked for again
-_RETRY = (0.5, 60.0)  # the first and the longest wait before reconnecting, in seconds
+_STEADY = 60.0  # seconds after which a connection's earlier failures are forgotten
 _NOISE = 3000  # lines a second that are read from a server although nothing asked for them
 
 
@@ -50,11 +50,18 @@ class Listener(Protocol):
 
 def transport_for(server: Server, tokens: Tokens, on_stderr: Callable[[str], None]) -> Transport:
     if not server.url:
-        return StdioTransport(server.command, env=server.env, on_stderr=on_stderr, strict=True)
+        return StdioTransport(
+            server.command,
+            env=environment(server),
+            inherit=False,
+            cwd=server.cwd or None,
+            on_stderr=on_stderr,
+            strict=True,
+        )
     headers = {name.title(): value for name, value in server.headers.items()}
     if authorization := tokens.authorization():
         headers["Authorization"] = authorization
-    return HttpTransport(server.url, headers=headers, authorize=lambda _: tokens.refresh(), strict=True)
+    return HttpTransport(server.url, headers=headers, authorize=tokens.authorize, strict=True)
 
 
 def fetch_offer(client: Client) -> Offer:
@@ -73,14 +80,19 @@ def fetch_offer(client: Client) -> Offer:
 
 def explain(error: Exception, server: Server, tokens: Tokens) -> str:
     """Why a server cannot be used, without credentials."""
-    if needs_login(error):
-        return f"needs a login: run `mcptaint gateway login {server.name}`"
+    if isinstance(error, HttpError) and needs_login(error):
+        return login_advice(server, missing_scope(error.challenge))
     known = isinstance(error, TransportError | RpcError | UserError | OSError)
     return masked(str(error), server, *tokens.used)[:300] if known else f"unexpected {type(error).__name__}"
 
 
 def needs_login(error: Exception) -> bool:
-    return isinstance(error, HttpError) and error.status == 401
+    return isinstance(error, HttpError) and (error.status == 401 or bool(missing_scope(error.challenge)))
+
+
+def login_advice(server: Server, scope: str) -> str:
+    purpose = f" for the scope {scope[:200]}" if scope else ""
+    return f"needs a login{purpose}: run `mcptaint gateway login {server.name}`"
 
 
 class Upstream:
@@ -133,7 +145,7 @@ class Upstream:
                 self._wake()
 
     def _run(self) -> None:
-        delay = 0.0
+        waits: Iterator[float] | None = None
         while not self._stopped:
             started = time.monotonic()
             try:
@@ -141,9 +153,11 @@ class Upstream:
             except Exception as error:
                 self.trouble = explain(self._lost or error, self.server, self.tokens)
             self.client = None
-            if time.monotonic() - started > _RETRY[1]:
-                delay = 0.0
-            pause = delay or (0 if self._lost else _RETRY[0])  # one that was working is restarted at once
+            if waits is None or time.monotonic() - started > _STEADY:
+                waits = itertools.chain(
+                    [0] if self._lost else [], pauses()
+                )  # one that was working restarts at once
+            pause = next(waits)
             if not self._stopped:
                 self._listener.offered(self, None)
             if pause:
@@ -152,7 +166,6 @@ class Upstream:
                 self._latest.close()
             with self._changed:
                 self._changed.wait_for(lambda: self._stopped or self._busy_since is not None, pause)
-            delay = min(max(2 * pause, _RETRY[0]), _RETRY[1])
 
     def _serve(self) -> None:
         self._lost = None
