@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from mcptaint.text.patterns import pattern
@@ -57,6 +58,7 @@ class Field(NamedTuple):
     schema: bool = False
 
 
+@lru_cache(4096)
 def plain_name(name: str) -> str:
     return name.lower().replace("_", "").replace("-", "")
 

@@ -76,13 +76,13 @@ _PHRASES = [
     (sign, pattern(source), kind, SERVICES.get(service, ()))
     for sign, source, kind, service in (
         (
-            "hooks.slack",
+            "hooks",
             r"hooks\.slack\.com/services/T\w{1,16}/B\w{1,16}/(?P<secret>\w{16,})",
             "token",
             "slack",
         ),
         (
-            "/webhooks/",
+            "hooks",
             r"discord(?:app)?\.com/api/webhooks/\d{1,24}/(?P<secret>[\w-]{32,})",
             "token",
             "discord",
@@ -96,21 +96,23 @@ _PHRASES = [
         ("identified by", r"(?i)identified by" + _QUOTED, "password", ""),
         ("-securestring", r"(?i)ConvertTo-SecureString(?: -String)?" + _QUOTED, "password", ""),
         ("sudo -s", _ECHO.format("") + "sudo -S", "password", ""),
-        ("password-stdin", _ECHO.format("") + r"[^\n|]{0,200}?--password-stdin", "password", ""),
-        ("chpasswd", _ECHO.format(r"[\w.-]{1,40}:") + "(?:sudo )?chpasswd", "password", ""),
+        ("passw", _ECHO.format("") + r"[^\n|]{0,200}?--password-stdin", "password", ""),
+        ("passw", _ECHO.format(r"[\w.-]{1,40}:") + "(?:sudo )?chpasswd", "password", ""),
         (
-            "htpasswd -",
+            "passw",
             r"htpasswd -\w{0,4}b\w{0,4}(?: \S{1,200}+){1,2} (?P<secret>[^\s|>&;]++)",
             "password",
             "",
         ),
-        (" pass:", r"-pass(?:in|out|word)? pass:(?P<secret>[^\s\"']++)", "password", ""),
+        ("-pass", r"-pass(?:in|out|word)? pass:(?P<secret>[^\s\"']++)", "password", ""),
     )
 ]
+_SIGNS = {row[0] for row in _PHRASES}
 
 
 def in_phrases(text: str, low: str) -> Iterator[Secret]:
-    for sign, phrase, kind, services in _PHRASES:
-        for match in phrase.finditer(text) if sign in low else ():
+    signs = set(filter(low.__contains__, _SIGNS))
+    for sign, phrase, kind, services in _PHRASES if signs else ():
+        for match in phrase.finditer(text) if sign in signs else ():
             if is_secret(match["secret"], kind, "setting"):
                 yield Secret(*match.span("secret"), kind, services)

@@ -119,7 +119,7 @@ class KnownSecrets:
 
     def find(self, text: str) -> list[Hit]:
         """Where pieces of known secrets are, in order and not overlapping."""
-        if not self.by_value:
+        if not self.by_value or len(text) < 4:
             return []
         while self._waiting:
             known = self._waiting.popleft()

@@ -43,6 +43,7 @@ _SECRET_FIELDS = frozenset(
 _LONGEST_PHRASE = 5  # spaces in a password
 _EMBEDDED_DEPTH = 3
 _LOGIN = pattern(r"[a-z._-]{1,20}:Redacted\w+")
+_PLAIN_KEY = pattern(r"[A-Za-z_-]+")
 _WORD = pattern(r"[a-z]{1,5}")
 _ENCODERS: dict[str, Callable[[str], str]] = {
     "base64": lambda text: b64encode(text.encode()).decode().rstrip("="),
@@ -179,8 +180,8 @@ class Redactor(Finder):
 
     def _inside(self, text: str, field: Field, embedded: int) -> str:
         """Paths and key rules go on into a string that holds JSON, as most tool results do."""
-        wanted = field.paths or any(key in plain_name(text) for key in self._keys)
-        if field.chosen or not wanted or embedded >= _EMBEDDED_DEPTH or text.lstrip()[:1] not in ("{", "["):
+        wanted = field.paths or self._keys
+        if not wanted or field.chosen or embedded >= _EMBEDDED_DEPTH or text.lstrip()[:1] not in ("{", "["):
             return text
         try:
             value = json.loads(text)
@@ -191,11 +192,7 @@ class Redactor(Finder):
 
     def _rename(self, members: dict[Any, Any]) -> None:
         """A secret can be a key too. Keys that are plain words are structure, and stay."""
-        odd = (
-            key
-            for key in members
-            if isinstance(key, str) and not (key.isascii() and plain_name(key).isalpha())
-        )
+        odd = (key for key in members if isinstance(key, str) and not _PLAIN_KEY.fullmatch(key))
         renamed = {key: new for key in odd if (new := self.text(key)) != key}
         if renamed:
             pairs = list(members.items())

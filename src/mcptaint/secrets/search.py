@@ -52,6 +52,8 @@ def find_secrets(text: str, *, credentials_file: bool = False, patterns: Iterabl
     In a `credentials_file` a random-looking value needs no telling name. `patterns` are the user's own
     regexes; where one has a group named `secret`, only that group is the secret.
     """
+    if _SHORT_WORD.fullmatch(text) and not credentials_file and not patterns:  # most fields of a message
+        return []
     low = lowered(text)
     found = find_by_form(text, low)
     for value in _NAMES.find(text, low):
@@ -87,6 +89,7 @@ def possible_secrets(text: str) -> set[str]:
     return set(ODD_WORD.findall(text))
 
 
+_SHORT_WORD = pattern(r"(?a)[\w./-]{0,19}")
 ODD_WORD = pattern(r"(?<![A-Za-z\d])(?=[A-Za-z]*+\d|[A-Za-z][a-z]*+[A-Z])[A-Za-z\d]{6,}")
 
 

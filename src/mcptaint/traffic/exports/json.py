@@ -25,7 +25,7 @@ _Object = dict[str, Any]
 def render(sessions: Sequence[ExportedSession]) -> str:
     first, *more = map(_document, sessions)
     head = {"generated_at": timestamp(time.time_ns()), "mcptaint": __version__, "version": VERSION}
-    return dumps(head | first | ({"more_sessions": more} if more else {}), depth=4 if more else 3)
+    return dumps(head | first | ({"more_sessions": more} if more else {}), depth=4 if more else 2)
 
 
 def _document(session: ExportedSession) -> _Object:
