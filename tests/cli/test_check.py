@@ -184,3 +184,13 @@ def test_any_envelope_can_be_followed(envelopes):
     traffic.close()
     assert traffic.calls == sum(frame.kind == "request" for frame in frames)
     assert json.dumps(envelopes) == before
+
+
+def test_an_error_does_not_show_a_secret_that_another_message_gave_away(cli, save):
+    key, messages = "Qx7mW2kR9vTz4LpB8nYc", []
+    for id, answer in enumerate(
+        [{"error": {"code": 1, "message": f"bad {key}"}}, {"result": {"token": key}}]
+    ):
+        messages += {"jsonrpc": "2.0", "id": id, "method": "login"}, {"jsonrpc": "2.0", "id": id, **answer}
+    code, out, _ = cli("check", save("log.jsonl", *messages))
+    assert code == 1 and "bad [secret: token]" in out and key not in out

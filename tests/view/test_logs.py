@@ -10,6 +10,7 @@ from readers.dialects import ACCOUNT, ATTACK, DIALECTS, write
 from view.drivers import PLANTED, THIEF, TOKEN, Wire
 
 from mcptaint.config.settings import Config
+from mcptaint.live.record.wire_log import WireLog
 from mcptaint.scanning.scan import scan
 from mcptaint.view import analysis, library
 from mcptaint.view.stream import show_in_stream
@@ -229,3 +230,12 @@ def test_a_secret_of_one_run_is_hidden_in_the_name_and_the_messages_of_another(t
     viewer = view(tmp_path / "a.jsonl", tmp_path / "b.jsonl")
     screens = viewer.screen, viewer.press("enter"), viewer.press("j", "enter")
     assert all("Redacted" in screen and key not in screen for screen in screens)
+
+
+def test_a_log_is_unread_only_once_its_writer_is_gone(tmp_path, view):
+    log = WireLog("notes", command=["server"], path=tmp_path / "live.jsonl")
+    log.write("c2s", b'{"jsonrpc":"2.0","id":1,"method":"ping"}')
+    viewer = view(log.path)
+    assert viewer.shows("ping") and "(!)" not in viewer.screen
+    log.close(ended=False)
+    assert "1 not read (!)" in viewer.settle()

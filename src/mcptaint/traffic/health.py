@@ -6,6 +6,7 @@ healthy one.
 
 from __future__ import annotations
 
+import os
 import re
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable
@@ -24,12 +25,13 @@ from mcptaint.reports import Report
 from mcptaint.rules.api import Rule
 from mcptaint.scanning.result import ScanResult
 from mcptaint.secrets.masking import Masker
+from mcptaint.secrets.search import possible_secrets
 from mcptaint.text.terminal import count
 
 DEFAULT_SIGNALS = ("error", "invalid", "warn")
 SLOW = 1.0  # seconds
 MAX_LISTED = 1000  # findings of each signal
-_LEARNT = 100_000  # characters of a request in which to look for secrets
+_WORDS = re.compile(r"\\.|([A-Za-z\d]+)")  # of JSON, without its escapes
 _UNHURRIED = ("subscriptions/listen", "tasks/result", "elicitation/create")  # they wait by design
 
 
@@ -102,6 +104,8 @@ class Health:
                 key = path, envelope["session_id"]
                 if key not in sessions:
                     sessions[key] = Traffic(*self._listeners(key))
+                if path == "<stdin>":  # it cannot be read again
+                    self._masker.learn(as_text(envelope))
                 sessions[key].see(envelope, line)
             elif isinstance(item, FileRead):
                 result.files += 1
@@ -115,6 +119,24 @@ class Health:
             result.calls += traffic.calls
             result.sessions += bool(traffic.calls or traffic.notifications or self.counts[key])
         result.findings.sort(key=lambda finding: (finding.spans[0].path, finding.step))
+        self._mask_in_hindsight([key[0] for key in sessions])
+
+    def _mask_in_hindsight(self, paths: list[str]) -> None:
+        """An error may quote a secret that only another message gives away, so such words are looked up."""
+        findings, mask = self.result.findings, self.mask
+        words = possible_secrets(
+            " ".join(f"{span.excerpt} {span.label}" for each in findings for span in each.spans)
+        )
+        files = [path for path in dict.fromkeys(paths) if os.path.isfile(path)]
+        item: Any
+        for item in read_traffic(files, wire_only=True) if words and files else ():
+            if type(item) is tuple and not words.isdisjoint(_WORDS.findall(text := as_text(item[2]))):
+                self._masker.learn(text)
+        for at, finding in enumerate(findings):
+            spans = [
+                span._replace(excerpt=mask(span.excerpt), label=mask(span.label)) for span in finding.spans
+            ]
+            findings[at] = finding._replace(session=mask(finding.session), spans=tuple(spans))
 
     def _listeners(self, key: tuple[str, str]) -> tuple[Callable[[Frame], None], Callable[[Call], None]]:
         self.counts[key] = Counter()
@@ -148,7 +170,7 @@ class Health:
         subject = self._short(call.title if call else frame.method if frame else "")
         message = f"{subject or sender}: {problem}"
         if frame and frame.quote and call:
-            self._masker.learn(as_text(call.params)[:_LEARNT])
+            self._masker.learn(as_text(call.params))
         quote = self._short(frame.quote) if frame else ""
         spans = [Span("sink", path, line, sender, quote, step=line)]
         if call and call.line != line:
@@ -171,6 +193,9 @@ class Health:
                 step=line,
             )
         )
+
+    def mask(self, text: str) -> str:
+        return self._masker.mask_known(text)
 
     def _short(self, text: str) -> str:
         return text and self._masker.excerpt(text, 0, 0, 200)[0]
@@ -205,7 +230,8 @@ class HealthReport(Report):
     def scope(self) -> list[str]:
         names = dict(zip(SIGNALS, ("errors", "invalid", "warnings", "slow", "pending"), strict=True))
         sessions = [
-            f"session {self.name(session)}: {' '.join(f'{names[each]}={counts[each]}' for each in SIGNALS)}"
+            f"session {self.name(self.health.mask(session))}: "
+            + " ".join(f"{names[each]}={counts[each]}" for each in SIGNALS)
             for (_, session), counts in self.health.counts.items()
         ]
         return [*super().scope(), *sessions]

@@ -7,9 +7,9 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
-from mcptaint.events import Event
+from mcptaint.events import Event, seconds
 from mcptaint.findings import Finding
-from mcptaint.protocol.envelope import META, seconds
+from mcptaint.protocol.envelope import META
 from mcptaint.protocol.messages import member, unbatch
 from mcptaint.protocol.traffic import Call, Frame, Traffic
 from mcptaint.readers.base import Batch, Record

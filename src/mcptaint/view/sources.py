@@ -94,6 +94,9 @@ class Source:
         if self.is_followed is False:
             return
         ended = self.pipe is not None and self.pipe.ended.is_set()
+        if self._losses.is_live and not self.pipe:
+            self._losses.look_for_writer()
+            self._seen = self._seen if self._losses.is_live else None
         try:
             status = os.stat(self.log.path)
             if self._seen == (seen := (status.st_size, status.st_mtime_ns, ended)):
@@ -106,7 +109,7 @@ class Source:
                 file.seek(0)
                 self.is_followed = self.is_followed or self._recognise(file.readline(1 << 20), ended)
             if self.is_followed is not None:
-                yield from self._follow() if self.is_followed else self._read_once()
+                yield from self._follow(ended) if self.is_followed else self._read_once()
         except OSError as error:
             if self._seen == error.errno:
                 return
@@ -124,7 +127,7 @@ class Source:
             return True
         return None if not ended and (self.pipe or b'{"session_id"'.startswith(first[:13])) else False
 
-    def _follow(self) -> Iterator[None]:
+    def _follow(self, ended: bool) -> Iterator[None]:
         self._tail = []
         with open(self.log.path, "rb") as file:
             file.seek(self.position)
@@ -151,7 +154,10 @@ class Source:
                 if not line % _STEP_LINES or self.position > pause:
                     pause = self.position + _STEP_BYTES
                     yield
-        self._tail += self._losses.at_end()
+        if self.pipe:
+            self._losses.is_live = not ended
+        # That a followed log is still being recorded is no warning.
+        self._tail += [skip for skip in self._losses.at_end() if not isinstance(skip, Caveat)]
 
     def _irregular(self, data: bytes, line: int) -> None:
         for item in Records(BytesIO(data), self.path, 2 * MAX_RECORD):

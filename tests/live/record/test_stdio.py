@@ -73,12 +73,24 @@ def test_a_server_may_answer_after_the_end_of_its_input(record):
     assert record("--", "sh", "-c", "cat; sleep 0.3; echo late").finish(b"")[:2] == (0, b"late\n")
 
 
-def test_a_killed_recorder_leaves_a_whole_log_and_no_server(record, envelopes, report):
+def test_a_killed_recorder_leaves_its_messages_no_server_and_a_log_that_says_so(record, envelopes, report):
     recorder = record("--", *command())
     pid = int(recorder.call("pid"))
+    assert eventually(lambda: len(envelopes()) == 3) and report("scan")["summary"]["exit_code"] == 0
+    recorder.call("pid")
     recorder.process.kill()
-    assert eventually(lambda: not is_running(pid) and len(envelopes()) == 3)
-    assert report("check", "--fail-on", "invalid,pending")["summary"]["exit_code"] == 0
+    assert eventually(lambda: not is_running(pid) and report("scan")["summary"]["exit_code"] == 2)
+    assert len(envelopes()) == 5 and "killed" in report("check")["skipped"][0]["reason"]
+
+
+def test_a_client_may_close_the_input_and_then_kill(record, sessions, report):
+    recorder = record("--", "sh", "-c", "cat; echo bye >&2; exec sleep 60")
+    recorder.process.stdin.write(b'{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"a"}}\n')
+    recorder.process.stdin.close()
+    recorder.process.stderr.readline()
+    recorder.process.kill()
+    assert eventually(lambda: b'"end":true' in next(sessions.iterdir()).read_bytes())
+    assert report("scan")["skipped"] == []
 
 
 def test_a_full_disk_stops_no_traffic_and_is_never_clean(record, report):

@@ -8,8 +8,9 @@ from hashlib import sha256
 from typing import Any
 
 from mcptaint import __version__
+from mcptaint.events import seconds
 from mcptaint.protocol.content import as_text, error_text, result_text
-from mcptaint.protocol.envelope import C2S, seconds
+from mcptaint.protocol.envelope import C2S
 from mcptaint.protocol.messages import member
 from mcptaint.protocol.traffic import Call
 from mcptaint.reports.json import dumps
