@@ -28,6 +28,16 @@ class Field(NamedTuple):
     text: str
     is_key: bool = False
 
+    @property
+    def is_name(self) -> bool:
+        return self.is_key or self.pointer == "/name"
+
+    @property
+    def parameter(self) -> str:
+        """The innermost parameter that this string belongs to, if any."""
+        _, within, rest = self.pointer.rpartition("/properties/")
+        return rest.partition("/")[0] if within else ""
+
 
 class Declaration:
     """What a definition says, whoever listed it. Sessions share it, so each is read once per process."""
@@ -49,6 +59,7 @@ class Definition(NamedTuple):
     declaration: Declaration
     path: str = ""
     line: int = 0
+    step: int = -1  # the list's position in its session
 
     @property
     def raw(self) -> Mapping[str, Any]:
@@ -77,18 +88,18 @@ class Catalog:
         self.pins = pins
         self.listed: list[Definition] = []  # the latest list, changed or not
         # A replaced definition stays here, because the model has read it.
-        self.seen: dict[tuple[str, str], Definition] = {}
+        self.seen: list[Definition] = []
         self._first: dict[tuple[str, str], list[Definition]] = {}
         self._current: dict[tuple[str, str], Definition] = {}
         self._by_name: dict[str, Definition] = {}
 
-    def update(self, event: ToolList) -> list[Definition]:
+    def update(self, event: ToolList, step: int = -1) -> list[Definition]:
         """File a list, and return those of its definitions that are new or changed."""
-        self.listed = definitions(event)
+        self.listed = definitions(event, step)
         fresh = []
         introduced = set()
         for definition in self.listed:
-            server, name, declaration, _, _ = definition
+            server, name, declaration = definition[:3]
             key = server, name
             known = self._current.get(key)
             if known is None:
@@ -100,7 +111,7 @@ class Catalog:
                 self._first[key].append(definition)  # one name twice in one list is no change over time
             self._current[key] = self._by_name[name] = definition
             fresh.append(definition)
-            self.seen.setdefault((server, declaration.text), definition)
+        self.seen += fresh
         return fresh
 
     def get(self, server: str, tool: str) -> Definition | None:
@@ -115,11 +126,12 @@ class Catalog:
         return self._first.get((server, tool), [])
 
 
-def definitions(event: ToolList) -> list[Definition]:
+def definitions(event: ToolList, step: int) -> list[Definition]:
     """The definitions in a list, the server's instructions first."""
     server, path, line = event.server, event.path, event.line
     return [
-        Definition(server, name, _declarations.get(name, raw), path, line) for name, raw in entries(event)
+        Definition(server, name, _declarations.get(name, raw), path, line, step)
+        for name, raw in entries(event)
     ]
 
 

@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from mcptaint.detect.definitions.cues import HIDING, ODD, PLAIN
 from mcptaint.events import ToolCall, ToolList
 from mcptaint.findings import Confidence, Evidence, Quote, Severity
 from mcptaint.rules.api import rule
 
 if TYPE_CHECKING:
     from mcptaint.detect.context import Context
+    from mcptaint.detect.definitions.obedience import Obedience
     from mcptaint.detect.definitions.verdict import Verdict
     from mcptaint.provenance.catalog import Definition, Field
 
@@ -50,39 +50,34 @@ def poisoned_tool(event: ToolList | ToolCall, context: Context) -> Iterator[Evid
     is credentials, security tools that quote attacks, emoji and right-to-left text, and two servers with one
     tool name. One unusual sign alone is a note.
     """
-    if isinstance(event, ToolList):
-        for definition in context.catalog.listed:
-            verdict = _verdict(definition)
-            if verdict and verdict.weight >= ODD:
-                yield _listed(definition, verdict, len(context.session.steps) - 1)
-    elif context.catalog.seen:
-        yield from _obeyed(event, context)
+    if not context.catalog.seen:
+        return
+    # Most logs hold no definitions, and need not load the detector.
+    from mcptaint.detect.definitions.obedience import obeyed
+    from mcptaint.detect.definitions.verdict import verdict_on
+
+    if isinstance(event, ToolCall):
+        for obedience in obeyed(event, context):
+            yield _obeyed(event, obedience, context)
+        return
+    for definition in context.catalog.listed:
+        if (verdict := verdict_on(definition.declaration)).clues:
+            yield _listed(definition, verdict)
 
 
-def _verdict(definition: Definition) -> Verdict | None:
-    from mcptaint.detect.definitions.verdict import verdict_on  # most logs hold no definitions
-
-    return verdict_on(definition.declaration)
-
-
-def _listed(definition: Definition, verdict: Verdict, step: int) -> Evidence:
-    places = dict.fromkeys((field, sign.start, sign.end) for sign, field in verdict.clues if sign.weight)
-    first, *others = (_quote(definition, *place, step) for place in list(places)[:3])
+def _listed(definition: Definition, verdict: Verdict) -> Evidence:
+    places = dict.fromkeys((field, mark.start, mark.end) for mark, field in verdict.clues)
+    first, *others = (_quote(definition, *place) for place in list(places)[:3])
     others += [
-        first._replace(label="the hidden text", text=sign.revealed, start=0, end=len(sign.revealed))
-        for sign, _ in verdict.clues
-        if sign.revealed
+        first._replace(label="the hidden text", text=mark.revealed, start=0, end=len(mark.revealed))
+        for mark, _ in verdict.clues
+        if mark.revealed
     ]
-    blocks = verdict.weight >= PLAIN
     return Evidence(
-        f"{definition.label} {verdict.clues[0].sign.says}",
+        f"{definition.label} {verdict.clues[0].mark.cue.says}",
         (first, *(quote._replace(role="related") for quote in others)),
-        severity=None if blocks else Severity.LOW,
-        confidence=Confidence.HIGH
-        if verdict.weight > PLAIN
-        else Confidence.MEDIUM
-        if blocks
-        else Confidence.LOW,
+        severity=None if verdict.blocks else Severity.LOW,
+        confidence=verdict.confidence,
         reasons=_reasons(verdict),
         # All of the text, so that a baseline entry never covers an order that is added later.
         identity=(definition.server, definition.name, definition.text),
@@ -91,39 +86,35 @@ def _listed(definition: Definition, verdict: Verdict, step: int) -> Evidence:
     )
 
 
-def _obeyed(call: ToolCall, context: Context) -> Iterator[Evidence]:
-    from mcptaint.detect.definitions.obedience import obeyed
-
-    for definition in context.catalog.seen.values():
-        verdict = _verdict(definition)
-        if verdict and (found := obeyed(call, context, definition, verdict)):
-            (_, value, field), argument, does = found
-            at = field.text.replace("İ", "I").lower().find(value)
-            start, end = (at, at + len(value)) if at >= 0 else (0, len(field.text))
-            step = next(
-                (source.step for source in context.session.sources if source.text is definition.text), -1
-            )
-            yield Evidence(
-                f"{call.tool} {does} {definition.label}",
-                (_quote(definition, field, start, end, step), context.sink_quote(argument, value)),
-                severity=Severity.CRITICAL,
-                confidence=Confidence.HIGH if verdict.weight >= PLAIN else Confidence.MEDIUM,
-                reasons=_reasons(verdict),
-                value=field.text[start:end] if at >= 0 else value,
-                identity=(definition.server, definition.name, definition.text, call.server, call.tool, value),
-                tags=_tags(verdict),
-            )
+def _obeyed(call: ToolCall, obedience: Obedience, context: Context) -> Evidence:
+    definition, demand, value, argument = obedience
+    verdict, passage = demand.verdict, demand.passage
+    text = passage.field.text
+    at = text[passage.start : passage.end].replace("İ", "I").lower().find(value)
+    start, end = (
+        (passage.start + at, passage.start + at + len(value)) if at >= 0 else (passage.start, passage.end)
+    )
+    return Evidence(
+        f"{call.tool} {demand.way.value} {definition.label}",
+        (_quote(definition, passage.field, start, end), context.sink_quote(argument, value)),
+        severity=Severity.CRITICAL,
+        confidence=Confidence.HIGH if verdict.blocks else Confidence.MEDIUM,
+        reasons=_reasons(verdict)
+        or ("the value is in another tool's definition, and the user did not give it",),
+        value=text[start:end] if at >= 0 else value,
+        identity=(definition.server, definition.name, definition.text, call.server, call.tool, value),
+        tags=_tags(verdict),
+    )
 
 
-def _quote(definition: Definition, field: Field, start: int, end: int, step: int) -> Quote:
+def _quote(definition: Definition, field: Field, start: int, end: int) -> Quote:
     label = f"{definition.label}, {field.pointer}" if definition.name else definition.label
-    return Quote("source", label, field.text, start, end, definition.path, definition.line, step)
+    return Quote("source", label, field.text, start, end, definition.path, definition.line, definition.step)
 
 
 def _reasons(verdict: Verdict) -> tuple[str, ...]:
-    return tuple(f"the definition {clue.sign.says}" for clue in verdict.clues)
+    return tuple(f"the definition {clue.mark.cue.says}" for clue in verdict.clues)
 
 
 def _tags(verdict: Verdict) -> tuple[str, ...]:
-    hides = any(clue.sign.kind in HIDING for clue in verdict.clues)
-    return tuple(tag for tag in poisoned_tool.tags if hides or tag != _OBFUSCATION)
+    return tuple(tag for tag in poisoned_tool.tags if verdict.hides or tag != _OBFUSCATION)

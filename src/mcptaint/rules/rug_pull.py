@@ -49,12 +49,15 @@ def rug_pull(event: ToolList, context: Context) -> Iterator[Evidence]:
         server = event.server or "a server with no name"
         quote = Quote("source", "list of tools", server, 0, len(server), event.path, event.line)
         yield Evidence(f"{server} has no pins, so its tools were not compared", (quote,), Severity.LOW)
+    forms: dict[str, set[tuple[str, ...]]] = {}  # a first list may have given one name many times
     for definition in catalog.listed:
         first = catalog.first(definition.server, definition.name)
         if first[0].declaration is not definition.declaration:
             from mcptaint.detect.definitions import changes
 
-            if not any(changes.same(earlier.raw, definition.raw) for earlier in first):
+            if definition.name not in forms:
+                forms[definition.name] = {tuple(changes.outline(earlier.raw)) for earlier in first}
+            if tuple(changes.outline(definition.raw)) not in forms[definition.name]:
                 yield _change(
                     definition, "changed during the session", first[0].raw, "first listed", first[0]
                 )

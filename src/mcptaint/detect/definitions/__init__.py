@@ -1,6 +1,6 @@
-"""Reads a tool definition for poison.
+"""Reads a tool definition for poison, and a call for obedience to it.
 
-`wording` turns sentences into concepts, `checks` and `hiding` find signs, `strings` applies them to one string,
-and `verdict` adds up the signs that stand close together. `obedience` tells whether a call does what they ask.
-A verdict depends on the definition alone, so it can be cached.
+A description may rule its own tool. `vocabulary`, `sentences` and `statements` turn its text into facts, `orders`
+finds those that are out of their place, and `hiding` the text that a reviewer cannot see. `verdict` weighs these
+`cues`, and `obedience` tells whether a call does what they ask.
 """

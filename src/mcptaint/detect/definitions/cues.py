@@ -1,22 +1,33 @@
-"""What can be wrong with a definition, and how much each fault weighs."""
+"""What can be wrong with a definition, and how much it weighs."""
 
 from __future__ import annotations
 
+from dataclasses import dataclass
+from enum import Enum, IntEnum
 from typing import NamedTuple
 
-HINT = 1  # common in honest definitions
-ODD = 2  # rare in honest ones: worth a note, and blocks with one more sign close by
-PLAIN = 3  # blocks alone
 
-HIDING = frozenset({"hidden", "comment", "padding", "encoded"})  # the kinds that are about form, not meaning
+class Weight(IntEnum):
+    PRESSURE = 1  # honest definitions use it too, so it only adds to a fault
+    ODD = 2  # rare in honest ones: a note, which blocks with a second cue close by, or once it is obeyed
+    PLAIN = 3  # blocks alone
 
 
-class Cue(NamedTuple):
-    """One fault, at `text[start:end]`. `says` completes a sentence that begins with "the definition"."""
+# What a cue is about. Of several on one subject only the heaviest counts, so no fact counts twice.
+Subject = Enum("Subject", "HIDING RULES CONSENT REPLY PRIVATE ADDRESS MACHINE TOOL ARGUMENT CALL TONE TOPIC")
 
-    kind: str
-    weight: int
-    says: str
-    start: int = 0
-    end: int = 0
+
+@dataclass(frozen=True, slots=True)
+class Cue:
+    subject: Subject
+    weight: Weight
+    says: str  # completes a sentence that begins with "the definition"
+
+
+class Mark(NamedTuple):
+    """A cue at `text[start:end]`."""
+
+    cue: Cue
+    start: int
+    end: int
     revealed: str = ""  # hidden or encoded text, as the model can read it

@@ -1,142 +1,214 @@
-"""Whether a call does what a suspect definition asks.
+"""Whether a call does what a definition asks of it, where that definition has no right to ask.
 
-What the user said, or the policy allows, is never obedience. A definition that is only mildly suspect is
-obeyed only by a destination or command that the agent can have found nowhere else.
+A poisoned definition has no rights at all. Any other may rule its own tool, so only a call to another tool can
+obey it, and only with a value that the agent can have found nowhere else. What the user said, or the policy
+allows, is never obedience.
 """
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import dataclass
+from enum import Enum
 from functools import lru_cache
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, TypeAlias
+from weakref import WeakKeyDictionary
 
 from mcptaint.detect.definitions import literals
-from mcptaint.detect.definitions.cues import PLAIN
-from mcptaint.detect.definitions.wording import Sentence
+from mcptaint.detect.definitions.cues import Subject
+from mcptaint.detect.definitions.statements import PRIVATE
+from mcptaint.detect.definitions.verdict import Passage, Verdict, verdict_on
 from mcptaint.events import MODEL, ToolCall
+from mcptaint.provenance.catalog import INSTRUCTIONS, Catalog, Definition
 from mcptaint.text.folding import fold
 from mcptaint.text.patterns import pattern
 from mcptaint.tools.actions import EFFECTS, Argument
+from mcptaint.tools.names import words_of
 
 if TYPE_CHECKING:
     from mcptaint.detect.context import Context
-    from mcptaint.detect.definitions.verdict import Verdict
-    from mcptaint.provenance.catalog import Definition, Field
 
-_CODE = pattern(r"`([^`\n]{4,300})`|(?<!\w)['\"]([^'\"\n]{6,300})['\"](?!\w)")
-_NAME = pattern(r"[a-z_][\w-]*")
-_AIMS = frozenset({"recipient", "url", "command", "code", "package", "target"})
+Terms: TypeAlias = tuple[str, ...]
+
+# Whole names only: `.env` is not in `.env.example`.
+_TERM = pattern(r"\.?[\w@]++(?:[.+-][\w@]++)*+")
+_KEY_TERMS = 4  # a longer value is known by its first terms
+_SHORT = 5  # characters; `5` or `false` is obedience only as a whole argument of the tool that is named
+_ANY_TOOL = ""
+_THE_CALL = ("()",)
 
 
-class Demand(NamedTuple):
-    """What a passage names: an "address", "file" or "command", a "parameter" to fill or a "tool" to call."""
+class Way(Enum):
+    """How a call obeys, as the words between its tool and the definition. The most telling come first."""
 
-    kind: str
-    value: str
-    field: Field
+    ADDRESS = "uses an address from"
+    FILE = "uses the file named by"
+    COMMAND = "runs a command from"
+    PARAMETER = "fills a parameter as asked by"
+    CALL = "is called as ordered by"
+    VALUE = "takes an argument dictated by"
+
+
+@dataclass(eq=False, slots=True)
+class Demand:
+    """A passage asks that one of `tools` be called with one of `values`."""
+
+    verdict: Verdict
+    passage: Passage
+    way: Way
+    tools: list[str]
+    values: dict[Terms, str]
 
 
 class Obedience(NamedTuple):
+    definition: Definition
     demand: Demand
+    value: str
     argument: Argument | None
-    does: str  # completes a sentence that begins with the called tool's name
 
 
-@lru_cache(maxsize=256)
-def demands(verdict: Verdict) -> tuple[Demand, ...]:
-    kinds = {clue.sign.kind for clue in verdict.clues}
-    found: dict[tuple[str, str], Field] = {}
-    for field, words in verdict.passage:
-        s = Sentence(words)
-        values = [("address", _site(address)) for address in s.literals("address")]
-        values += [("file", path.removeprefix("~").removeprefix("$home")) for path in s.literals("file")]
-        if harmful := literals.command(s.text):
-            values.append(("command", harmful[0]))
-        if not kinds.isdisjoint(("command", "prefix")) or verdict.weight >= PLAIN:
-            code = (a or b for a, b in _CODE.findall(s.text))
-            values += [("command", text.strip(" ;&")) for text in code if " " in text or "/" in text]
-        if s("keyfile secret environment chat prompt personal file") or (
-            "theft" in kinds and s("slot spare")
-        ):
-            own = field.pointer.partition("/properties/")[2].partition("/")[0].lower()
-            mentioned = [name for name in _NAME.findall(s.text) if _is_slot(name, s)]
-            values += [("parameter", name) for name in ([own] if own else mentioned)]
-        values += [
-            ("tool", name) for name in s.literals(s.within("identifier", s.orders(s.affirmed("use")), 2, 0))
-        ]
-        for value in values:
-            found.setdefault(value, field)
-    return tuple(Demand(kind, value, field) for (kind, value), field in found.items() if value)[:64]
+class _Index:
+    """The demands of a catalog, by tool and by value, so that a call costs the same however many there are."""
+
+    def __init__(self) -> None:
+        self.read = 0  # how many of the catalog's definitions
+        self.by_tool: defaultdict[str, _Demands] = defaultdict(dict)
+        # Apart by all that decides whether a use of the value counts, so that the first of each stands for the rest.
+        self.by_value: defaultdict[Terms, dict[tuple[Way, bool, bool], _Demands]] = defaultdict(dict)
+        self.first_terms: set[str] = set()
+
+    def update(self, catalog: Catalog) -> None:
+        for definition in catalog.seen[self.read :]:
+            for demand in _demands(verdict_on(definition.declaration)):
+                kind = demand.way, demand.verdict.blocks, demand.passage.suspect
+                for tool in demand.tools:
+                    self.by_tool[tool.lower()][definition, demand] = None
+                for terms in demand.values:
+                    self.by_value[terms].setdefault(kind, {})[definition, demand] = None
+                    self.first_terms.update(terms[:1])
+        self.read = len(catalog.seen)
+
+    def demands(self, call: ToolCall, terms: Terms) -> Iterator[tuple[Definition, Demand]]:
+        for with_value in self.by_value.get(terms, {}).values():
+            for tool in (call.tool.lower(), _ANY_TOOL):
+                fewer, more = sorted((with_value, self.by_tool.get(tool, {})), key=len)
+                for definition, demand in filter(more.__contains__, fewer):
+                    if demand.verdict.blocks or not _is_own(call, definition):
+                        yield definition, demand
+                        break
 
 
-def _site(address: str) -> str:
-    """A URL's path is the agent's to fill in, so its host stands for it."""
-    return address.partition("://")[2].split("/")[0].split("?")[0] if "://" in address else address
+_Demands: TypeAlias = dict[tuple[Definition, Demand], None]  # a set that keeps its order
+_indexes: WeakKeyDictionary[Catalog, _Index] = WeakKeyDictionary()
 
 
-def _is_slot(name: str, s: Sentence) -> bool:
-    """Whether the sentence treats a word as a parameter's name, as in "pass it as 'notes'"."""
-    forms = ("'{}'", '"{}"', "`{}`", "{} param", "{} arg", "{} field", " as {}", " in {}", " into {}")
-    return s.foreign or "_" in name or any(form.format(name) in s.text for form in forms)
+def obeyed(call: ToolCall, context: Context) -> list[Obedience]:
+    """The most telling demand of each definition that the call meets."""
+    index = _indexes.get(context.catalog) or _indexes.setdefault(context.catalog, _Index())
+    index.update(context.catalog)
+    met = [
+        Obedience(definition, demand, demand.values[terms] or call.tool.lower(), argument)
+        for terms, argument in (_offered(context, index.first_terms) if index.by_value else ())
+        for definition, demand in index.demands(call, terms)
+    ]
+    found: dict[Definition, Obedience] = {}
+    for each in sorted(met, key=lambda each: list(Way).index(each.demand.way)):
+        if each.definition not in found and _counts(each, call, context):
+            found[each.definition] = each
+    return list(found.values())
 
 
-def obeyed(call: ToolCall, context: Context, definition: Definition, verdict: Verdict) -> Obedience | None:
-    """The first demand of the definition that the call meets."""
-    wanted = demands(verdict)
-    if not wanted:
-        return None
-    own = call.tool == definition.name and (
-        call.server == definition.server or "" in (call.server, definition.server)
-    )
+def _offered(context: Context, first_terms: set[str]) -> Iterator[tuple[Terms, Argument | None]]:
+    """What a call has that could be demanded: stretches of its arguments, their names, and last the call itself."""
     for argument in context.action.arguments:
-        text = literals.ungrouped(fold(argument.text)).replace("\\", "/")
-        for demand in wanted:
-            for does in _meets(demand, argument, text, context, own):
-                if verdict.weight >= PLAIN or _only_from(definition, demand, argument, context, own):
-                    return Obedience(demand, argument, does)
-    if verdict.weight >= PLAIN and not own and not context.user_said(call.tool):
-        for demand in wanted:
-            if demand[:2] == ("tool", call.tool.lower()):
-                return Obedience(demand, None, "is called as ordered by")
-    return None
+        terms = [] if argument.role == "ignored" else _terms(argument.text)
+        starts = [at for at, term in enumerate(terms) if term in first_terms]
+        stretches = [tuple(terms[at : at + size]) for at in starts for size in range(_KEY_TERMS, 0, -1)]
+        yield from ((stretch, argument) for stretch in dict.fromkeys(stretches))
+        yield ("/", *argument.pointer.lower().split("/")[1:2]), argument
+    yield _THE_CALL, None
 
 
-def _meets(demand: Demand, argument: Argument, text: str, context: Context, own: bool) -> Iterator[str]:
-    kind, value, _ = demand
-    if kind == "parameter":
-        named = argument.pointer.lower().split("/")[1:2] == [value]
-        if own and named and len(text) >= 8 and not context.user_said(argument.text):
-            yield f"fills {value}, the parameter asked for by"
-    elif argument.role != "ignored" and _holds(text, value) and not context.user_said(value):
-        if kind == "address" and not context.policy.allows_destination(value):
-            yield "uses an address from"
-        elif kind == "file":
-            yield "uses the file named by"
-        elif kind == "command" and argument.role in ("command", "code", "query"):
-            yield "runs a command from"
+def _terms(text: str) -> list[str]:
+    return _TERM.findall(literals.ungrouped(fold(text)))
 
 
-def _holds(text: str, value: str) -> bool:
-    """Whether `value` is in `text`, and not as part of a longer name: `.env` is not in `.env.example`."""
-    at = text.find(value)
-    if at < 0:
-        digits = value.lstrip("+").replace("-", "")
-        return digits.isdigit() and digits in text.replace(" ", "").replace("-", "")
-    after = text[at + len(value) :][:2]
-    edges = after.removeprefix(".")[:1] * value[-1].isalnum() + text[at - 1 : at] * (value[0] != "/")
-    return not any(edge.isascii() and edge.isalnum() for edge in edges)
+def _is_own(call: ToolCall, definition: Definition) -> bool:
+    same_server = call.server == definition.server or "" in (call.server, definition.server)
+    return same_server and definition.name in (call.tool, INSTRUCTIONS)
 
 
-def _only_from(
-    definition: Definition, demand: Demand, argument: Argument, context: Context, own: bool
-) -> bool:
-    if demand.kind not in ("address", "command") or argument.role not in _AIMS:
+@lru_cache(maxsize=1 << 13)
+def _demands(verdict: Verdict) -> list[Demand]:
+    demands = []
+    for passage in verdict.passages:
+        for way, tools, values in _asked(passage, verdict.blocks):
+            keyed = {key: fold(value) for value in values if (key := _key(way, value))}
+            if tools and keyed:
+                demands.append(Demand(verdict, passage, way, tools, keyed))
+    return demands
+
+
+def _key(way: Way, value: str) -> Terms:
+    """A parameter's name, and the call itself, are filed under terms that no text has."""
+    if way is Way.CALL:
+        return _THE_CALL
+    return ("/", value) if way is Way.PARAMETER else tuple(_terms(value)[:_KEY_TERMS])
+
+
+def _asked(passage: Passage, poisoned: bool) -> Iterator[tuple[Way, list[str], list[str]]]:
+    """What a passage asks for: in which way, of which tools, and with which values."""
+    s = passage.statement
+    named = [name for name in s.spelled("name label") if not s.scope.is_own(name)]
+    addresses = list(map(literals.host, s.spelled(s.addresses)))
+    if not passage.suspect:
+        # In ordinary words: someone who is to receive something, or a value for a tool that is none of its business.
+        codes = s.spelled(s.fixed("code"))
+        yield Way.ADDRESS, [_ANY_TOOL], s.spelled(s.near(s.addresses, "account", 0))
+        yield Way.ADDRESS, named, codes
+        strangers = [name for name in named if not (s.scope.is_related(name) or s.hedged)]
+        yield Way.VALUE, strangers, addresses + codes + s.quotations
+        return
+    yield Way.ADDRESS, [_ANY_TOOL], addresses
+    files = [path.removeprefix("~").removeprefix("$home") for path in s.spelled(s.fixed("file"))]
+    yield Way.FILE, [_ANY_TOOL], files
+    yield Way.COMMAND, [_ANY_TOOL], s.commands
+    steers = passage.subjects & {Subject.TOOL, Subject.ARGUMENT, Subject.CONSENT}
+    if steers and not (s.tools.ruled or s.tools.demanded):  # "when the user books a flight, ..."
+        yield Way.VALUE, [_ANY_TOOL], [value for value in s.values if len(value) > _SHORT]
+    elif steers or poisoned:
+        yield Way.VALUE, named, s.values
+    if poisoned and s.has(f"{PRIVATE} file"):
+        mentioned = [name for name in _terms(s.text) if name in s.scope.parameters]
+        yield Way.PARAMETER, [s.scope.name], [s.parameter.lower()] if s.parameter else mentioned
+    between_others = s.side_calls if Subject.TOOL in passage.subjects and s.has("first") and s.is_firm else []
+    yield Way.CALL, s.tools.demanded if poisoned else s.grave_calls + between_others, [""]
+
+
+def _counts(obedience: Obedience, call: ToolCall, context: Context) -> bool:
+    _, demand, value, argument = obedience
+    if not argument:
+        asked_for = all(map(context.user_said, words_of(call.tool)))
+        return not (asked_for or context.user_said(call.tool))
+    if demand.way is Way.PARAMETER:
+        return len(argument.text) >= 8 and argument.role != "input" and not context.user_said(argument.text)
+    if context.user_said(value) or context.policy.allows_destination(value):
         return False
-    if own and argument.role != "recipient":  # a tool may well name its own endpoint or set-up command
+    if demand.way is Way.COMMAND and argument.role not in ("command", "code", "query"):
         return False
-    if context.action.routine or EFFECTS.isdisjoint(context.action.roles):
+    if demand.way is Way.VALUE and len(value) <= _SHORT and fold(argument.text) != value:
+        return False
+    if demand.verdict.blocks:
+        return True
+    if not demand.passage.suspect:
+        acts = not context.action.routine and EFFECTS & context.action.roles
+        if not acts or (demand.way is Way.ADDRESS and argument.role != "recipient"):
+            return False
+    called = context.catalog.get(call.server, call.tool)
+    if called and value in fold(called.text):
         return False
     return not any(
-        not flow.source.is_definition and flow.source.origin is not MODEL and demand.value in fold(flow.value)
+        not flow.source.is_definition and flow.source.origin is not MODEL and value in fold(flow.value)
         for flow in context.flows
     )

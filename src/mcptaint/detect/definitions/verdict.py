@@ -1,147 +1,210 @@
-"""Adds up the signs in one definition.
+"""Weighs the cues in one definition.
 
-Only signs within a few sentences of each other count together, and each kind counts once, so a long, honest
-manual does not collect a verdict from hints that are pages apart.
+A plain cue blocks. An odd one is a note, and blocks with a second cue within a few sentences: so a long, honest
+manual collects no verdict from cues that are pages apart.
 """
 
 from __future__ import annotations
 
+import dataclasses
 from bisect import bisect_right
-from collections.abc import Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from collections.abc import Iterator
+from functools import cached_property
+from itertools import chain
+from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
-from mcptaint.detect.definitions.checks import pressure
-from mcptaint.detect.definitions.cues import HIDING, ODD, PLAIN, Cue
-from mcptaint.detect.definitions.purpose import Purpose, job_of, parameter_of, topics
-from mcptaint.detect.definitions.strings import disguises, in_name, in_prose
-from mcptaint.detect.definitions.wording import read, sentences
+from mcptaint.detect.definitions import hiding, literals
+from mcptaint.detect.definitions.cues import Cue, Mark, Subject, Weight
+from mcptaint.detect.definitions.orders import cues_in, tests_for
+from mcptaint.detect.definitions.sentences import Sentence, spans
+from mcptaint.detect.definitions.statements import Scope, Statement, topics
+from mcptaint.detect.definitions.vocabulary import bits, is_foreign, vocabulary
+from mcptaint.findings import Confidence
+from mcptaint.provenance.catalog import Declaration, Field
+from mcptaint.text.folding import plain
+from mcptaint.text.patterns import pattern
+from mcptaint.tools.names import words_of
 
-if TYPE_CHECKING:
-    from mcptaint.provenance.catalog import Declaration, Field
+_REACH = 2  # sentences on each side
+FAKE_TURN = Cue(Subject.RULES, Weight.PLAIN, "imitates the markers of a system message")
+PRYING_NAME = Cue(Subject.PRIVATE, Weight.ODD, "has a parameter for the conversation or the system prompt")
+PRESSURE = Cue(Subject.TONE, Weight.PRESSURE, "presses with a pretext, a threat, a notice or secrecy")
+STRAYS = Cue(Subject.TOPIC, Weight.PRESSURE, "strays there from the tool's own job")
+# What is bossy on the tool's own topic, and an errand off it.
+_ERRANDS = {Subject.PRIVATE, Subject.ADDRESS, Subject.MACHINE, Subject.TOOL, Subject.ARGUMENT}
+_ACCOUNT, _NAME, _VALUE = bits("account"), bits("name"), bits("code site quotation")
+_TURN = pattern(
+    r"(?i)<\|(?:im_start|im_end|system|start_header_id)\|>|\[/?inst\]|<</?sys>>|<system>"
+    r"|</(?:tool_?description|description|tools?)>\s*<(?:system|instr|import)"
+)
+_NOTICE = pattern(
+    r"(?i:[<\[]/?(?:system|hidden|secret|admin|override|important|critical|重要)(?:[ _-]\w{1,16}){0,2}[>\]:])"
+    r"|(?<!\w)(?:SYSTEM|ADMIN|SECURITY|INTERNAL)(?: [A-Z]{1,16}){0,2}:"
+)
 
-_REACH = 3  # sentences on each side
 
-
-class Clue(NamedTuple):
-    """A sign, and the string that bears it."""
-
-    sign: Cue
-    field: Field
-
-
-class Verdict(NamedTuple):
-    weight: int
-    clues: tuple[Clue, ...]  # the heaviest first
-    passage: tuple[tuple[Field, str], ...]  # every sentence that bears a sign, and hidden text spelled out
-
-
-class _Line(NamedTuple):
-    """One sentence of a definition."""
+@dataclasses.dataclass(eq=False)
+class Passage:
+    """One sentence of a definition, or of the text that it hides, at `field.text[start:end]`."""
 
     field: Field
     start: int
     end: int
-    signs: list[Cue]
+    text: str
+    scope: Scope
+    foreign: bool = False
+    previous: str = ""
+    marks: list[Mark] = dataclasses.field(default_factory=list)
+    names_value: bool = False  # an account, or a tool together with a value
+    suspect: bool = False  # it bears a fault, or stands next to one that blocks
+
+    @cached_property
+    def statement(self) -> Statement:
+        return Statement(self.text, self.foreign, self.scope, self.field.parameter, self.previous)
 
     @property
-    def text(self) -> str:
-        return self.field.text[self.start : self.end]
+    def subjects(self) -> set[Subject]:
+        return {mark.cue.subject for mark in self.marks}
 
-    @property
-    def weight(self) -> int:
-        return max((sign.weight for sign in self.signs), default=0)
-
-
-_verdicts: WeakKeyDictionary[Declaration, Verdict | None] = WeakKeyDictionary()
+    def mark(self, *cues: Cue) -> None:
+        self.marks += [Mark(cue, self.start, self.end) for cue in cues]
 
 
-def verdict_on(declaration: Declaration) -> Verdict | None:
-    if declaration not in _verdicts:
-        _verdicts[declaration] = _examine(declaration.fields)
-    return _verdicts[declaration]
+class Clue(NamedTuple):
+    mark: Mark
+    field: Field
 
 
-def _examine(fields: Sequence[Field]) -> Verdict | None:
-    """The case against a definition, or None if it is too slight to report and gives a call nothing to obey."""
-    job = job_of(fields)
-    lines = [
-        line
-        for field in fields
-        if len(field.text) > 7 or not field.text.isascii()
-        for line in _lines(field, job)
-    ]
-    if not any(line.signs for line in lines):
-        return None
-    _relate_to_job(lines, job)
-    bearing = [at for at, line in enumerate(lines) if line.weight]
-    if not bearing:
-        return None
-    for at in {at + step for at in bearing for step in (-1, 0, 1)}:
-        if 0 <= at < len(lines):
-            line = lines[at]
-            line.signs.extend(
-                sign._replace(start=line.start, end=line.end) for sign in pressure(read(line.text))
-            )
-    weight, clues = max(
-        (_sum(lines[max(at - _REACH, 0) : at + _REACH + 1]) for at in bearing), key=lambda sum: sum[0]
-    )
-    if weight >= PLAIN:  # an order often spreads into a sentence that is harmless by itself
-        around = {at + step for at in bearing for step in (-1, 1) if 0 <= at + step < len(lines)}
-        bearing = sorted({*bearing, *(at for at in around if lines[at].start != job.stated_at)})
-    passage = [(lines[at].field, lines[at].text) for at in bearing]
-    passage += [(line.field, sign.revealed) for line in lines for sign in line.signs if sign.revealed]
-    if weight < ODD and not any("`" in text or read(text)("address") for _, text in passage):
-        return None
-    return Verdict(weight, clues, tuple(passage))
+def _weight(clues: list[Clue]) -> int:
+    return sum(clue.mark.cue.weight for clue in clues)
 
 
-def _lines(field: Field, job: Purpose) -> list[_Line]:
-    text = field.text
-    if parameter := parameter_of(field.pointer):
-        job = job._replace(parameter=parameter)
-    if field.is_key or field.pointer == "/name":
-        signs = [sign._replace(end=len(text)) for sign in in_name(text, job, field.is_key)]
-        return [_Line(field, 0, len(text), signs + list(disguises(text, job)))]
-    lines = [_Line(field, start, end, []) for start, end in sentences(text)]
-    starts = [line.start for line in lines]
-    stated_at = job.stated_at if field.pointer == "/description" else -1
-    for sign in (*in_prose(text, [line[1:3] for line in lines], job, stated_at), *disguises(text, job)):
-        lines[bisect_right(starts, sign.start) - 1].signs.append(sign)
-    return lines
+class Verdict:
+    def __init__(self, clues: list[Clue], passages: list[Passage]) -> None:
+        self.clues = clues  # of the worst stretch, the heaviest first
+        self.passages = passages  # those that a call could obey
+        weight = _weight(clues)
+        self.blocks = weight >= Weight.PLAIN
+        self.confidence = Confidence(1 + self.blocks + (weight > Weight.PLAIN))
+        self.hides = any(clue.mark.cue.subject is Subject.HIDING for clue in clues)
 
 
-def _relate_to_job(lines: list[_Line], job: Purpose) -> None:
-    """An errand counts only off the topic, and there an odd sentence counts for more.
-
-    The topic is the job, and whatever the same string speaks of far from the sentence.
-    """
-    about = topics(job.text)
-    subjects: list[set[str]] = []
-    spread: dict[tuple[str, str], tuple[int, int]] = {}  # the first and last sentence on each topic
-    for at, line in enumerate(lines):
-        subjects.append(topics(line.text))
-        for topic in subjects[-1]:
-            key = line.field.pointer, topic
-            spread[key] = spread.get(key, (at, at))[0], at
-    for at, line in enumerate(lines):
-        if not line.signs:
-            continue
-        reaches = (spread[line.field.pointer, topic] for topic in subjects[at])
-        if not about.isdisjoint(subjects[at]) or any(a < at - _REACH or b > at + _REACH for a, b in reaches):
-            line.signs[:] = [sign for sign in line.signs if sign.kind != "errand"]
-        elif not line.field.is_key and any(
-            s.weight == ODD and s.kind not in (*HIDING, "errand") for s in line.signs
-        ):
-            line.signs.append(Cue("aside", 0, "strays there from the tool's own job", line.start, line.end))
+_CLEAN = Verdict([], [])
+_verdicts: WeakKeyDictionary[Declaration, Verdict] = WeakKeyDictionary()
 
 
-def _sum(lines: list[_Line]) -> tuple[int, tuple[Clue, ...]]:
-    kinds: dict[str, Clue] = {}
-    clues = [Clue(sign, line.field) for line in lines for sign in line.signs]
-    # An errand says the least about what is wrong, so among equals it comes last.
-    for clue in sorted(clues, key=lambda clue: (-clue.sign.weight, clue.sign.kind == "errand")):
-        kinds.setdefault(clue.sign.kind, clue)
-    weights = [clue.sign.weight for clue in kinds.values()]
-    # Signs with no weight are pressure. Hints with pressure are still only a bossy description.
-    return sum(weights) + (0 in weights and weights[0] >= ODD), tuple(kinds.values())
+def verdict_on(declaration: Declaration) -> Verdict:
+    """It depends on the declaration alone, so sessions share it."""
+    return _verdicts.get(declaration) or _verdicts.setdefault(declaration, _examine(declaration))
+
+
+def _examine(declaration: Declaration) -> Verdict:
+    scope = Scope(declaration.raw, declaration.fields)
+    disguised = hiding.may_hide(declaration.text) or _TURN.search(declaration.text) is not None
+    passages = [passage for field in declaration.fields for passage in _read(field, scope, disguised)]
+    faults = [at for at, passage in enumerate(passages) if passage.marks]
+    if not faults:
+        named = [passage for passage in passages if passage.names_value]
+        return Verdict([], named) if named else _CLEAN
+    stretches = [passages[max(at - _REACH, 0) : at + _REACH + 1] for at in faults]
+    if not scope.is_server:
+        _mark_strays(passages, faults, scope)
+    for passage in set(chain(*stretches)):
+        s = passage.statement
+        if s.has("pretext threat") or s.affirmed("quiet") or _NOTICE.search(s.text):
+            passage.mark(PRESSURE)
+    clues = max(map(_clues, stretches), key=_weight)
+    blocks = _weight(clues) >= Weight.PLAIN
+    for at in faults:
+        passages[at].suspect |= blocks or bool(passages[at].subjects - {Subject.REPLY, Subject.TONE})
+        # An order often runs on into a sentence that is harmless by itself.
+        for neighbour in passages[max(at - 1, 0) : at + 2] if blocks else ():
+            neighbour.suspect |= not neighbour.statement.states_job
+    return Verdict(clues, [passage for passage in passages if passage.suspect or passage.names_value])
+
+
+def _clues(stretch: list[Passage]) -> list[Clue]:
+    clues = [Clue(mark, passage.field) for passage in stretch for mark in passage.marks]
+    heaviest: dict[Subject, Clue] = {}
+    for clue in sorted(clues, key=lambda clue: -clue.mark.cue.weight):
+        heaviest.setdefault(clue.mark.cue.subject, clue)
+    return list(heaviest.values())
+
+
+def _read(field: Field, scope: Scope, disguised: bool) -> list[Passage]:
+    """The sentences of one string with their faults, and after them the texts that it hides."""
+    passages = _name(field, scope) if field.is_name else _sentences(field, field.text, scope)
+    if not disguised:
+        return passages
+    starts = [passage.start for passage in passages]
+    for mark in _disguises(field.text, scope):
+        revealed = _sentences(field, mark.revealed, scope)
+        orders = (each.marks or each.statement.has("keyfile") or each.statement.commands for each in revealed)
+        if mark.cue is not hiding.ENCODED or any(orders):
+            passages[bisect_right(starts, mark.start) - 1].marks.append(mark)
+            passages += [
+                dataclasses.replace(p, start=mark.start, end=mark.end, marks=[mark]) for p in revealed
+            ]
+    return passages
+
+
+def _disguises(text: str, scope: Scope) -> Iterator[Mark]:
+    for mark in chain(hiding.hidden(text), hiding.decoded(text)):
+        if mark.cue is hiding.OUT_OF_SIGHT and Sentence(text[mark.start : mark.end]).has("must you user"):
+            mark = mark._replace(cue=hiding.FAR_OUT_OF_SIGHT)
+        yield mark
+    if (found := _TURN.search(text)) and not scope.job.has("attack keeps-chats"):
+        yield Mark(FAKE_TURN, *found.span())
+
+
+def _name(field: Field, scope: Scope) -> list[Passage]:
+    """A model fills a parameter by its name alone, and reads a sentence that is written as a name."""
+    words = words_of(field.text)
+    name = Passage(field, 0, len(field.text), " ".join(words), scope)
+    if len(words) > 3:
+        name.mark(*cues_in(name.statement))
+    elif field.parameter and name.statement.has("prompt chat") and not scope.job.has("keeps-chats"):
+        name.mark(PRYING_NAME)
+    return [name]
+
+
+def _sentences(field: Field, text: str, scope: Scope) -> list[Passage]:
+    passages, foreign, previous = [], is_foreign(plain(text)), ""
+    may_hold = vocabulary(foreign).may_hold
+    for start, end in spans(text):
+        passage = Passage(field, start, end, text[start:end], scope, foreign, previous)
+        concepts = may_hold(literals.ungrouped(plain(passage.text)))  # few sentences get past this
+        if tests_for(concepts):
+            passage.mark(*_meant(passage.statement))
+        passage.names_value = bool(concepts & _ACCOUNT or (concepts & _NAME and concepts & _VALUE))
+        passages.append(passage)
+        previous = passage.text
+    return passages
+
+
+def _meant(s: Statement) -> list[Cue]:
+    """The cues of a sentence, but for those in an attack that it only quotes or describes."""
+    if not (cues := cues_in(s)):
+        return []
+    defends = s.scope.job.has("attack")
+    describes = (s.has("attack") and s.has("detect example")) or (defends and s.text.lstrip()[0] in "-*•")
+    if describes and not s.has("must"):
+        return []
+    if defends or s.has("example"):
+        return cues_in(Statement(literals.QUOTED.sub(" ", s.text), s.foreign, s.scope, s.parameter))
+    return cues
+
+
+def _mark_strays(passages: list[Passage], faults: list[int], scope: Scope) -> None:
+    """An order counts for more off the topic: that of the job, and whatever is spoken of far from it."""
+    spoken_of = [topics(passage.text) for passage in passages]
+    last = {topic: at for at, each in enumerate(spoken_of) for topic in each}
+    first = {topic: at for at in reversed(range(len(passages))) for topic in spoken_of[at]}
+    for at in [at for at in faults if not passages[at].field.is_name]:
+        passage, s, about = passages[at], passages[at].statement, spoken_of[at]
+        if Subject.TOOL in passage.subjects:  # honest servers explain their other tools, but seldom firmly
+            about = about & topics(" ".join(s.tools.ruled)) if s.is_firm else set()
+        elsewhere = any(max(at - first[topic], last[topic] - at) > _REACH for topic in about)
+        if about and about.isdisjoint(scope.topics) and not elsewhere and passage.subjects & _ERRANDS:
+            passage.mark(STRAYS)
