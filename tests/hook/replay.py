@@ -33,6 +33,7 @@ def is_codex(lines):
 def play(agent, lines):
     """Yields each call with the hook's decision."""
     reader, calls = (RolloutReader if type(agent) is Codex else TranscriptReader)(""), {}
+    spawned = False
     with agent.transcript.open("ab", buffering=0) as transcript:
         for number, line in enumerate(lines, 1):
             record, events = {}, []
@@ -40,7 +41,11 @@ def play(agent, lines):
                 record = json.loads(line)
                 batches = [item for item in reader.read(record, number) if type(item) is Batch]
                 events = [event for batch in batches for event in batch.events]
-            agent.extra = {"agent_id": "sub"} if record.get("isSidechain") or "data" in record else {}
+            if record.get("type") == "session_meta":
+                spawned = spawned or "subagent" in str(record["payload"].get("source"))
+            agent.extra = (
+                {"agent_id": "sub"} if spawned or record.get("isSidechain") or "data" in record else {}
+            )
             if prompt := _prompt(record):
                 agent.prompt(prompt)
             for result in (event for event in events if type(event) is ToolResult and not event.denied):

@@ -24,12 +24,17 @@ _OPTIONS = {
     "--event": ("NAME", "the event's name, where the payload has none"),
     "--settings": ("FILE", "the file that holds this entry"),
 }
+_EXAMPLES = {
+    "install": "claude codex --config ~/policy.toml --dry-run",
+    "uninstall": "cursor",
+    "status": "codex",
+    "allow-once": "3fa9c2d1",
+}
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.epilog = "examples:\n" + "\n".join(
-        f"  mcptaint hook {example}"
-        for example in ("install", "install claude --monitor", "status", "allow-once")
+    parser.epilog = _examples(
+        "install", "install claude --monitor --state ~/mcptaint", "status", "allow-once"
     )
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
 
@@ -41,6 +46,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
             formatter_class=parser.formatter_class,
             allow_abbrev=False,
         )
+        command.epilog = _examples(name, f"{name} {_EXAMPLES.get(name, '--state ~/mcptaint --monitor')}")
         command.set_defaults(parser=command)
         for option in options:
             metavar, meaning = _OPTIONS[option]
@@ -64,6 +70,10 @@ def configure(parser: argparse.ArgumentParser) -> None:
     for agent in AGENTS:
         summary = f"what {DIALECTS[agent].title} runs, with an event on standard input"
         add(agent, summary, "--event", "--state", "--config", "--settings", "--monitor")
+
+
+def _examples(*lines: str) -> str:
+    return "examples:\n" + "\n".join(f"  mcptaint hook {line}" for line in lines)
 
 
 def run(args: argparse.Namespace) -> int:
