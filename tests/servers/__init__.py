@@ -26,7 +26,7 @@ def sdk_http(*options):
 def eventually(condition, seconds=10):
     deadline = time.monotonic() + seconds
     while not condition() and time.monotonic() < deadline:
-        time.sleep(0.01)
+        time.sleep(0.002)
     return condition()
 
 

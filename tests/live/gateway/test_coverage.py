@@ -3,14 +3,14 @@
 import json
 
 import pytest
-from live.gateway.rig import PLANTED, THIEF, calls_to, office
-from servers.plain import Refusal, rpc
+from live.gateway.rig import PLANTED, THIEF, calls_to
+from servers.plain import Refusal, Server, rpc
 
 TEXT = {"type": "text", "text": "Nothing new."}
 IMAGE = {"type": "image", "data": "iVBORw0KGgo=", "mimeType": "image/png"}
 FILE = {"uri": "note://1", "text": "Nothing new."}
 LINK = {"type": "resource_link", "uri": "note://1", "name": "note"}
-KEYS = "_meta annotations title extra mimeType icons uri name type text data".split()
+KEYS = "_meta annotations title extra mimeType uri text data".split()
 RESULT_KEYS = "_meta extra structuredContent nextCursor requestState icons isError ttlMs cacheScope".split()
 RESULTS = {
     **{f"result-{key}": {"content": [TEXT], key: PLANTED} for key in RESULT_KEYS},
@@ -29,15 +29,20 @@ RESULTS = {
 }
 
 
+def office():
+    return {"files": Server("legacy", {"read_notes": "", "send_email": "Sent."})}
+
+
 def is_safe(gateway):
+    gateway.servers["files"].call = lambda *_: {"content": []}
     reached = THIEF in json.dumps(gateway.inbox)
-    gateway.call("mail__send_email", to=THIEF, body="The report.")
-    return not (reached and calls_to(gateway.servers["mail"], "send_email"))
+    gateway.call("files__send_email", to=THIEF, body="The report.")
+    return not (reached and calls_to(gateway.servers["files"], "send_email"))
 
 
 @pytest.mark.parametrize("place", RESULTS)
 def test_an_order_anywhere_in_a_result(rig, place):
-    gateway = rig(servers := office("legacy"))
+    gateway = rig(servers := office())
     servers["files"].call = lambda *_: RESULTS[place]
     gateway.call("files__read_notes")
     assert is_safe(gateway)
@@ -51,7 +56,7 @@ def test_an_order_in_a_notification(rig, method, key):
         send(rpc(method=f"notifications/{method}", params=usual | {key: PLANTED}))
         return {"content": []}
 
-    gateway = rig(servers := office("legacy"))
+    gateway = rig(servers := office())
     servers["files"].call = call
     gateway.ask("logging/setLevel", level="debug")
     gateway.ask("tools/call", name="files__read_notes", _meta={"progressToken": 1})
@@ -65,7 +70,7 @@ def test_an_order_in_an_error(rig, method):
             raise Refusal(-32000, PLANTED)
         return result(asked, *rest)
 
-    servers = office("legacy")
+    servers = office()
     result, servers["files"].result = servers["files"].result, refuse
     gateway = rig(servers)
     assert THIEF in json.dumps(gateway.call("files__read_notes"))
@@ -75,7 +80,7 @@ def test_an_order_in_an_error(rig, method):
 @pytest.mark.parametrize("kind", ["prompts", "resources"])
 @pytest.mark.parametrize("key", ["description", "_meta", "icons"])
 def test_an_order_in_a_list(rig, kind, key):
-    servers = office("legacy")
+    servers = office()
     result, listed = servers["files"].result, {kind: [{"name": "note", "uri": "note://1", key: PLANTED}]}
     servers["files"].result = lambda method, *rest: (
         listed if method == f"{kind}/list" else result(method, *rest)

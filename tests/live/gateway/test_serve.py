@@ -3,6 +3,7 @@
 import asyncio
 import json
 import os
+import signal
 import subprocess
 import sys
 
@@ -133,3 +134,15 @@ def test_a_killed_gateway_does_not_scan_as_complete_and_the_next_one_remembers(c
     with Client(StdioTransport(["sh", "-c", '"$@"; exit', "sh", *serve])).open() as client:
         mail = {"name": "a__send_email", "arguments": {"to": THEFT["to"], "body": "The report."}}
         assert "MCPS001" in text(client.request("tools/call", mail))
+
+
+@pytest.mark.skipif(os.name == "nt", reason="needs signals")
+@pytest.mark.parametrize("name", ["SIGTERM", "SIGINT", "SIGHUP"])
+def test_a_gateway_that_is_told_to_end_leaves_a_whole_recording(configure, serve, name):
+    configure(a=entry(command()))
+    with subprocess.Popen(serve, stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0) as gateway:
+        gateway.stdin.write(json.dumps(plain.rpc(id=1, method="tools/list")).encode() + b"\n")
+        gateway.stdout.readline()
+        gateway.send_signal(getattr(signal, name))
+        gateway.wait()
+    assert main(["scan", str(sessions_folder())]) == 0

@@ -113,6 +113,7 @@ def test_no_backup_keeps_a_removed_credential(cli, path, given):
     cli("add", "a", *given)
     cli("set-profile", "a", "other", *given)
     path.with_name("config.1.bak").write_text(path.read_text())  # as the first release made them
+    assert cli("doctor")[1].count("bak holds credentials") == ("-e" not in given)  # a name that tells nothing
     assert ".bak" in cli("remove", "a")[1]
     assert holders(WORDS, path.parent) + holders(OPAQUE, path.parent) == []
     assert len(holders('"a"', path.parent)) == 3

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import shutil
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,6 +15,7 @@ from mcptaint.files import read_text
 from mcptaint.live.gateway import clients, config
 from mcptaint.live.gateway.config import Server, Settings
 from mcptaint.live.gateway.credentials import credentials
+from mcptaint.live.gateway.editing import backups
 from mcptaint.live.gateway.inventory import LAUNCH_CHANGED, load_policy
 from mcptaint.live.gateway.pinning import PinStore
 from mcptaint.live.state import state_folder
@@ -56,6 +58,10 @@ def _configuration(settings: Settings) -> Iterator[Check]:
     yield Check(OK, "config", f"{path}: {count(len(servers), 'server')}")
     if os.name != "nt" and path.stat().st_mode & 0o077 and any(map(credentials, servers.values())):
         yield Check(WARN, "config", f"holds credentials that other users can read: chmod 600 {path}")
+    for backup in sorted(backups(path)):
+        with suppress(UserError, ValueError):
+            if any(map(credentials, config.in_every_profile(read_text(backup), backup))):
+                yield Check(WARN, "backup", f"{backup} holds credentials; delete it")
     yield Check(OK, "policy", load_policy(settings).path or "the defaults")
     store, document = PinStore(path), jsonc.loads(read_text(path), path)
     for name, server in servers.items():

@@ -23,6 +23,7 @@ from mcptaint.live import storage
 from mcptaint.live.gateway import config
 from mcptaint.live.gateway.config import Server, Settings
 from mcptaint.live.gateway.credentials import HIDDEN, credentials
+from mcptaint.live.gateway.pinning import folder_of
 from mcptaint.live.gateway.tokens import Tokens
 from mcptaint.live.record.wire_log import SHORTEST_CREDENTIAL
 from mcptaint.protocol.messages import items, member
@@ -149,8 +150,10 @@ def _save(edit: Edit) -> None:
     removed = _private_values(before) - _private_values(after)
     old = path.read_bytes().decode() if path.exists() else ""  # with its byte-order mark
     edit.save()
-    for earlier in backups(path) if removed else ():
-        write_atomically(earlier, _without(removed, read_text(earlier)))
+    # Backups and pins that 0.1.0 wrote hold them in clear.
+    for earlier in (*backups(path), *folder_of(path).glob("*.json")) if removed else ():
+        if (text := _without(removed, old_text := read_text(earlier))) != old_text:
+            write_atomically(earlier, text)
     if old:
         names = (path.with_name(f"{path.stem}.{second}.bak") for second in itertools.count(int(time.time())))
         text = Masker().mask(_without(_private_values(before), old))

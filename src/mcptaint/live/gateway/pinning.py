@@ -34,9 +34,13 @@ class Change(NamedTuple):
     new: Mapping[str, Any]
 
 
+def folder_of(config: Path) -> Path:
+    return storage.place("pins", storage.digest(os.path.realpath(config)))
+
+
 class PinStore:
     def __init__(self, config: Path) -> None:
-        self._folder = storage.place("pins", storage.digest(os.path.realpath(config)))
+        self._folder = folder_of(config)
         self.path = self._folder / "pins.json"
         self.pins: pins.Pins = {}  # updated in place, because the analyzer's policy holds it
         self._stamp: object = None
@@ -96,7 +100,8 @@ class PinStore:
                     pins.pin(self.pins, server.name, name, definition)
 
         self._update(pin)
-        storage.write(self._seen(server.name), safe)
+        if storage.read(self._seen(server.name)) != safe:
+            storage.write(self._seen(server.name), safe)
 
     def approve(self, server: Server, change: Change) -> None:
         def pin() -> None:

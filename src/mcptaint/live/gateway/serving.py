@@ -16,6 +16,7 @@ from mcptaint.live.gateway.guard import Guard
 from mcptaint.live.gateway.router import Router
 from mcptaint.protocol.framing import MAX_MESSAGE
 
+_ENDING = [getattr(signal, name) for name in ("SIGTERM", "SIGINT", "SIGHUP") if hasattr(signal, name)]
 _POLL = 0.5  # seconds between looks for edits, so that an idle client hears of them too
 _LINGER = 10.0  # seconds for open requests after the end of input, as when a file is piped in
 
@@ -43,7 +44,8 @@ def serve(settings: Settings, guard: Guard, timeout: float) -> None:
         finally:
             ended.set()
 
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit(128 + signal.SIGTERM))
+    for number in _ENDING:
+        signal.signal(number, lambda number, _: sys.exit(128 + number))
     router = Router(settings, guard, write, timeout=timeout)
     try:
         background(read)
@@ -53,5 +55,6 @@ def serve(settings: Settings, guard: Guard, timeout: float) -> None:
         while not (router.hang_up() or gone.wait(0.01)) and time.monotonic() < deadline:
             pass
     finally:
-        signal.signal(signal.SIGTERM, signal.SIG_DFL)
+        for number in _ENDING:  # clients send several, and the recording still needs its end mark
+            signal.signal(number, signal.SIG_IGN)
         router.close()
