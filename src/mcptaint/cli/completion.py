@@ -17,15 +17,14 @@ _FILES = re.compile(r"\b(?:FILE|PATH|LOG|CORPUS|DIR|FOLDER|CMD|COMMAND)S?\b")
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("shell", choices=tuple(SCRIPTS), metavar="SHELL", help=", ".join(SCRIPTS))
     parser.epilog = """\
-Save the script where your shell looks for it, and again after an upgrade:
-  bash  mkdir -p ~/.local/share/bash-completion/completions
-        mcptaint completion bash > ~/.local/share/bash-completion/completions/mcptaint
-  zsh   mkdir -p ~/.zfunc && mcptaint completion zsh > ~/.zfunc/_mcptaint
-        and, in ~/.zshrc before compinit:  fpath+=(~/.zfunc)
-  fish  mkdir -p ~/.config/fish/completions
-        mcptaint completion fish > ~/.config/fish/completions/mcptaint.fish
+examples:
+  eval "$(mcptaint completion bash)"     in this shell only; the same for zsh
+  mcptaint completion fish | source
 
-For this shell only:  eval "$(mcptaint completion bash)\""""
+To keep it, save the script in a folder that your shell reads, and again after an upgrade:
+  mcptaint completion bash > ~/.local/share/bash-completion/completions/mcptaint
+  mcptaint completion zsh > ~/.zfunc/_mcptaint     with fpath+=(~/.zfunc) before compinit
+  mcptaint completion fish > ~/.config/fish/completions/mcptaint.fish"""
 
 
 def run(args: argparse.Namespace) -> int:

@@ -1,142 +1,217 @@
-"""One self-contained page that draws each flagged session as a timeline.
+"""The HTML report: the data that `page/overview.js` and `page/attack.js` draw.
 
-Log text travels as JSON and `page.js` only ever makes text nodes of it. The content security policy admits
-that one script and one style sheet, by hash, and no request at all.
+The page searches this data, so each text is put here in the words that are shown.
 """
 
 from __future__ import annotations
 
-from base64 import b64encode
+from collections import Counter
+from collections.abc import Iterable
 from hashlib import sha256
-from html import escape
-from importlib.resources import files
-from typing import Any
+from typing import Any, TypeAlias
 
-from mcptaint import __version__
-from mcptaint.findings import Span
-from mcptaint.reports.json import dumps
-from mcptaint.reports.report import Item, Report, gravest_first, pieces, place
+from mcptaint.findings import Outcome, Span
+from mcptaint.reports.attacks import passage_of, to_rotate
+from mcptaint.reports.page import document
+from mcptaint.reports.page.tables import Row, Table, tables_page
+from mcptaint.reports.report import Attack, Item, Report, gravest_first, pieces, place
 from mcptaint.reports.text import closing
-from mcptaint.text.terminal import defuse
+from mcptaint.text.terminal import count
 
-# A session of up to this many events is kept whole. A longer one keeps the neighbours of its evidence.
-_WHOLE, _NEIGHBOURS = 12, 2
+Json: TypeAlias = dict[str, Any]
 
-_PAGE = """<!doctype html>
-<html lang="en">
-<head>
-<meta charset="utf-8">
-<meta http-equiv="Content-Security-Policy" content="{policy}">
-<meta name="viewport" content="width=device-width, initial-scale=1">
-<title>mcptaint {verdict}</title>
-<style>{style}</style>
-</head>
-<body>
-<header>
-<h1><span class="brand">mcptaint</span> <span class="{outcome}">{verdict}</span></h1>
-{scope}
-</header>
-<nav aria-label="Filters" hidden>
-<label>Rule <select id="rule"><option value="">all</option></select></label>
-<label>Severity <select id="severity"><option value="">all</option></select></label>
-<label>Status <select id="status"><option value="">all</option></select></label>
-<input id="search" type="search" placeholder="Search the evidence" aria-label="Search the evidence">
-<output id="count"></output>
-</nav>
-<main></main>
-<noscript>The timelines need JavaScript. The text and Markdown reports hold the same findings.</noscript>
-<footer>mcptaint {version}. Secrets that were recognised are masked.</footer>
-<script id="data" type="application/json">{data}</script>
-<script type="module">{script}</script>
-</body>
-</html>
-"""
+# Timelines are kept whole, the gravest attacks' first, up to this many events in all: about 6 MB.
+_WHOLE_EVENTS = 20_000
+_NEIGHBOURS = 2  # what is left of the others, on each side of their evidence, besides the user's messages
+_REPEATS = 10  # lines named for a finding that recurs
 
 
 def render(report: Report) -> str:
-    style, script = (files(__package__).joinpath(name).read_text("utf-8") for name in ("page.css", "page.js"))
-    sessions: dict[tuple[str, int], list[Item]] = {}
-    for item in sorted(report.items, key=gravest_first):
-        sessions.setdefault((item.finding.session, id(item.steps) if item.steps else 0), []).append(item)
-    data = {
+    *scope, verdict = closing(report)
+    tone = "alert" if report.exit_code else "good"
+    if not report.about_attacks:
+        return tables_page(verdict, [_signals(report)], scope, tone)
+    return document(("attack.js", "overview.js"), _attacks(report), verdict, scope, tone)
+
+
+def _attacks(report: Report) -> Json:
+    items = [item for attack in report.attacks for item in attack.items]
+    by_session: dict[tuple[str, int], list[Item]] = {}
+    for item in items:
+        by_session.setdefault((item.finding.session, id(item.steps) if item.steps else 0), []).append(item)
+    findings: dict[int, Json] = {}
+    sessions, room, ids = [], _WHOLE_EVENTS, _Ids()
+    for members in by_session.values():
+        session_id = ids.of(members[0].finding.session, members[0].path)
+        found = _findings(members, session_id, ids, report)
+        findings.update(zip(map(id, members), found, strict=True))
+        whole = len(members[0].steps) <= room
+        room -= len(members[0].steps) * whole
+        sessions.append({"id": session_id, **_session(members[0], found, whole, report)})
+    return {
+        "config": report.config_name,
         "remedies": {rule.id: rule.remedy for rule in report.rules.values()},
-        "sessions": [_session(items, report) for items in sessions.values()],
+        "sessions": sessions,
+        "attacks": [
+            {
+                "id": attack.id,
+                "about": _about(attack),
+                "findings": [findings[id(item)] for item in attack.items],
+            }
+            for attack in report.attacks
+        ],
     }
-    *scope, verdict = (defuse(escape(line), "&#58;", "&#35;") for line in closing(report))
-    return _PAGE.format(
-        policy=f"default-src 'none'; script-src {csp_hash(script)}; style-src {csp_hash(style)}; "
-        "base-uri 'none'; form-action 'none'; require-trusted-types-for 'script'",
-        outcome="failed" if report.exit_code else "passed",
-        verdict=verdict,
-        scope="\n".join(f"<p>{line}</p>" for line in scope),
-        version=__version__,
-        data=dumps(data),
-        style=style,
-        script=script,
+
+
+def _signals(report: Report) -> Table:
+    """The findings of `check`, which belong to no attack."""
+    rows = []
+    for item in sorted(report.items, key=gravest_first):
+        finding = item.finding
+        cells = (item.status, finding.name, finding.message, finding.session, place(item.path, item.line))
+        quotes = (f"{span.title}: {span.excerpt}" for span in finding.spans if span.excerpt)
+        detail = "\n".join(_distinct([*quotes, *finding.reasons, _repeats(item)]))
+        rows.append(Row(cells, "alert" if item.blocking else "", detail))
+    remedies = _distinct(
+        f"{item.finding.name}: {remedy}" for item in report.items if (remedy := report.remedy(item.finding))
+    )
+    return Table("Findings", ("Status", "Signal", "What", "Session", "Place"), rows, remedies)
+
+
+class _Ids:
+    """Short names for links. They come from content, so a link still works in the next report on the same logs."""
+
+    def __init__(self) -> None:
+        self.taken: Counter[str] = Counter()
+
+    def of(self, *parts: object) -> str:
+        name = sha256(repr(parts).encode()).hexdigest()[:8]
+        self.taken[name] += 1
+        return name if self.taken[name] == 1 else f"{name}-{self.taken[name]}"
+
+
+def _about(attack: Attack) -> Json:
+    return {
+        "label": f"attack {attack.id}",
+        "status": attack.status,
+        "severity": str(attack.severity),
+        "outcome": _outcome(attack.outcome),
+        "title": attack.items[0].finding.message,
+        "source": _quote(attack.source),
+        "destinations": attack.destinations,
+        "sessions": len(attack.sessions),
+        "calls": attack.calls,
+        "times": _distinct(map(_time, attack.times)),
+        "advice": attack.next_steps,
+    }
+
+
+def _findings(items: list[Item], session_id: str, ids: _Ids, report: Report) -> list[Json]:
+    timeline = items[0].steps
+    paths = [report.name(step.path) for step in timeline]
+    listings = {
+        (paths[index], step.line): index for index, step in enumerate(timeline) if step.kind == "tools"
+    }
+
+    def step_of(span: Span, now: int) -> int:
+        """The event that a span quotes, or -1 if that is not in this session."""
+        if span.step >= 0:
+            return span.step if not timeline or paths[span.step : span.step + 1] == [span.path] else -1
+        listing = listings.get((span.path, span.line), -1)
+        return now if span.role == "sink" else listing if listing < now else -1
+
+    def described(item: Item) -> Json:
+        finding, passage = item.finding, passage_of(item.finding)
+        return {
+            "id": ids.of(session_id, finding.fingerprint),
+            "sessionId": session_id,
+            "step": finding.step,
+            "rule": finding.rule,
+            "name": finding.name,
+            "severity": str(finding.severity),
+            "status": item.status,
+            "outcome": _outcome(finding.outcome),
+            "message": finding.message,
+            "reasons": finding.reasons,
+            "request": finding.request,
+            "arguments": finding.arguments,
+            "source": passage.subject or passage.label,
+            "destinations": finding.destinations,
+            "rotate": to_rotate([finding]),
+            "time": _time(finding.time),
+            "diff": finding.diff,
+            "facts": _facts(item),
+            "fingerprint": finding.fingerprint,
+            "exception": report.exception(finding) if item.blocking else "",
+            "spans": [{**_quote(span), "step": step_of(span, finding.step)} for span in finding.spans],
+        }
+
+    return [described(item) for item in items]
+
+
+def _facts(item: Item) -> list[str]:
+    finding = item.finding
+    return _distinct(
+        [
+            "" if item.blocking else f"severity {finding.severity!s}",
+            f"confidence {finding.confidence!s}",
+            _repeats(item),
+            "more often than the baseline allows" if item.beyond_baseline else "",
+            item.excuse,
+            *finding.tags,
+        ]
     )
 
 
-def csp_hash(source: str) -> str:
-    return f"'sha256-{b64encode(sha256(source.encode()).digest()).decode()}'"
+def _repeats(item: Item) -> str:
+    lines = ", ".join(map(str, item.repeats[:_REPEATS])) + ", ..." * (len(item.repeats) > _REPEATS)
+    return lines and f"repeated {count(len(item.repeats), 'time')}, on line {lines}"
 
 
-def _session(items: list[Item], report: Report) -> dict[str, Any]:
-    timeline = items[0].steps
-    listings = {
-        place(report.name(step.path), step.line): index
-        for index, step in enumerate(timeline)
-        if step.kind == "tools"
-    }
-    findings = [_finding(item, listings) for item in items]
-    ends = {span["step"] for finding in findings for span in finding["spans"]}
-    wanted = {step + offset for step in ends for offset in range(-_NEIGHBOURS, _NEIGHBOURS + 1)}
-    steps = {}
-    for index, step in enumerate(timeline):
-        if index in wanted or step.kind == "user" or len(timeline) <= _WHOLE:
-            kind, label, excerpt, path, line = report.step(step)
-            steps[index] = {"kind": kind, "label": label, "text": excerpt, "place": place(path, line)}
-    first = items[0]
+def _session(first: Item, findings: list[Json], whole: bool, report: Report) -> Json:
+    ends = {each["step"] for finding in findings for each in (finding, *finding["spans"])}
+    near = {step + offset for step in ends for offset in range(-_NEIGHBOURS, _NEIGHBOURS + 1)}
+    steps = []
+    for index, step in enumerate(first.steps):
+        if whole or index in near or step.kind == "user":
+            shown = report.step(step)
+            where = place(shown.path, shown.line)
+            steps.append(
+                {
+                    "step": index,
+                    "kind": shown.kind,
+                    "title": shown.label,
+                    "text": shown.excerpt,
+                    "place": where,
+                }
+            )
+    finding = first.finding
+    facts = _distinct(
+        [finding.agent, finding.project, "" if finding.session.startswith(first.path) else first.path]
+    )
+    return {"name": finding.session, "facts": facts, "length": len(first.steps), "steps": steps}
+
+
+def _quote(span: Span) -> Json:
+    # A script counts UTF-16 units.
+    before, value, _ = (len(piece.encode("utf-16-le")) // 2 for piece in pieces(span))
+    where = place(span.path, span.line)
     return {
-        "name": first.finding.session,
-        "path": first.path,
-        "length": len(timeline),
-        "steps": steps,
-        "findings": findings,
+        "role": span.role,
+        "title": span.title,
+        "place": where,
+        "text": span.excerpt,
+        "mark": (before, before + value),
     }
 
 
-def _step(span: Span, now: int, listings: dict[str, int]) -> int:
-    """The event that a span quotes, or -1. A span that does not say is of the call, or of a list of tools."""
-    if span.step >= 0:
-        return span.step
-    listing = listings.get(place(span.path, span.line), -1)
-    return now if span.role == "sink" else listing if listing < now else -1
+def _outcome(outcome: Outcome | None) -> str:
+    return str(outcome or "no call")
 
 
-def _finding(item: Item, listings: dict[str, int]) -> dict[str, Any]:
-    finding = item.finding
-    return {
-        "rule": finding.rule,
-        "name": finding.name,
-        "severity": str(finding.severity),
-        "confidence": str(finding.confidence),
-        "status": item.status,
-        "excuse": item.excuse,
-        "message": finding.message,
-        "reasons": finding.reasons,
-        "diff": finding.diff,
-        "fingerprint": finding.fingerprint,
-        "repeats": len(item.repeats),
-        "step": finding.step,
-        "spans": [
-            {
-                "role": span.role,
-                "step": _step(span, finding.step, listings),
-                "minor": span.role == "related" or not item.blocking,
-                "label": span.label,
-                "place": place(span.path, span.line),
-                "pieces": pieces(span),
-            }
-            for span in finding.spans
-        ],
-    }
+def _time(time: str) -> str:
+    return time and f"{time[:10]} {time[11:19]} UTC"
+
+
+def _distinct(texts: Iterable[str]) -> list[str]:
+    return [text for text in dict.fromkeys(texts) if text]
