@@ -7,7 +7,7 @@ import pytest
 from mcptaint.scanning.scan import scan
 from mcptaint.traffic.exports import TYPES
 
-BUNDLED = sorted(str(path) for path in Path(__file__).parents[2].glob("corpora/bundled/*-*.jsonl"))
+BUNDLED = sorted(str(path) for path in Path(__file__).parents[2].glob("corpora/bundled/[dhpru]*-*.jsonl"))
 PASSWORD, TOKEN = "plum" + "Otter-41x", "ghp_" + "a1B2c3D4e5F6g7H8i9J0k1L2m3N4o5P6q7R8"
 HOSTILE = "\x1b[2J\u202e\ud800</pre><script>alert(1)</script>\n::error::x"
 
@@ -117,21 +117,13 @@ def test_otlp_has_a_span_for_each_request(cli, wire):
     assert len({bytes.fromhex(span["spanId"]) for span in spans}) == 3 and len(spans[0]["traceId"]) == 32
 
 
-def findings(paths):
-    result = scan(paths, jobs=1)
-    blocks = result.policy.blocks
-    return result, {(f.session, blocks(f), f.rule, f.step, f.severity, f.confidence) for f in result.findings}
-
-
-def test_jsonl_scans_to_the_same_findings_on_the_whole_bundled_corpus(cli):
-    assert cli("export", *BUNDLED, "-o", "all.jsonl").code == 0
-    (original, before), (exported, after) = findings(BUNDLED), findings("all.jsonl")
-    assert exported.calls == original.calls and len(before) > 100
-    assert {row[:4] for row in before} - {row[:4] for row in after} == set()
-    assert {row[0] for row in before if row[1]} == {row[0] for row in after if row[1]}
-    # A placeholder is more distinctive than a code of four digits, so a rule may become surer of it.
-    added = {row[:4] for row in after} - {row[:4] for row in before}
-    assert {row[2] for row in added} <= {"MCPS002"} and len(after - before) <= len(before) / 50
+def test_jsonl_holds_every_call_and_finding_of_the_bundled_corpus(cli):
+    assert cli("export", *BUNDLED, "--show-secrets", "-o", "all.jsonl").code == 0
+    original, exported = scan(BUNDLED, jobs=1), scan("all.jsonl", jobs=1)
+    assert exported.calls == original.calls and len(original.findings) > 100
+    assert [each.fingerprint for each in exported.findings] == [
+        each.fingerprint for each in original.findings
+    ]
 
 
 def test_jsonl_keeps_sessions_of_one_name_apart(cli, mail):

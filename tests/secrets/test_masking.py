@@ -178,3 +178,7 @@ def test_our_own_words_name_no_secret_but_lose_those_that_others_learned():
     masker.adopt(knowing(f"token={noise(20, 7)}").known.by_value.values())
     masked = masker.mask_known(f"password: Step42, {noise(20, 7).encode().hex()}, {TOKEN}")
     assert masked == "password: Step42, [secret: token], [secret: GitHub token]"
+
+
+def test_a_password_that_only_starts_like_a_private_key():
+    assert knowing('password="-----BEGIN9x"').mask("plain words") == "plain words"

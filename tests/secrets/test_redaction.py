@@ -227,3 +227,9 @@ def test_a_telling_field_does_not_hide_evidence(redactor, value):
 def test_a_word_of_a_password_does_not_become_the_password(redactor):
     redactor.learn("password=Marketing-2291-x")
     assert redactor.text("the marketing plan") == "the marketing plan"
+
+
+def test_a_forged_placeholder_does_not_carry_a_secret_past_redaction(redactor):
+    digits = "5f0c7be39a48d2a6"
+    word = redactor.text(f"token={digits}").partition("=")[2]
+    assert redactor.text(f"RedactedValue0{digits}") == f"RedactedValue0{word}"

@@ -9,7 +9,8 @@ import pytest
 from readers.dialects import ACCOUNT, ATTACK, DIALECTS, write
 from view.drivers import PLANTED, THIEF, TOKEN, Wire
 
-from mcptaint.config.settings import Config
+from mcptaint.cli import main
+from mcptaint.config.settings import Config, load_config
 from mcptaint.live.record.wire_log import WireLog
 from mcptaint.scanning.scan import scan
 from mcptaint.view import analysis, library
@@ -239,3 +240,12 @@ def test_a_log_is_unread_only_once_its_writer_is_gone(tmp_path, view):
     assert viewer.shows("ping") and "(!)" not in viewer.screen
     log.close(ended=False)
     assert "1 not read (!)" in viewer.settle()
+
+
+def test_a_baseline_excuses_as_many_incidents_as_it_counts(hijacked, tmp_path, view):
+    baseline, again = str(tmp_path / "baseline.json"), Wire(tmp_path / "again.jsonl", label="again")
+    main(["scan", str(hijacked.path), "--write-baseline", baseline])
+    again.call("read_note", PLANTED).call("send_email", "Sent.", to=THIEF)
+    config = load_config(None, search=False, baseline=baseline)
+    assert "blocking" not in view(hijacked.path, config=config).press("esc")
+    assert view(hijacked.path, again.path, config=config).screen.count("1 blocking") == 1

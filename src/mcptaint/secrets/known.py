@@ -77,7 +77,7 @@ def forms_of(value: str) -> list[str]:
         if value.startswith("eyJ"):
             rest = value.partition(".")[2][3:]
         elif value.startswith("-----"):
-            rest = value.replace("\\n", "\n").split("-----")[2]
+            rest = max(value.replace("\\n", "\n").split("-----"), key=len)
         elif value.startswith("Redacted"):
             rest = core
         else:
@@ -126,9 +126,6 @@ class KnownSecrets:
             for form in forms_of(known.value):
                 self._index(form, known)
         return self._joined(text, self._hits(text))
-
-    def rules_out(self, text: str) -> bool:
-        return not self.find(text)
 
     def _index(self, form: str, known: Known) -> None:
         folded = folded_bytes(form)

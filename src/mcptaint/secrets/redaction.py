@@ -41,6 +41,7 @@ _SECRET_FIELDS = frozenset(
     "apikey password passwd secret authorization accesstoken refreshtoken clientsecret".split()
 )
 _LONGEST_PHRASE = 5  # spaces in a password
+_NO_CHANCE = 12  # characters
 _LONG = 200  # characters
 _EMBEDDED_DEPTH = 3
 _LOGIN = pattern(r"[a-z._-]{1,20}:Redacted\w+")
@@ -314,9 +315,13 @@ class Redactor(Finder):
         if not edits:
             return text
         if has_placeholders(text):
-            kept = [each[:2] for each in placeholders(text)]
-            inside = {at for start, end in kept for at in range(start, end)}
-            edits = [edit for edit in edits if not inside.issuperset(range(edit[0], edit[1]))]
+            # A few characters of a placeholder may match a secret by chance. Many do only in a forged one.
+            inside = {at for each in placeholders(text) for at in range(each.start, each.end)}
+            edits = [
+                (start, end, word)
+                for start, end, word in edits
+                if end - start >= _NO_CHANCE or not inside.issuperset(range(start, end))
+            ]
         parts, at = [], 0
         for start, end, word in sorted(edits, key=lambda edit: (edit[0], -edit[1])):
             if end > at:

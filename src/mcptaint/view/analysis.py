@@ -6,12 +6,13 @@ Findings are left on their rows, so the analyzer, which holds all the text, can 
 from __future__ import annotations
 
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
+from itertools import islice
 from typing import NamedTuple
 
 from mcptaint.analyzer import Analyzer
 from mcptaint.events import Event, ToolCall
-from mcptaint.findings import Span
+from mcptaint.findings import Finding, Span
 from mcptaint.policy import Policy
 from mcptaint.readers.skips import Caveat, Failure, Skip
 from mcptaint.rules.api import Rule, RuleError
@@ -28,6 +29,16 @@ class Origin(NamedTuple):
     span: Span
     session: SessionRows
     row: int
+
+
+def revise(sessions: Iterable[SessionRows], change: Callable[[list[Finding]], list[Finding]]) -> None:
+    """`change` is given all the findings of the sessions, and returns one for each."""
+    places = [(session, row, found) for session in sessions for row, found in session.findings.items()]
+    changed = iter(change([finding for _, _, found in places for finding in found]))
+    for session, row, found in places:
+        if (revised := list(islice(changed, len(found)))) != found:
+            session.findings[row] = revised
+            session.amended.append(row)
 
 
 class Analysis:
@@ -68,6 +79,8 @@ class Analysis:
             self._pass = _Pass(self._sessions, self._rules, self._policy, self.skips)
         while self._pass.advance() and time.monotonic() < deadline:
             pass
+        if self.done:
+            revise(self._sessions, self._pass.in_hindsight)
         self._judged |= {
             each: max(rows, self._judged.get(each, 0)) for each, rows in self._pass.timeline.read.items()
         }
@@ -108,6 +121,9 @@ class _Pass:
         for placed in events:
             self._feed(*placed)
         return True
+
+    def in_hindsight(self, findings: list[Finding]) -> list[Finding]:
+        return list(map(self._analyzer.in_hindsight, findings))
 
     def origins(self, session: SessionRows, row: int) -> list[Origin]:
         step = self._calls.get((session, row), len(self._places))

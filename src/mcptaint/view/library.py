@@ -17,7 +17,7 @@ from mcptaint.readers.skips import Ignored, Skip
 from mcptaint.reports.report import namer
 from mcptaint.rules import DEFAULT_RULES
 from mcptaint.rules.api import Rule
-from mcptaint.view.analysis import Analysis
+from mcptaint.view.analysis import Analysis, revise
 from mcptaint.view.read_ahead import ReadAhead, SharedSecrets
 from mcptaint.view.session import SessionRows
 from mcptaint.view.sources import Source
@@ -176,6 +176,8 @@ class Library:
             if run.too_large or run.analysis.done:
                 del self._behind[run]
                 self._release(first)
+        if worked and self.config.policy.baseline:  # its entries count incidents over all sessions
+            revise(self.runs, self.config.policy.apply_baseline)
         return worked
 
     def force(self, run: Run) -> None:

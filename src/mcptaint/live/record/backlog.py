@@ -16,9 +16,8 @@ from mcptaint.secrets.shared import append_privately
 
 _SLOT = struct.Struct("qq")
 _TAKEN, _REACHED = range(2)  # the time of the newest chunk; the time before which all are logged
-_PATIENCE = (
-    30 * 10**9
-)  # nanoseconds after its newest chunk, when a writer that is still behind is taken for dead
+# Nanoseconds after its newest chunk, when a writer that is still behind is taken for dead.
+_PATIENCE = 30 * 10**9
 
 
 class Backlog:
