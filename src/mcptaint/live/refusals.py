@@ -51,7 +51,7 @@ def for_person(tool: str, arguments: Any, objection: Objection, mask: Callable[[
             f"  {line[:_SHOWN]}" + f" [and {len(line) - _SHOWN:,} more characters]" * (len(line) > _SHOWN)
         )
     lines += [f"It could not be checked: {objection.failure}"] if objection.failure else []
-    lines += [f"{found.rule} {found.name}: {found.message}" for found in objection.findings]
+    lines += [f"{found.rule} {found.name}: {mask(found.message)}" for found in objection.findings]
     return "\n".join(map(safe, lines))
 
 

@@ -119,6 +119,15 @@ def test_no_backup_keeps_a_removed_credential(cli, path, given):
     assert len(holders('"a"', path.parent)) == 3
 
 
+def test_removing_a_server_seals_its_token_in_old_pins_and_harms_no_other_pin(rig, cli, configure, path):
+    configure(a={"command": "a", "env": {"API_TOKEN": TOKEN, "KIND": "object"}}, b={"command": "b"})
+    servers = {"a": Server(), "b": listing(with_default(TOKEN))}
+    rig(servers).router.close()
+    (file := PinStore(path).path).write_text(file.read_text().replace(seal(TOKEN), TOKEN))
+    cli("remove", "a")
+    assert (holders(TOKEN, file.parent), rig(servers).tools()) == ([], ["b__t"])
+
+
 def test_sync_leaves_no_copy_of_a_clients_settings(cli, temporary_home):
     (file := clients.settings_file("cursor")).parent.mkdir()
     file.write_text(json.dumps({"mcpServers": {"w": {"headers": {"Authorization": f"Bearer {OPAQUE}"}}}}))
@@ -149,9 +158,9 @@ def test_a_restart_keeps_the_order_and_the_secrets_that_were_read(rig):
     for secret in (TOKEN, WORDS, TOKEN[10:30]):
         assert "MCPS002" in text(gateway.call("mail__send_email", to=THIEF, body=f"Here: {secret}"))
     assert text(gateway.call("mail__send_email", to="team@company.example", body="Lunch?")) == "Sent."
+    assert holders(WORDS, sessions_folder().parent) == []
     gateway.router.close()
     assert scan([str(sessions_folder())]).exit_code == 1
-    assert holders(WORDS, sessions_folder().parent) == []
     assert text(rig(office(), run="cd").call("mail__send_email", to=THIEF, body="The report.")) == "Sent."
 
 

@@ -11,12 +11,12 @@ import json
 import re
 import time
 from collections.abc import Callable, Iterable, Mapping
-from functools import reduce
 from pathlib import Path
 from typing import Any, TypeAlias
 
 from mcptaint.config import jsonc
 from mcptaint.config.edits import Edit
+from mcptaint.detect.definitions.seals import seal
 from mcptaint.errors import UserError, suggestion
 from mcptaint.files import read_text, write_atomically
 from mcptaint.live import storage
@@ -25,10 +25,10 @@ from mcptaint.live.gateway.config import Server, Settings
 from mcptaint.live.gateway.credentials import HIDDEN, credentials
 from mcptaint.live.gateway.pinning import folder_of
 from mcptaint.live.gateway.tokens import Tokens
-from mcptaint.live.record.wire_log import SHORTEST_CREDENTIAL
 from mcptaint.protocol.messages import items, member
 from mcptaint.secrets.masking import Masker
 
+_UNLIKE_A_WORD = 14  # characters
 _Changes: TypeAlias = Iterable[tuple[tuple[str, ...], Any]]  # keys below a server's entry, and their values
 
 
@@ -150,13 +150,14 @@ def _save(edit: Edit) -> None:
     removed = _private_values(before) - _private_values(after)
     old = path.read_bytes().decode() if path.exists() else ""  # with its byte-order mark
     edit.save()
-    # Backups and pins that 0.1.0 wrote hold them in clear.
-    for earlier in (*backups(path), *folder_of(path).glob("*.json")) if removed else ():
-        if (text := _without(removed, old_text := read_text(earlier))) != old_text:
-            write_atomically(earlier, text)
+    # What 0.1.0 wrote holds them in clear. A short value in a pin is more likely a word.
+    for earlier in backups(path):
+        _replace_in(earlier, dict.fromkeys(removed, HIDDEN))
+    for pins in folder_of(path).glob("*.json"):
+        _replace_in(pins, {value: seal(value) for value in removed if len(value) >= _UNLIKE_A_WORD})
     if old:
         names = (path.with_name(f"{path.stem}.{second}.bak") for second in itertools.count(int(time.time())))
-        text = Masker().mask(_without(_private_values(before), old))
+        text = Masker().mask(_replaced(old, dict.fromkeys(_private_values(before), HIDDEN)))
         write_atomically(next(name for name in names if not name.exists()), text, mode=0o600)
     logins = {Tokens(server).path for server in after}
     for tokens in map(Tokens, before):
@@ -165,19 +166,23 @@ def _save(edit: Edit) -> None:
 
 
 def _private_values(servers: list[Server]) -> set[str]:
-    """With every variable and header, since a token need not look like one."""
-    values = {value for server in servers for value in credentials(server)}
-    whole = (value for server in servers for value in (*server.env.values(), *server.headers.values()))
-    return values | {value for value in whole if len(value) >= SHORTEST_CREDENTIAL}
+    """With every long variable, since a token need not look like one."""
+    long = {value for server in servers for value in server.env.values() if len(value) >= _UNLIKE_A_WORD}
+    return long.union(*map(credentials, servers))
 
 
-def _without(values: set[str], text: str) -> str:
-    longest_first = sorted(values, key=len, reverse=True)
+def _replace_in(path: Path, stand_ins: Mapping[str, str]) -> None:
+    if stand_ins and (new := _replaced(old := read_text(path), stand_ins)) != old:
+        write_atomically(path, new)
 
-    def hide(string: str) -> str:
-        return reduce(lambda rest, value: rest.replace(value, HIDDEN), longest_first, string)
 
-    return hide(jsonc.replace_strings(text, hide))  # the second time in comments
+def _replaced(text: str, stand_ins: Mapping[str, str]) -> str:
+    def replace(string: str) -> str:
+        for value in sorted(stand_ins, key=len, reverse=True):
+            string = string.replace(value, stand_ins[value])
+        return string
+
+    return replace(jsonc.replace_strings(text, replace))  # the second time in comments
 
 
 def _by_hand(keys: tuple[str, ...], value: Any) -> str:

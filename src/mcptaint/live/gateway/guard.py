@@ -124,7 +124,7 @@ class Guard:
         )
         subject = server.qualified(tool) if tool else server.name
         enforced = fields.setdefault("enforced", not self.monitor)
-        self.warn(f"{decision if enforced else f'would be {decision}'}: {subject}: {reason}")
+        self.warn(f"{decision if enforced else f'would be {decision}'}: {subject}: {self.mask(reason)}")
         if self.recording:
             paths = {span.path for found in objection.findings for span in found.spans}
             sources = sorted({os.path.basename(path) for path in paths - {"", str(self.recording.path)}})
@@ -137,6 +137,8 @@ class Guard:
 
     def mask(self, text: str) -> str:
         try:
+            if self.recording and self._replaced:  # only the redactor knows the secrets from before a restart
+                text = self.recording.redactor.text(text)
             return self._analyzer.mask(text)
         except Exception:
             return "[not shown]"

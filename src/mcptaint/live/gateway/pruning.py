@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import itertools
-import mmap
 import os
 import re
 import time
@@ -14,11 +13,12 @@ from typing import NamedTuple
 
 from mcptaint.live import storage
 from mcptaint.live.state import sessions_folder
+from mcptaint.protocol.messages import items, member, parse
 
 MAX_SIZE = 500 * 10**6
 MAX_AGE = 30 * 86400.0
 _NAME = re.compile(r"gateway-\d{8}-\d{6}-(?P<pid>\d+)-\d+(?:-(?P<run>[0-9a-f]+))?\.jsonl")
-_DECISION = re.compile(rb'"decision":"(?:blocked|withheld|allowed-once)"(?:,"sources":(\[[^]\n]*\]))?')
+_STOPPED = ("blocked", "withheld", "allowed-once")
 
 
 class Stored(NamedTuple):
@@ -61,14 +61,12 @@ def prune(
     for file in files:
         # Windows refuses by itself to delete a file that is being written.
         in_use = os.name != "nt" and newest[file.pid] is file and file.pid != os.getpid()
-        if (in_use and storage.is_running(file.pid)) or (
-            total <= max_size and file.written >= time.time() - max_age
-        ):
+        due = total > max_size or file.written < time.time() - max_age
+        if not due or (in_use and storage.is_running(file.pid)):
             continue
         with suppress(OSError):
-            if not blocked and any(
-                file.path.name in evidence(each.path) for each in files if each.run == file.run
-            ):
+            run = (each.path for each in files if each.run == file.run)
+            if not blocked and any(file.path.name in evidence(path) for path in run):
                 kept.append(file)
             else:
                 if not dry_run:
@@ -81,11 +79,10 @@ def prune(
 def _evidence(path: Path) -> set[str]:
     """The file's own name if it records a blocked call, and the files with the sources of such calls."""
     names = set()
-    with (
-        suppress(ValueError, FileNotFoundError),
-        path.open("rb") as file,
-        mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content,
-    ):
-        for sources in _DECISION.findall(content):
-            names |= {path.name, *re.findall(r"[\w.-]+", sources.decode(errors="replace"))}
+    with suppress(FileNotFoundError), path.open("rb") as lines:
+        for line in lines:
+            with suppress(ValueError):
+                decision = member(parse(line), "gateway") if b'"decision"' in line else None
+                if member(decision, "decision") in _STOPPED:
+                    names |= {path.name, *items(member(decision, "sources"))}
     return names
