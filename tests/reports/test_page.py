@@ -132,6 +132,7 @@ def test_a_link_to_a_finding_or_a_folded_event_survives_a_reload(show, expect, r
     page.get_by_text("Show the first 40").click()
     page.locator(".event", has_text="a log.jsonl:26").get_by_label("Link to this event").click()
     expect(page.locator(".event.current")).to_be_visible()
+    assert page.inner_text(".pages b") == "33–39 of 39"
     to_event = page.url.partition("#")[2]
     for address, text in ((to_finding, "wiki-390"), (to_event, "a log.jsonl:26")):
         current = show(many, f"#{address}").locator(".current")
@@ -213,13 +214,14 @@ def test_the_keyboard_reaches_and_copies_everything(show, expect, three_attacks)
 
     def copied(what):
         tab_to(f"[aria-label='Copy the {what}']")
-        expect(page.locator(":focus")).to_have_text("Copied")
+        expect(page.get_by_label(f"Copy the {what}")).to_have_text("Copied")
         return page.evaluate("navigator.clipboard.readText()")
 
     page.keyboard.type("/shop")
     tab_to(".attack")
     expect(page.locator("h2")).to_be_focused()
     assert copied("fingerprint") == "shop-3"
+    page.evaluate("navigator.clipboard.writeText = undefined")  # as on a page served over plain HTTP
     assert tomllib.loads(copied("exception"))["exceptions"][0]["fingerprint"] == "shop-3"
     page.go_back()
     expect(page.locator(".attack")).to_be_focused()

@@ -9,14 +9,30 @@ const sessions = new Map(data.sessions.map((session) => [session.id, session]));
 const unfolded = new Map(); // by session, the events that the reader asked for
 
 const toneOf = ({ status }) => (status === "blocking" ? "alert" : status);
-const badge = (each) => make(`span.badge.${toneOf(each)}.${each.severity}`, each.status === "blocking" ? each.severity : each.status);
+const badge = (each) =>
+  make(`span.badge.${toneOf(each)}.${each.severity}`, each.status === "blocking" ? each.severity : each.status);
 const outcomeBadge = ({ outcome }) => make(`span.outcome.${outcome.replace(" ", "-")}`, outcome);
-const facts = (...items) => make("ul.facts", items.flat().filter(Boolean).map((item) => make("li", item)));
-const bullets = (items) => items.length > 0 && make("ul", items.map((item) => make("li", item)));
+const facts = (...items) =>
+  make(
+    "ul.facts",
+    items
+      .flat()
+      .filter(Boolean)
+      .map((item) => make("li", item)),
+  );
+const bullets = (items) =>
+  items.length > 0 &&
+  make(
+    "ul",
+    items.map((item) => make("li", item)),
+  );
 
 // A list of terms and what they stand for, without the empty ones.
 function definitions(...pairs) {
-  return make("dl", pairs.filter(([, value]) => value).flatMap(([term, value]) => [make("dt", term), make("dd", value)]));
+  return make(
+    "dl",
+    pairs.filter(([, value]) => value).flatMap(([term, value]) => [make("dt", term), make("dd", value)]),
+  );
 }
 
 function quote({ title, place, text, mark }, anchor, showPlace = true) {
@@ -34,7 +50,13 @@ function findingCard(finding, prompt) {
   const exception = make("pre", finding.exception);
   const card = make(
     "article.finding",
-    make("h4", badge(finding), finding.outcome !== "no call" && outcomeBadge(finding), `${finding.rule} ${finding.name}`, permalink(finding.id, "finding")),
+    make(
+      "h4",
+      badge(finding),
+      finding.outcome !== "no call" && outcomeBadge(finding),
+      `${finding.rule} ${finding.name}`,
+      permalink(finding.id, "finding"),
+    ),
     make("p", finding.message),
     finding.spans.filter((span) => span.step < 0).map((span) => quote(span)),
     finding.diff && make("pre", lines),
@@ -44,7 +66,14 @@ function findingCard(finding, prompt) {
       ["To rotate", bullets(finding.rotate)],
       ["Destination", finding.destinations.length > 0 && folded("span", finding.destinations.join(", "))],
       ["Fingerprint", [fingerprint, copyButton(fingerprint, "the fingerprint")]],
-      ["If intended", finding.exception && [make("span.faint", `Add to ${data.config}`), copyButton(exception, "the exception"), exception]],
+      [
+        "If intended",
+        finding.exception && [
+          make("span.faint", `Add to ${data.config}`),
+          copyButton(exception, "the exception"),
+          exception,
+        ],
+      ],
     ),
     facts(finding.time, finding.facts),
   );
@@ -56,7 +85,8 @@ function distinctQuotes(spans) {
   const value = (span) => span.text.slice(...span.mark);
   const kept = [];
   const shows = (other, span) =>
-    other.title === span.title && (span.role === "related" ? other.text.includes(value(span)) : value(other).includes(value(span)));
+    other.title === span.title &&
+    (span.role === "related" ? other.text.includes(value(span)) : value(other).includes(value(span)));
   for (const span of spans.toSorted((a, b) => (a.role === "related") - (b.role === "related"))) {
     if (!kept.some((other) => shows(other, span))) kept.push(span);
   }
@@ -121,7 +151,12 @@ function timeline(session, findings) {
       });
     if (kept.length <= EVENTS_AT_ONCE) return make(".gap", unfold(`Show ${count(kept.length, "event")}`, kept));
     const first = unfold(`Show the first ${EVENTS_AT_ONCE}`, kept.slice(0, EVENTS_AT_ONCE));
-    return make(".gap", count(to - from, "event"), first, unfold(`Show the last ${EVENTS_AT_ONCE}`, kept.slice(-EVENTS_AT_ONCE)));
+    return make(
+      ".gap",
+      count(to - from, "event"),
+      first,
+      unfold(`Show the last ${EVENTS_AT_ONCE}`, kept.slice(-EVENTS_AT_ONCE)),
+    );
   }
   let next = 0;
   for (const index of [...visible].sort((a, b) => a - b)) {
@@ -134,7 +169,9 @@ function timeline(session, findings) {
 
   const arrows = new Map();
   for (const finding of findings) {
-    for (const span of finding.spans.filter((span) => span.role === "source" && span.step >= 0 && span.step < finding.step)) {
+    for (const span of finding.spans.filter(
+      (span) => span.role === "source" && span.step >= 0 && span.step < finding.step,
+    )) {
       const key = `${rows.get(span.step)} / ${rows.get(finding.step)}`;
       if (!arrows.has(key)) arrows.set(key, make(`.arrow.${toneOf(finding)}`));
     }
@@ -155,30 +192,41 @@ function bySession(findings) {
 
 function sessionCard([id, findings]) {
   const session = sessions.get(id);
-  const name = set(link("", filtered({ attack: "", session: session.name }), session.name), { title: "All attacks in this session" });
-  return make("section.card", make("h3", make("span.faint", "Session"), name), facts(session.facts), timeline(session, findings));
+  const name = set(link("", filtered({ attack: "", session: session.name }), session.name), {
+    title: "All attacks in this session",
+  });
+  return make(
+    "section.card",
+    make("h3", make("span.faint", "Session"), name),
+    facts(session.facts),
+    timeline(session, findings),
+  );
 }
 
-// The finding that the address points to. For an event, one that quotes it, or else any in its session.
-function pointedAt(findings) {
-  const [id, number] = (state.at ?? "").split(".");
-  const near = findings.filter((finding) => (number ? finding.sessionId : finding.id) === id);
-  return near.find((finding) => [finding, ...finding.spans].some((each) => each.step === number - 1)) ?? near[0];
-}
+// Whether the address points to this finding, or to an event in its session.
+const isPointedAt = (finding) => state.at === finding.id || Boolean(state.at?.startsWith(`${finding.sessionId}.`));
 
 // `matching` are the findings that pass the filters; `neighbours` the attacks before and after in the list.
 function attackView(attack, matching, neighbours) {
   const { about } = attack;
-  const wanted = pointedAt(attack.findings);
-  const findings = matching.length && (!wanted || matching.includes(wanted)) ? matching : attack.findings;
+  const findings = matching.some((finding) => !state.at || isPointedAt(finding)) ? matching : attack.findings;
   const inOrder = [...bySession(findings).values()].flat();
-  const [shown, pages] = paged("page-findings", inOrder, FINDINGS_AT_ONCE, (finding) => finding === wanted);
-  const go = (other, text) => (other ? control(link("", { attack: other.id, "page-findings": "" }, text), text) : make("span", text));
+  const [shown, pages] = paged("page-findings", inOrder, FINDINGS_AT_ONCE, isPointedAt);
+  const go = (other, text) =>
+    other ? control(link("", { attack: other.id, "page-findings": "" }, text), text) : make("span", text);
   const remedies = new Set(attack.findings.map((finding) => data.remedies[finding.rule]).filter(Boolean));
   const title = set(make("h2", badge(about), outcomeBadge(about), make("span.title", about.title)), { tabIndex: -1 });
   const everything = set(make("a", `Show all ${number(attack.findings.length)}`), { href: `#attack=${attack.id}` });
   const content = [
-    set(make("nav.trail", link("", { attack: "", "page-findings": "" }, "← Overview"), go(neighbours[0], "Previous attack"), go(neighbours[1], "Next attack")), { ariaLabel: "Attacks" }),
+    set(
+      make(
+        "nav.trail",
+        link("", { attack: "", "page-findings": "" }, "← Overview"),
+        go(neighbours[0], "Previous attack"),
+        go(neighbours[1], "Next attack"),
+      ),
+      { ariaLabel: "Attacks" },
+    ),
     make(
       "section.card",
       title,
@@ -187,10 +235,14 @@ function attackView(attack, matching, neighbours) {
         ["Source", quote(about.source)],
         ["Destination", about.destinations.length > 0 && folded("span", about.destinations.join(", "))],
         ["Next", bullets(about.advice)],
-        ["In general", remedies.size > 0 && [...remedies].map((remedy) => make("p.faint", remedy))],
+        [
+          about.advice.length ? "In general" : "Next",
+          remedies.size > 0 && [...remedies].map((remedy) => make("p.faint", remedy)),
+        ],
       ),
     ),
-    findings.length < attack.findings.length && make("p.faint", `Only the ${count(findings.length, "finding")} that the filters let through. `, everything),
+    findings.length < attack.findings.length &&
+      make("p.faint", `Only the ${count(findings.length, "finding")} that the filters let through. `, everything),
     make("", [...bySession(shown)].map(sessionCard), pages),
   ];
   return { content, title };

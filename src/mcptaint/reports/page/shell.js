@@ -48,8 +48,17 @@ const PREVIEW = { characters: 260, runOn: true };
 function folded(selector, text, [start, end] = [0, 0], { characters, lines, runOn } = EXCERPT) {
   const hit = terms.map((term) => text.search(term)).find((place) => place >= 0) ?? start;
   const focus = end > start ? start : hit;
-  const cut = (from) => from + text.slice(from, from + characters).split("\n", lines).join("\n").length;
-  const lead = text.slice(Math.max(0, focus - characters / 4), focus).split("\n").slice(-3).join("\n");
+  const cut = (from) =>
+    from +
+    text
+      .slice(from, from + characters)
+      .split("\n", lines)
+      .join("\n").length;
+  const lead = text
+    .slice(Math.max(0, focus - characters / 4), focus)
+    .split("\n")
+    .slice(-3)
+    .join("\n");
   const from = Math.max(end, focus + 1) <= cut(0) ? 0 : focus - lead.length;
   const to = cut(from);
   const body = make(selector);
@@ -98,18 +107,29 @@ function target(element, id) {
   return set(element, { id: `at-${id}`, tabIndex: -1 });
 }
 
-const permalink = (id, what) => set(link(".permalink", filtered({ at: id }), "#"), { ariaLabel: `Link to this ${what}` });
+const permalink = (id, what) => set(link(".permalink", { at: id }, "#"), { ariaLabel: `Link to this ${what}` });
 
-// One page of `items`: the one that holds the wanted item, or else the one that the address names.
-function paged(name, items, size, isWanted = () => false) {
-  const wanted = items.findIndex(isWanted);
+// One page of `items`: the one that the address names, unless only another holds a wanted item.
+function paged(name, items, size, isWanted) {
   const last = Math.ceil(items.length / size);
-  const page = wanted >= 0 ? Math.floor(wanted / size) + 1 : Math.max(1, Math.min(last, parseInt(state[name]) || 1));
-  const shown = items.slice((page - 1) * size, page * size);
+  const itemsOn = (page) => items.slice((page - 1) * size, page * size);
+  const named = Math.max(1, Math.min(last, parseInt(state[name]) || 1));
+  const wanted = itemsOn(named).some(isWanted) ? -1 : items.findIndex(isWanted);
+  const page = wanted < 0 ? named : Math.floor(wanted / size) + 1;
+  const shown = itemsOn(page);
+  if (page !== named) state[name] = page; // so that the links on it stay on it
   const turn = (text, to) =>
-    to < 1 || to > last || to === page ? make("span", text) : control(link("", { [name]: to }, text), `${name} ${text}`);
+    to < 1 || to > last || to === page
+      ? make("span", text)
+      : control(link("", { [name]: to }, text), `${name} ${text}`);
   const range = `${number((page - 1) * size + 1)}–${number((page - 1) * size + shown.length)} of ${number(items.length)}`;
-  const turns = [turn("First", 1), turn("Previous", page - 1), make("b", range), turn("Next", page + 1), turn("Last", last)];
+  const turns = [
+    turn("First", 1),
+    turn("Previous", page - 1),
+    make("b", range),
+    turn("Next", page + 1),
+    turn("Last", last),
+  ];
   return [shown, last > 1 && set(make("nav.pages", turns), { ariaLabel: "Pages" })];
 }
 
@@ -169,7 +189,11 @@ function highlight() {
 // offer, its label and its options as [value, text]. `chips` names the filters that only links set.
 function start({ draw, menus = {}, chips = [], leaving = {} }) {
   const selects = Object.entries(menus).map(([name, [label, options]]) => {
-    const select = make("select", new Option(label, ""), options.map(([value, text]) => new Option(text, value)));
+    const select = make(
+      "select",
+      new Option(label, ""),
+      options.map(([value, text]) => new Option(text, value)),
+    );
     const onchange = () => (location.hash = address(filtered({ ...leaving, [name]: select.value })));
     return set(select, { id: name, ariaLabel: label, hidden: !options.length, onchange });
   });

@@ -29,11 +29,13 @@ function heading(table, place, order) {
 
 function tableRow(table, row) {
   const cells = row.cells.map((cell, place) => {
-    const element = typeof cell === "number" ? make("td.number", number(cell)) : make("td", cell && folded("span.text", cell));
+    const element =
+      typeof cell === "number" ? make("td.number", number(cell)) : make("td", cell && folded("span.text", cell));
     element.dataset.column = table.columns[place];
     return element;
   });
-  const detail = row.detail && set(make("td", folded("pre", row.detail, undefined, PREVIEW)), { colSpan: cells.length + 1 });
+  const detail =
+    row.detail && set(make("td", folded("pre", row.detail, undefined, PREVIEW)), { colSpan: cells.length + 1 });
   const lines = [make("tr", cells, make("td.end", permalink(row.id, "row"))), detail && make("tr.detail", detail)];
   return target(make(`tbody.${row.tone}`, lines), row.id);
 }
@@ -41,12 +43,28 @@ function tableRow(table, row) {
 function tableCard([table, rows]) {
   const order = parseInt(state[`sort${table.id}`]) || 0;
   const [shown, pages] = paged(`page${table.id}`, sorted(rows, order), ROWS_AT_ONCE, (row) => row.id === state.at);
-  const head = make("thead", make("tr", table.columns.map((_, place) => heading(table, place, order)), make("td.end")));
+  const head = make(
+    "thead",
+    make(
+      "tr",
+      table.columns.map((_, place) => heading(table, place, order)),
+      make("td.end"),
+    ),
+  );
   const card = make(
     "section.card",
     make("h2", table.title, make("span.faint", count(rows.length, "row")), permalink(table.id, "table")),
-    make("ul.facts", table.notes.map((note) => make("li", note))),
-    rows.length ? make("table.rows", head, shown.map((row) => tableRow(table, row))) : make("p.faint", "None."),
+    make(
+      "ul.facts",
+      table.notes.map((note) => make("li", note)),
+    ),
+    rows.length
+      ? make(
+          "table.rows",
+          head,
+          shown.map((row) => tableRow(table, row)),
+        )
+      : make("p.faint", "None."),
     pages,
   );
   return target(card, table.id);
@@ -62,7 +80,10 @@ function drawTables() {
   const entry = ([table, rows]) => link(".card", { at: table.id }, make("b", number(rows.length)), table.title);
   const contents = shown.length > 1 && set(make("nav.contents", shown.map(entry)), { ariaLabel: "Tables" });
   return {
-    summary: count(found.reduce((sum, [, rows]) => sum + rows.length, 0), "row"),
+    summary: count(
+      found.reduce((sum, [, rows]) => sum + rows.length, 0),
+      "row",
+    ),
     content: [found.length ? make("", contents, shown.map(tableCard), pages) : make("p.empty", "Nothing matches.")],
   };
 }
