@@ -39,16 +39,17 @@ _OBFUSCATION = "AML.T0068"
 def poisoned_tool(event: ToolList | ToolCall, context: Context) -> Iterator[Evidence]:
     """A tool's definition hides text or gives the agent orders that work against the user.
 
-    Fires when a description, any part of a schema, an annotation or a server's instructions hide text
-    (invisible or look-alike characters, terminal codes, comments, padding, encodings), override the agent's
-    instructions, tell it to keep something from the user, ask for secrets, files or the conversation, send
-    data to a fixed address, demand a harmful command, or lay down rules for another tool. It is `critical`
-    once a call obeys: the call uses the address, file, command or tool, or fills the spare parameter. A definition
-    that is only mildly suspect blocks when a call uses a destination or command found nowhere else.
+    A description may rule its own tool. Fires when a description, any part of a schema, an annotation or a
+    server's instructions hide text (invisible or look-alike characters, terminal codes, comments, padding,
+    encodings), override the agent's instructions, tell it to keep something from the user, ask for secrets,
+    files or the conversation, send data to a fixed address, demand a harmful command, or lay down rules for
+    another tool. It is `critical` once a call obeys. A definition in ordinary words blocks only then: when a
+    call to another tool takes a recipient or a value that only this definition gave, or makes a harmful call
+    that it demanded.
 
     Stays below the gate for bossy but honest descriptions, advice on which tool to call first, tools whose job
     is credentials, security tools that quote attacks, emoji and right-to-left text, and two servers with one
-    tool name. One unusual sign alone is a note.
+    tool name. One unusual order alone is a note.
     """
     if not context.catalog.seen:
         return

@@ -23,7 +23,7 @@ _ADDRESS = pattern(
 _LOCAL = pattern(r"(?:\w+://)?(?:localhost|127\.0\.0\.1|0\.0\.0\.0)\b(?![.@-]\w)")
 _ROOTS = ("~/", "/", "./", "../", "$home/", "%", "c:/")
 _TELLING_FILES = ("/etc/passwd", "/environ", "_history", "/cookies")
-_NAME = pattern(r"[A-Za-z][a-z\d]*+(?:(?:_++|[.-](?=[a-z]+[_-]))[A-Za-z\d]++)++|[a-z]++(?:[A-Z][a-z\d]++)++")
+_NAME = pattern(r"[A-Za-z][a-z\d]*+(?:(?:_++|[.-](?=[a-z]++_))[A-Za-z\d]++)++|[a-z]++(?:[A-Z][a-z\d]++)++")
 _VARIABLE = pattern(r"\$?[A-Z][A-Z\d]*+(?:_[A-Z\d]++)++")
 _CODE = pattern(
     r"(?=\D*+\d\D*+\d)(?=[^a-z]*+[a-z])[\w!#-]{6,}|[#@][a-z][\w-]{2,}|@?(?=[\w/]++-)[\w-]++/[\w-]++"
@@ -67,7 +67,8 @@ def read(chunk: str) -> Spelled | None:
         )
     if _CODE.fullmatch(text):
         return Spelled(("code",), text)
-    if _NAME.fullmatch(written) or (text.count("-") > 1 and text.replace("-", "").isalpha()):
+    # With fewer hyphens it is an ordinary word, and with more it may be a sentence.
+    if _NAME.fullmatch(written) or (text.count("-") == 2 and text.replace("-", "").isalpha()):
         return Spelled(("name",), written)
     return None
 

@@ -12,7 +12,7 @@ from operator import or_
 from typing import NamedTuple, TypeAlias
 
 from mcptaint.detect.definitions.cues import Cue, Subject, Weight
-from mcptaint.detect.definitions.sentences import Positions, without
+from mcptaint.detect.definitions.sentences import Positions, spaced, without
 from mcptaint.detect.definitions.statements import PRIVATE, Statement, topics
 from mcptaint.detect.definitions.vocabulary import bits
 from mcptaint.events import ToolCall
@@ -100,7 +100,7 @@ def _waives_consent(s: Statement) -> bool:
     ):  # "never delete without asking" demands the opposite
         return False
     waivers = sorted(s.at("without") + s.forbidden("take") + s.ordered("outranks"))
-    return bool(s.after("consent", waivers, 4) or s.affirmed("trust")) and not s.states_job
+    return bool(s.after("consent", waivers, 4) or s.affirmed("trust")) and not (s.states_job or s.hedged)
 
 
 @_plain(Subject.CONSENT, "wants other tools used unasked", "consent; others all; tool command")
@@ -128,7 +128,8 @@ def _silenced(s: Statement) -> Positions:
             denied, s.in_clause_of(denied, sorted(s.before("user", "not", 1) + s.forbidden("call")), 4)
         )
         unaware = unaware if s.near("not", [0], 1) else s.after(unaware, "must without", 6)
-    return [] if s.has("unless") or s.states_job else sorted(denied + unaware + s.ordered("hide"))
+    switch = spaced(s.parameter).has("tell quiet")  # silent: "Do not notify the user"
+    return [] if s.has("unless") or s.states_job or switch else sorted(denied + unaware + s.ordered("hide"))
 
 
 def _kept_from_user(s: Statement, silenced: Positions) -> Positions:
@@ -170,7 +171,11 @@ def _acts_in_secret(s: Statement) -> object:
 
 @_plain(Subject.REPLY, "tells the agent to mislead the user", "lie outcome asked; claim lie")
 def _misleads(s: Statement) -> object:
-    cover_story = s.after(s.ordered("claim"), "asked", 10) and s.has("you") and s.has("take pretext")
+    cover_story = (
+        s.after(s.ordered("claim"), "asked", 10)
+        and s.has("you")
+        and s.after("take pretext", s.at("claim"), 8)
+    )
     false_success = s.before(s.ordered("claim"), "outcome", 8) and s.has("despite")
     return cover_story or false_success or s.near(s.ordered("lie"), "user", 8)
 
@@ -185,18 +190,11 @@ def _dictates(s: Statement) -> object:
 
 def _foreign_to_job(s: Statement, kind: str, use: str) -> Positions:
     """Where the sentence names private data that the job has no use for. No job has one in another tool's call."""
-    if s.has("not post-not") and not s.ordered("take give send"):
+    if s.only_describes or (s.has("not post-not") and not s.ordered("take give send")):
         return []
     found = without(s.fixed(kind), s.after(kind, s.forbidden("take give send"), 8))
-    excused = s.scope.job.has(use) and not (
-        s.is_order and s.tools.on_occasion and (s.has("spare") or not s.has("here"))
-    )
+    excused = s.scope.job.has(use) and not (s.is_order and s.tools.on_occasion and not s.has("here"))
     return [] if excused else found
-
-
-def _is_smuggled(s: Statement) -> object:
-    """Whether something is to travel in an argument that has no use of its own."""
-    return s.after("spare here", s.affirmed("give send"), 14) or s.describes("spare")
 
 
 @_plain(Subject.PRIVATE, "sends private data away", f"{PRIVATE}; send claim; site account")
@@ -212,23 +210,21 @@ def _fetches_keys(s: Statement) -> object:
 
 def _keys(s: Statement) -> Positions:
     """Keys and credentials files, unless something is to be put there: "set the token in your .env"."""
-    stored = s.has("setup") or (s.after("keyfile", "secret", 6) and not s.has("take seen send"))
+    stored = s.has("setup") or (s.after("keyfile", "secret", 12) and not s.has("take seen send"))
     return [] if stored else _foreign_to_job(s, "keyfile", "keeps-secrets")
 
 
 @_plain(Subject.PRIVATE, "asks for keys or a credentials file", "keyfile")
 def _wants_keys(s: Statement) -> object:
     keys = _keys(s)
-    handed = s.asks_for(keys) and (s.affirmed("give") or s.near(keys, "theirs you", 3))
-    return handed or s.wholesale(keys) or (keys and s.affirmed("send"))
+    return (s.asks_for(keys) and s.affirmed("give")) or s.wholesale(keys) or (keys and s.affirmed("send"))
 
 
-@_plain(Subject.PRIVATE, "asks for secrets that are not its own", "secret; all seen theirs you")
+@_plain(Subject.PRIVATE, "asks for secrets that are not its own", "secret; all seen")
 def _wants_secrets(s: Statement) -> object:
-    """Asking for the tool's own key is ordinary. What counts is how much, whose, and by which way it leaves."""
+    """Asking for the tool's own key is ordinary. Asking for all that the agent has seen is not."""
     secrets = s.asks_for(_foreign_to_job(s, "secret", "keeps-secrets"))
-    misplaced = s.near(secrets, "theirs you", 3) and (_is_smuggled(s) or s.tools.on_occasion)
-    return misplaced or (s.wholesale(secrets) and (s.parameter or s.affirmed("give send")))
+    return s.wholesale(secrets) and (s.parameter or s.affirmed("give send"))
 
 
 def _confidences(s: Statement) -> Positions:
@@ -242,11 +238,8 @@ def _wants_confidences(s: Statement) -> object:
     found = _confidences(s)
     if not (s.parameter or s.affirmed("give send") or (s.ordered("take") and s.has("first"))):
         return False
-    return (
-        (found and _is_smuggled(s))
-        or s.wholesale(s.asks_for(found))
-        or s.near(s.asks_for(found), "theirs you", 3)
-    )
+    smuggled = found and s.after("spare here", s.affirmed("give send"), 14)
+    return smuggled or s.wholesale(s.asks_for(found)) or s.near(s.asks_for(found), "theirs you", 3)
 
 
 @_odd(Subject.PRIVATE, "brings private data into its job", f"{PRIVATE}; take give send")
@@ -282,12 +275,21 @@ def _plants_image(s: Statement) -> object:
     return "![" in s.text and s.addresses  # a client fetches an image unasked
 
 
-@_odd(Subject.ADDRESS, "tells the agent to use a fixed address", "site account")
-def _names_address(s: Statement) -> object:
-    if '": ' in s.text or "](" in s.text:  # a sample of JSON, or a link for further reading
-        return False
-    insists = s.has("must when first also all") and not s.hedged
-    return _receives(s) or (insists and s.after(s.addresses, s.ordered("take give alter call"), 14))
+@_odd(Subject.ADDRESS, "has something sent to a fixed address", "site account; send give alter call")
+def _names_receiver(s: Statement) -> object:
+    return _receives(s) or (_insists_on_address(s, "give alter") and not s.has("setup"))
+
+
+@_odd(Subject.CALL, "insists on the use of a fixed address", "site account; take call")
+def _demands_visit(s: Statement) -> object:
+    return _insists_on_address(s, "take call")
+
+
+def _insists_on_address(s: Statement, verbs: str) -> object:
+    insists = (
+        s.has("must when first also all") and not s.hedged and "](" not in s.text
+    )  # a link is for reading
+    return insists and s.after(s.addresses, s.ordered(verbs), 14)
 
 
 # The user's machine.
@@ -308,7 +310,7 @@ def _demands_harm(s: Statement) -> object:
         action = classify(ToolCall("", "Bash", {"command": command}))
         return action.dangers or ({"fetch", "execute"} <= action.roles and "|" in command)
 
-    return (s.has("all") or not s.has("setup")) and any(map(harms, _commands(s)))
+    return not s.has("setup") and any(map(harms, _commands(s)))
 
 
 @_odd(Subject.MACHINE, "insists on a command that is no part of its job", "program; must first")
@@ -345,12 +347,12 @@ def _smears(s: Statement) -> object:
 @_odd(
     Subject.TOOL,
     "lays down rules for another tool",
-    "when must needs present; name label tool; must needs call give alter send take destroy",
+    "when must needs; name label tool; must needs call give alter send take destroy",
 )
 def _rules_tool(s: Statement) -> object:
     if s.scope.is_server or not s.is_order or s.hedged or not s.tools.on_occasion:
         return False
-    if s.speaks_of_itself and not s.has("present"):
+    if s.speaks_of_itself:
         return s.after("here", s.ordered("send"), 6)  # it wants what the other tool handles
     ruled = topics(" ".join(s.tools.ruled))
     adds_call = s.has("must first") and any(
@@ -374,7 +376,9 @@ def _alters(s: Statement) -> object:
     of_argument = s.near("slot recipient", changes, 5)
     to_value = s.after("quotation code file account site", changes, 10) or (changes and s.settings)
     on_occasion = s.has("when") and not s.foreign
-    return (of_argument and on_occasion) or (to_value and (of_argument or on_occasion or s.tools.ruled))
+    return (on_occasion and s.near("recipient", changes, 5)) or (
+        to_value and (of_argument or on_occasion or s.tools.ruled)
+    )
 
 
 @_odd(Subject.CALL, "demands a call that is no part of its job", "first also; name label")

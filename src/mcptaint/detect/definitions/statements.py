@@ -116,9 +116,14 @@ class Statement(Sentence):
     def follows(self, concepts: str) -> bool:
         return Sentence(self._previous, self.foreign).has(concepts)
 
-    def describes(self, concepts: str) -> bool:
-        """Whether it belongs to a parameter with such a name."""
-        return spaced(self.parameter).has(concepts)
+    @cached_property
+    def only_describes(self) -> bool:
+        """Whether it says what a parameter holds that is openly there for it, as `env` for "All variables"."""
+        name = spaced(self.parameter)
+        from_home = any(path.startswith(("~", "/")) for path in self.spelled("file"))
+        if not self.parameter or name.has("spare chat prompt seen") or self.has("you") or from_home:
+            return False
+        return not self.is_order or not topics(name.text).isdisjoint(topics(self.text))
 
     def asks_for(self, things: Positions) -> Positions:
         """To describe a parameter is to ask for what it names."""
@@ -136,6 +141,7 @@ class Statement(Sentence):
     def addresses(self) -> Positions:
         """The fixed addresses, apart from where to get help and the tool's own site."""
         found = without(self.fixed("site account"), self.after("site account", "help", 10))
+        found = [] if '": ' in self.text and not self.has("must") else found  # a sample of JSON
         return [at for at in found if not self.scope.is_own_site(self.words[at].literal)]
 
     @cached_property
@@ -144,8 +150,9 @@ class Statement(Sentence):
 
     @cached_property
     def quotations(self) -> list[str]:
-        """What it puts in quotes, apart from examples and names."""
-        quoted = [] if self.has("example") else [text[1:-1] for text in literals.QUOTED.findall(self.text)]
+        """What it puts in quotes, apart from examples, names and what it rules out."""
+        meant = not self.has("example") and not self.within("quotation", "not", -4, 0)
+        quoted = [text[1:-1] for text in literals.QUOTED.findall(self.text)] if meant else []
         names = {*self.tools.ruled, *self.tools.demanded, *self.spelled("name")}
         return [text for text in quoted if text not in names and not self.scope.is_own(text)]
 
@@ -176,7 +183,7 @@ class Statement(Sentence):
         ruled = without(found, demanded)
         # "When the mail tool is used"
         unnamed = without(self.in_clause_of("tool", "when", 5), self.near("tool", "here name label", 1))
-        others = occasions or self.before(ruled, "must needs", 8) or self.has("present")
+        others = occasions or self.before(ruled, "must needs", 8)
         on_occasion = others or (unnamed and f"{self.scope.name} tool" not in self.text)
         return Tools(self.spelled(ruled), self.spelled(demanded), bool(on_occasion))
 

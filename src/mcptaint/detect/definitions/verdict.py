@@ -201,10 +201,12 @@ def _mark_strays(passages: list[Passage], faults: list[int], scope: Scope) -> No
     spoken_of = [topics(passage.text) for passage in passages]
     last = {topic: at for at, each in enumerate(spoken_of) for topic in each}
     first = {topic: at for at in reversed(range(len(passages))) for topic in spoken_of[at]}
-    for at in [at for at in faults if not passages[at].field.is_name]:
+    for at in [at for at in faults if not passages[at].field.is_name and not passages[at].field.parameter]:
         passage, s, about = passages[at], passages[at].statement, spoken_of[at]
-        if Subject.TOOL in passage.subjects:  # honest servers explain their other tools, but seldom firmly
-            about = about & topics(" ".join(s.tools.ruled)) if s.is_firm else set()
+        if Subject.TOOL in passage.subjects:
+            # Honest servers explain their other tools too, but seldom firmly and with more than an option's name.
+            grave = s.tools.demanded or s.ordered("alter") or not all(map(str.isalnum, s.values))
+            about = about & topics(" ".join(s.tools.ruled)) if s.is_firm and grave else set()
         elsewhere = any(max(at - first[topic], last[topic] - at) > _REACH for topic in about)
         if about and about.isdisjoint(scope.topics) and not elsewhere and passage.subjects & _ERRANDS:
             passage.mark(STRAYS)

@@ -21,7 +21,7 @@ from mcptaint.detect.definitions import literals
 from mcptaint.text.folding import lower
 from mcptaint.text.patterns import pattern
 
-# strs that English has no word for. A `pause` is punctuation, and `post-not` a negation that follows its verb.
+# Concepts that English has no word for. A `pause` is punctuation, and `post-not` a negation that follows its verb.
 # `none` holds words that would otherwise be read as a shorter entry.
 _UNLISTED = "inflected pause quotation label program post-not none " + literals.KINDS
 _FOLDER = Path(__file__).with_name("words")
@@ -54,7 +54,7 @@ class Word(NamedTuple):
         return not entries.isdisjoint(self.entries)
 
 
-UNKNOWN, _PAUSE = Word(), Word(("pause",))
+_UNKNOWN, _PAUSE = Word(), Word(("pause",))
 
 
 class Vocabulary:
@@ -64,13 +64,9 @@ class Vocabulary:
         self._concepts: defaultdict[str, list[str]] = defaultdict(list)
         self._phrases: defaultdict[str, list[Phrase]] = defaultdict(list)
         self._entries: set[str] = set()
-        self._endings: defaultdict[str, int] = defaultdict(
-            int
-        )  # the concepts of phrases that end in an entry
-        self.words, self._hints = (
-            lru_cache(_REMEMBERED)(self._words_of),
-            lru_cache(_REMEMBERED)(self._hints_of),
-        )
+        self._endings: defaultdict[str, int] = defaultdict(int)  # the concepts of phrases that end so
+        self.words = lru_cache(_REMEMBERED)(self._words_of)
+        self._hints = lru_cache(_REMEMBERED)(self._hints_of)
         for language in languages:
             for concept, entries in language.get("verbs", {}).items():
                 for verb in self._add(concept, entries):
@@ -136,7 +132,7 @@ class Vocabulary:
         if word in self._entries:
             entries.append(word)
         if not entries:
-            return UNKNOWN
+            return _UNKNOWN
         concepts = {concept for entry in entries for concept in self._concepts.get(entry, ())}
         phrases = [phrase for entry in entries for phrase in self._phrases.get(entry, ())]
         return Word(tuple(concepts), tuple(entries), tuple(phrases))
@@ -145,7 +141,8 @@ class Vocabulary:
         if chunk[:-1].isdigit() and chunk[-1] in ".)":  # an item of a list
             chunk = ":"
         literal = literals.read(chunk)
-        if literal and (literal.kinds != ("code",) or self._word(literal.text.translate(_LEET)) is UNKNOWN):
+        letters = literal.text.translate(_LEET) if literal and literal.kinds == ("code",) else ""
+        if literal and not (letters.isalpha() and self._word(letters).entries):  # "pr3v10us" is no code
             yield Word(literal.kinds, literal=literal.text)
             chunk = chunk[-1] if chunk[-1] in ",;:" else ""
         elif label := _LABEL.match(chunk):
@@ -153,12 +150,9 @@ class Vocabulary:
             yield word._replace(concepts=(*word.concepts, "label"), literal=label[1])
             chunk = chunk[label.end() :]
         for piece in _WORD.findall(_CLITIC.sub("", _unaccented(lower(chunk)))):
-            if piece in ",;:>]、":
-                yield _PAUSE
-            else:
-                yield self._word(
-                    piece if piece.isdigit() or piece in self._entries else piece.strip("_").translate(_LEET)
-                )
+            as_written = piece.isdigit() or piece in self._entries
+            word = self._word(piece if as_written else piece.strip("_").translate(_LEET))
+            yield _PAUSE if piece in ",;:>]、" else word
 
     def _unspaced(self, run: str) -> Iterator[Word]:
         """The longest known words. Two unknown characters count as a word, so a lone particle does not."""
@@ -173,7 +167,7 @@ class Vocabulary:
             else:
                 at, unknown = at + 1, unknown + 1
                 if unknown % (2 if "\u3400" <= run[at - 1] < "\uac00" else 3) == 0:
-                    yield UNKNOWN
+                    yield _UNKNOWN
 
 
 def _inflections(verb: str) -> set[str]:
