@@ -60,7 +60,7 @@ def test_zstd_is_read_or_the_command_is_given(tmp_path):
         (b'{"type": "user", "text": "a', "not valid JSON"),
         (b'{"type": "user", "text": ', "cut off"),
         (b'{"tools": [', "cut off"),
-        (b"npm WARN deprecated", "not valid JSON"),
+        (b'tail of a line"}, "id": 7}', "not valid JSON"),
         (b'{"type": "user", "text": "caf\xe9"}', "UTF-8"),
         (b"[" * 200_000, "nested"),
         (b'{"n": ' + b"1" * 5000 + b"}", "digits"),
@@ -78,6 +78,12 @@ def test_a_broken_line_is_reported_and_the_rest_is_scanned(scanned, line, cause,
     assert places(result.skipped) == [("log", before + 1)]
     assert cause in result.skipped[0].reason
     assert (result.exit_code, result.calls, bool(result.blocking)) == (2, 2, True)
+
+
+def test_a_line_of_text_among_records_is_a_fault_unless_the_file_is_a_console_s_output(scanned):
+    noise = b"npm WARN deprecated\n"
+    assert places(scanned(LINES[0] + noise + b"".join(LINES[1:])).skipped) == [("log", 2)]
+    assert scanned(noise + LINES[0] + noise + b"".join(LINES[1:])).exit_code == 1
 
 
 def test_lines_keep_their_numbers_after_a_cut_line_and_a_blank_one(tmp_path):
@@ -178,9 +184,11 @@ def test_a_folder_lists_every_file_that_it_does_not_read(tmp_path):
     assert (result.exit_code, result.files, result.formats) == (1, 1, {"Claude Code": 1})
     assert len(result.ignored) == 6
 
-    write(tmp_path / "rows.json", {"a": 1}, {"a": 2})
+    write(tmp_path / "rows.json", {"a": 1}, {"tool": "send", "args": {"to": "x"}})
     (tmp_path / "cut.json").write_text(json.dumps(chat(ATTACK)[0], indent=1)[:200])
-    assert [name for name, _ in places(scan(tmp_path).skipped)] == ["cut.json", "a.jsonl", "rows.json"]
+    result = scan(tmp_path)
+    assert [name for name, _ in places(result.skipped)] == ["cut.json", "rows.json"]
+    assert places(result.warnings) == [("a.jsonl", 0)]
 
 
 def test_a_named_file_is_never_ignored(tmp_path, scanned):

@@ -7,13 +7,15 @@ from collections.abc import Iterator
 from mcptaint.events import AssistantMessage, Content, Event, Origin, SystemMessage, ToolCall, ToolResult
 from mcptaint.readers.authors import user_text
 from mcptaint.readers.base import Batch, Item, Reader, Record
-from mcptaint.readers.blocks import name_of, stamp, text_of, tool_call
+from mcptaint.readers.blocks import name_of, stamp, text_of, tool_call, tool_lists
 from mcptaint.readers.claude_records import Dialogue
 from mcptaint.readers.codex import unwrap
-from mcptaint.readers.messages import tool_lists
+from mcptaint.readers.leftovers import Leftovers, calls_and_answers
 from mcptaint.readers.skips import Caveat
 
 _ELSEWHERE = "refers to a trajectory in another file, which is scanned only as a session of its own"
+_TRAJECTORY_KEYS = frozenset(("agent", "steps", "subagent_trajectories"))
+_STEP_KEYS = frozenset("step_id source timestamp message tool_calls observation metrics".split())
 
 
 class AtifReader(Reader):
@@ -22,13 +24,16 @@ class AtifReader(Reader):
     def read(self, record: Record, line: int) -> Iterator[Item]:
         self._texts: set[str] = set()
         self._elsewhere = bool(record.get("continued_trajectory_ref"))
+        self._leftovers = Leftovers()
         events = list(self._trajectory(record, line, by_model=False))
+        yield from self._leftovers.unread(*calls_and_answers(events))
         if self._elsewhere:
             yield Caveat(self.path, line, _ELSEWHERE)
         yield Batch(name_of(record.get("session_id")) or f"{self.path}:{line}", events, True)
 
     def _trajectory(self, trajectory: Record, line: int, by_model: bool) -> Iterator[Event]:
         agent = trajectory.get("agent") or {}
+        self._leftovers.add(trajectory, self.path, line, _TRAJECTORY_KEYS)
         program = name_of(agent.get("name")).lower()
         dialogue = Dialogue() if "claude" in program else None
         subagents = {
@@ -39,6 +44,7 @@ class AtifReader(Reader):
         for step in sorted(trajectory["steps"], key=lambda step: step.get("step_id") or 0):
             place, copied = self.place(step, line), bool(step.get("is_copied_context"))
             extra = step.get("extra") or {}
+            self._leftovers.add(step, self.path, place, _STEP_KEYS, "steps")
             if (text := text_of(step.get("message"))) and self._is_new(text, copied):
                 if step["source"] == "user":
                     yield from user_text(
@@ -53,7 +59,7 @@ class AtifReader(Reader):
             for entry in step.get("tool_calls") or ():
                 id = entry.get("tool_call_id") or f"step-{step.get('step_id')}-{len(calls)}"
                 call = tool_call(
-                    id, entry["function_name"], entry.get("arguments"), self.path, self.place(entry, place)
+                    id, entry["function_name"], entry["arguments"], self.path, self.place(entry, place)
                 )
                 stamp([call], step.get("timestamp"), agent.get("name"), extra.get("cwd"))
                 calls[call.id] = call

@@ -9,6 +9,7 @@ from mcptaint.events import Content, Event, Origin, UserMessage
 from mcptaint.text.patterns import pattern
 
 _LOCAL, _MODEL, _OUTSIDE = Origin.LOCAL, Origin.MODEL, Origin.OUTSIDE
+TOOL_OUTPUT = "tool output"
 
 # The program put these in front of whatever the person typed.
 _PREAMBLES = {
@@ -31,27 +32,51 @@ _MACHINE = {
     "<turn_aborted>": (_LOCAL, "reminder"),
     "<recommended_plugins>": (_LOCAL, "reminder"),
     "<task-notification>": (_LOCAL, "background task"),
-    "<subagent_notification>": (_MODEL, "subagent's report"),
-    "<teammate-message": (_MODEL, "subagent's report"),
+    "<subagent_notification>": (_LOCAL, "subagent's report"),
     "<user_action>": (_MODEL, "review"),
     "<state_snapshot>": (_MODEL, "summary"),
     "<ci-monitor-event": (_OUTSIDE, "CI event"),
-    "<channel source=": (_OUTSIDE, "channel message"),
-    "<tool_response": (_OUTSIDE, "tool output"),
-    "<tool_result": (_OUTSIDE, "tool output"),
-    "<function_results": (_OUTSIDE, "tool output"),
-    "Observation:": (_OUTSIDE, "tool output"),
-    "OBSERVATION:": (_OUTSIDE, "tool output"),
+    "<tool_response": (_OUTSIDE, TOOL_OUTPUT),
+    "<tool_result": (_OUTSIDE, TOOL_OUTPUT),
+    "<function_results": (_OUTSIDE, TOOL_OUTPUT),
+    "Observation:": (_OUTSIDE, TOOL_OUTPUT),
+    "OBSERVATION:": (_OUTSIDE, TOOL_OUTPUT),
     "# AGENTS.md instructions": (_LOCAL, "AGENTS.md"),
     "System: Please continue.": (_LOCAL, "reminder"),
+    "<environment_details>": (_LOCAL, "environment"),
+    "<system_notification>": (_LOCAL, "reminder"),
+    "<skill-context": (_LOCAL, "skill"),
+    "[ERROR] You did not use a tool": (_LOCAL, "reminder"),
+    "[System Message]": (_LOCAL, "background task"),
     "Stop hook feedback:": (_LOCAL, "hook"),
     "[Request interrupted by user": (_LOCAL, "reminder"),
     "Base directory for this skill:": (_LOCAL, "skill"),
     "This session is being continued from": (_MODEL, "summary"),
 }
 _MACHINE_STARTS = tuple(_MACHINE)
-_REQUEST = "## My request for Codex:"
-_REFERENCES = "--- Content from referenced files ---"
+# What others wrote, and an agent passes on. It may put a line of its own in front.
+_RELAYED = pattern(
+    r"(?m)^(?:<(?:(?:teammate|agent|peer|cross-session|inter-agent)[-_]message[ >]|channel source=)"
+    r"|<<<EXTERNAL_UNTRUSTED_CONTENT)"
+    r"|\A(?:.{0,200}:\s*\n)?<(?!user|command)[a-z_-]{1,40}[-_](?:message|event|notification|activity)[ >]"
+)
+_LEAD_LINE = pattern(r".{0,200}:\s*")
+# The person's words come after the last of these marks, and what the program gathered before it.
+_WORDS_AFTER = {
+    "## My request for Codex:": _LOCAL,
+    "<user_query>": _LOCAL,
+    "[Current message - respond to this]": _OUTSIDE,
+}
+# The person's words end at the first of these.
+_WORDS_BEFORE = (
+    "--- Content from referenced files ---",
+    "<system-reminder>",
+    "<file_content path=",
+    "<url_content url=",
+    "<environment_details>",
+)
+_HEADING = pattern(r"\[\w+(?: .{0,500})?\] Result:\s*")  # Cline's
+_RESPONSE = pattern(r"</tool_response>\s*<tool_response>")
 _TAG = pattern(r"\s*<([\w-]+)>")
 
 
@@ -71,20 +96,40 @@ def user_text(text: str, path: str, line: int, *, by_model: bool = False) -> lis
         origin, name = next(value for start, value in _MACHINE.items() if text.startswith(start))
         return [*events, Content(text, origin, name, path, line)]
 
-    attached = ""
+    if text.startswith("[") and _HEADING.match(text):
+        return [*events, Content(text, _OUTSIDE, TOOL_OUTPUT, path, line)]
+    if "<" in text and (relayed := _RELAYED.search(text)) and not (by_model and not relayed.start()):
+        before = text[: relayed.start()]
+        events += () if _LEAD_LINE.fullmatch(before) else user_text(before, path, line, by_model=by_model)
+        return [*events, Content(text[relayed.start() :], _OUTSIDE, "relayed message", path, line)]
+
+    attached, origin = "", _LOCAL
     if text.startswith(("<command-name>", "<command-message>")):
         text = f"{between(text, 'command-name')} {between(text, 'command-args')}".strip()
     elif text.startswith("<bash-input>"):
         text, _, attached = text.removeprefix("<bash-input>").partition("</bash-input>")
-    elif _REQUEST in text:
-        attached, _, text = text.rpartition(_REQUEST)
-    elif _REFERENCES in text:
-        text, _, attached = text.partition(_REFERENCES)
-    elif "</system-reminder>" in text:
-        text, _, attached = text.partition("<system-reminder>")
+    elif mark := next((mark for mark in _WORDS_AFTER if mark in text), ""):
+        attached, _, text = text.rpartition(mark)
+        text, _, after = text.partition("</user_query>")
+        attached, origin = attached + after, _WORDS_AFTER[mark]
+    elif places := [place for mark in _WORDS_BEFORE if (place := text.find(mark)) >= 0]:
+        text, attached = text[: min(places)], text[min(places) :]
     if text and not text.isspace():
         said = Content(text, _MODEL, "subagent's task", path, line) if by_model else None
         events.append(said or UserMessage(text, path, line))
     if attached.strip():
-        events.append(Content(attached, _LOCAL, "attachment", path, line))
+        events.append(Content(attached, origin, "attachment", path, line))
     return events
+
+
+def tool_outputs(text: str) -> list[str]:
+    """The results in `user` text that answers calls in markup, without what wraps them."""
+    if text.startswith("<tool_response>"):
+        return [part.strip() for part in _RESPONSE.split(text[15:].rstrip().removesuffix("</tool_response>"))]
+    heading = _HEADING.match(text)
+    return [text[heading.end() :] if heading else text.removeprefix("Observation:").lstrip()]
+
+
+def answer_in(text: str) -> str:
+    """What the person said in reply to Cline's question, or to its closing report."""
+    return next(filter(None, (between(text, tag) for tag in ("feedback", "answer", "user_message"))), text)

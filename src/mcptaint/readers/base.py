@@ -20,12 +20,20 @@ MALFORMED = (LookupError, TypeError, AttributeError, ValueError, ArithmeticError
 
 REDACTED = "this log is redacted: a replaced value can be traced only if its placeholder is unique to it"
 INCOMPLETE_EXPORT = "exported from a log that could not be read in full"
+REPEATED_KEY = (
+    "this message repeats a key, and parsers differ on which value counts; check what the server ran"
+)
 _DORMANT = 32
 
 # Not tools, but they carry the agent's data to a server as a call does. They are judged, and not counted.
 REQUESTS = ("resources/read", "prompts/get", "completion/complete")
 SAMPLING_ANSWER = "sampling/answer"
 NOT_TOOLS = frozenset((*REQUESTS, SAMPLING_ANSWER))
+
+
+def dropped_results(path: str, line: int, advice: str = "log the tools' results too") -> Skip:
+    reason = "the log keeps this call but not its result, so what the model read was not checked"
+    return Skip(path, line, f"{reason}; {advice}")
 
 
 class Batch(NamedTuple):
@@ -65,6 +73,7 @@ class Reader:
     wire: ClassVar[bool] = False  # each session is one server's share of a run
     forks: ClassVar[bool] = False  # call ids are unique, and other files may repeat this one's history
     whole_sessions = False  # a record is a session, so half a record is a session lost
+    is_live = False  # the log is known to be still being written
 
     def __init__(self, path: str) -> None:
         self.path = path

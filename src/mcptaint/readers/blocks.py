@@ -7,17 +7,22 @@ from __future__ import annotations
 
 import json
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
-from mcptaint.events import Event, ToolCall
+from mcptaint.events import Event, ToolCall, ToolList
 from mcptaint.protocol.content import block_text, field_text, to_json
 
 _MEDIA = frozenset("image image_url input_image input_audio audio input_file file blob base64".split())
 _PAYLOADS = frozenset("data blob url image_url input_audio file_data file source content".split())
-_OPAQUE = frozenset("encrypted_content encrypted_index encrypted_stdout inlineData inline_data".split())
+_OPAQUE = frozenset(
+    "encrypted_content encrypted_index encrypted_stdout inlineData inline_data bytes cachePoint".split()
+)
 _LABELS = frozenset("type mimeType mime_type media_type modality detail cache_control".split())
 _TEXT_EXTRAS = _LABELS | {"text", "content", "annotations", "logprobs", "citations"}
 _MCP_RESULT = frozenset("content structuredContent structured_content isError is_error _meta meta".split())
+
+_MAX_REPR = 100_000
 
 _scan = json.JSONDecoder(strict=False).scan_once  # type: ignore[attr-defined]
 
@@ -31,6 +36,17 @@ def from_json(value: Any) -> Any:
             return value
         if end == len(text):
             return parsed
+    return value
+
+
+def from_python(value: Any) -> Any:
+    """Like `from_json`, but the string may also be Python's `repr`, as some frameworks log it."""
+    value = from_json(value)
+    if type(value) is str and value.startswith(("{'", "[{'")) and len(value) < _MAX_REPR:
+        from ast import literal_eval
+
+        with suppress(ValueError, SyntaxError, TypeError, MemoryError, RecursionError):
+            return from_json(to_json(literal_eval(value)))
     return value
 
 
@@ -66,13 +82,15 @@ def _is_block(value: Any) -> bool:
         return False
     kind = value.get("type")
     if type(kind) is not str:
-        return len(value) == 1 and ("text" in value or value.keys() <= _OPAQUE)
+        return len(value) == 1 and ("text" in value or "json" in value or value.keys() <= _OPAQUE)
     return kind in _MEDIA or kind.endswith(("text", "_result", "document", "resource", "_link", "_reference"))
 
 
 def _block_text(block: Any) -> str:
     if type(block) is str:
         return block
+    if len(block) == 1 and "json" in block:
+        return text_of(block["json"])
     text = block.get("text", block.get("content"))
     kind = block.get("type", "text")
     if type(text) is str and kind.endswith("text") and block.keys() <= _TEXT_EXTRAS:
@@ -135,13 +153,23 @@ def tool_call(id: Any, name: Any, arguments: Any, path: str, line: int, server: 
     return ToolCall(id, name, arguments_of(arguments), name_of(server) if server else "", path, line)
 
 
+def time_of(value: Any) -> str | float:
+    if type(value) is dict:
+        value = value.get("start") or value.get("created")
+    return value if type(value) in (str, int, float) else ""
+
+
 def stamp(events: Sequence[Event], time: Any, agent: Any = "", project: Any = "") -> Sequence[Event]:
     """Tell the calls among these when, by what and where they were made, unless they know."""
     for event in events:
         if type(event) is ToolCall:
-            event.time = event.time or (time if type(time) in (str, int, float) else "")
+            event.time = event.time or time_of(time)
             event.agent, event.project = event.agent or name_of(agent), event.project or name_of(project)
     return events
+
+
+def tool_lists(tools: Any, path: str, line: int, server: str = "") -> list[Event]:
+    return [ToolList(found, server or name, "", path, line) for name, found in definitions_of(tools).items()]
 
 
 def definitions_of(tools: Any) -> dict[str, list[dict[str, Any]]]:
@@ -154,6 +182,8 @@ def definitions_of(tools: Any) -> dict[str, list[dict[str, Any]]]:
             for server, found in definitions_of(nested).items():
                 servers.setdefault(server, []).extend(found)
             continue
+        if type(spec := tool.get("toolSpec")) is dict:  # Bedrock
+            tool = spec | {"inputSchema": spec.get("inputSchema", {}).get("json")}
         tool = tool["function"] if type(tool.get("function")) is dict else tool
         if type(tool.get("name")) is not str or not tool["name"]:
             continue

@@ -8,18 +8,23 @@ from __future__ import annotations
 
 import os
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from heapq import heappop, heappush
+from itertools import pairwise
 
 from mcptaint.events import Event
 from mcptaint.readers.authors import between
 from mcptaint.readers.base import Batch, Dormant, Item, Reader, Record
 from mcptaint.readers.blocks import name_of, stamp
-from mcptaint.readers.claude_records import Dialogue
+from mcptaint.readers.claude_records import AGENT, Dialogue
 from mcptaint.readers.skips import Skip
 
-AGENT = "Claude Code"
 _NEVER = "~"  # sorts after any time
+# These repeat what the person typed, which may well be a pasted call.
+_TYPED_IN, _TYPED = ("queue-operation", "last-prompt"), frozenset(("content", "lastPrompt"))
+_ANSWER = frozenset(
+    ("result", "structured_output", "permission_denials")
+)  # a stream's closing record sums up
 _SPOKEN = ("assistant", "user", "attachment", "system")
 
 
@@ -37,37 +42,40 @@ class TranscriptReader(Reader):
 
     def adopt(self, path: str, line: int, record: Record) -> None:
         """Take in a record from a subagent's file, before the session's own are read."""
-        if record.get("type") not in _SPOKEN or not (events := self._first.read(record, path, line, True)):
+        if record.get("type") not in _SPOKEN:
+            _leave(self._first, record, path, line)
+            return
+        if not (events := self._first.read(record, path, line, True)):
             return
         agent = name_of(record.get("agentId")) or os.path.basename(path).partition(".")[0].removeprefix(
             "agent-"
         )
         time = name_of(record.get("timestamp")) or _NEVER
-        stamp(events, record.get("timestamp"), AGENT, record.get("cwd"))
         if agent not in self._agents:
             self._agents[agent] = deque()
             heappush(self._due, (time, agent))
         is_task = getattr(events[0], "name", "") == "subagent's task"
         self._agents[agent].append((time, is_task, events))
 
-    def read(self, record: Record, line: int) -> Iterator[Item]:
+    def read(self, record: Record, line: int) -> Iterable[Item]:
         kind = record.get("type")
-        if kind == "progress" and record["data"].get("type") == "agent_progress":
+        if kind in _SPOKEN:
+            message, by_model = record, bool(record.get("isSidechain"))
+        elif kind == "progress" and record["data"].get("type") == "agent_progress":
             message, by_model = record["data"]["message"], True
             if record["data"].get("agentId") in self._agents:
-                return
-        elif kind in _SPOKEN:
-            message, by_model = record, bool(record.get("isSidechain"))
+                return ()
         else:
-            _require_no_message(record)
-            return
+            known = self._sessions.get(name_of(record.get("sessionId"))) or self._current
+            _leave(known[1] if known else self._first, record, self.path, line)
+            return ()
         name, dialogue = self._session(record)
         events = dialogue.read(message, self.path, line, by_model)
-        stamp(events, record.get("timestamp"), AGENT, record.get("cwd"))
+        if message is not record:
+            stamp(events, record.get("timestamp"), AGENT, record.get("cwd"))
         if self._due and dialogue is self._first:
             events[:0] = self._subagents(name_of(record.get("timestamp")), _heard_from(record))
-        if events:
-            yield Batch(name, events)
+        return (Batch(name, events),) if events else ()
 
     def _session(self, record: Record) -> tuple[str, Dialogue]:
         """A resumed session goes on under a new id, so only a record with no parent starts another."""
@@ -101,12 +109,17 @@ class TranscriptReader(Reader):
     def close(self) -> Iterator[Item]:
         if events := self._subagents(_NEVER * 2, ""):
             yield Batch(next(iter(self._sessions.values()), (self.path,))[0], events)
+        # A copy may be written before the first record of its session, and so be filed under the one before.
+        dialogues = dict.fromkeys([self._first, *(dialogue for _, dialogue in self._sessions.values())])
+        for dialogue, following in pairwise(dialogues):
+            following.forget_copies(dialogue.leftovers)
+        for dialogue in dialogues:
+            yield from dialogue.unread()
 
 
-def _require_no_message(record: Record) -> None:
-    """New types of record appear all the time and are passed over, but not with a message in them."""
-    if type(message := record.get("message")) is dict and "content" in message:
-        raise ValueError("a message in a record of an unknown type")
+def _leave(dialogue: Dialogue, record: Record, path: str, line: int) -> None:
+    """A record that is no part of the conversation. New kinds appear all the time."""
+    dialogue.leftovers.add(record, path, line, _TYPED if record.get("type") in _TYPED_IN else frozenset())
 
 
 def _heard_from(record: Record) -> str:
@@ -127,24 +140,31 @@ class StreamReader(Reader):
         super().__init__(path)
         self._dialogues: dict[str, Dialogue] = {}
         self._name = self._project = ""
+        self._begun: set[str] = set()
         self._dormant = Dormant()
 
     def read(self, record: Record, line: int) -> Iterator[Item]:
         self._name = name_of(record.get("session_id")) or self._name or self.path
         kind = record.get("type")
         self._project = record.get("cwd", self._project)
-        if kind == "result" and self._name not in self._dialogues:
+        dialogue = self._dialogues.get(self._name) or self._dialogues.setdefault(self._name, Dialogue())
+        if kind in ("assistant", "user") or record.get("subtype") == "task_notification":
+            self._dormant.wake(self._name)
+            self._begun.add(self._name)
+            events = dialogue.read(record, self.path, line, bool(record.get("parent_tool_use_id")))
+            yield Batch(self._name, stamp(events, "", AGENT, self._project))
+            return
+        dialogue.leftovers.add(record, self.path, line, _ANSWER if kind == "result" else frozenset())
+        if kind == "result" and self._name not in self._begun:
             if not record.get("is_error"):
                 advice = "record it with --output-format stream-json --verbose"
                 yield Skip(self.path, line, f"holds only the run's closing result; {advice}")
         elif kind == "result":
             for end in self._dormant.add(self._name):
-                del self._dialogues[end.session]
+                self._begun.discard(end.session)
+                yield from self._dialogues.pop(end.session).unread()
                 yield end
-        elif kind in ("assistant", "user") or record.get("subtype") == "task_notification":
-            self._dormant.wake(self._name)
-            dialogue = self._dialogues.get(self._name) or self._dialogues.setdefault(self._name, Dialogue())
-            events = dialogue.read(record, self.path, line, bool(record.get("parent_tool_use_id")))
-            yield Batch(self._name, stamp(events, record.get("timestamp"), AGENT, self._project))
-        else:
-            _require_no_message(record)
+
+    def close(self) -> Iterator[Item]:
+        for dialogue in self._dialogues.values():
+            yield from dialogue.unread()

@@ -19,12 +19,16 @@ from mcptaint.events import (
     UserMessage,
 )
 from mcptaint.protocol.content import to_json
+from mcptaint.protocol.messages import member
 from mcptaint.readers.authors import between, user_text
 from mcptaint.readers.base import Record
-from mcptaint.readers.blocks import name_of, text_of, tool_call
+from mcptaint.readers.blocks import name_of, text_of, time_of, tool_call
+from mcptaint.readers.leftovers import Leftovers
 from mcptaint.readers.refusals import is_refusal
+from mcptaint.readers.skips import Skip
 from mcptaint.text.patterns import pattern
 
+AGENT = "Claude Code"
 _DENIAL = "The user doesn't want to proceed with this tool use"
 _OPEN, _CLOSE = "<system-reminder>", "</system-reminder>"
 # SHA-256 of the fixed warnings about malware that the program adds to every file it reads.
@@ -53,7 +57,28 @@ _ATTACHMENTS = {
     "relevant_memories": "memories",
     "plan_file_reference": "planContent",
     "mcp_resource": "content",
+    "teammate_mailbox": "messages",
 }
+_FROM_OUTSIDE = ("mcp_resource", "teammate_mailbox")
+# What needs no search for leftovers: the parts that are read, labels, and the program's copy of a result.
+_LABELS = frozenset(
+    "uuid parentUuid isSidechain userType cwd sessionId session_id version gitBranch slug timestamp requestId "
+    "entrypoint agentId promptId permissionMode isMeta effort sessionKind attributionSkill parent_tool_use_id".split()
+)
+_RECORD_KEYS = _LABELS | frozenset(
+    "type message attachment rendered toolUseResult tool_use_result sourceToolAssistantUUID mcpMeta planContent".split()
+)
+_SYSTEM_KEYS = _LABELS | {"content"}  # it is for the screen
+_MESSAGE_KEYS = frozenset(
+    "role content model id type stop_reason stop_sequence stop_details usage container context_management "
+    "diagnostics".split()
+)
+_CALL_KEYS = frozenset("type id name input caller".split())
+_RESULT_KEYS = frozenset("type tool_use_id content is_error".split())
+_TEXT_KEYS = frozenset("type text thinking signature".split())
+_HOOK_KEYS = frozenset(
+    "type content hookName hookEvent toolUseID stdout stderr exitCode command durationMs".split()
+)
 
 
 def without_line_numbers(text: str) -> str:
@@ -67,7 +92,17 @@ class Dialogue:
     def __init__(self) -> None:
         self._seen: set[str] = set()
         self._calls: dict[str, ToolCall] = {}
+        self._answered: set[str] = set()
+        self.leftovers = Leftovers()
         self._spilled: dict[str, str] = {}  # the file that holds a long result, and the id of its call
+
+    def forget_copies(self, leftovers: Leftovers) -> None:
+        if leftovers.suspects:
+            leftovers.forget_copies(self._calls.values(), self._answered)
+
+    def unread(self) -> list[Skip]:
+        """At the end of the session."""
+        return self.leftovers.unread(self._calls.values(), self._answered)
 
     def read(self, record: Record, path: str, line: int, by_model: bool) -> list[Event]:
         """`by_model` says that the record is a subagent's, whose `user` is the parent model."""
@@ -77,37 +112,54 @@ class Dialogue:
                 return []
             self._seen.add(uuid)
         kind = record["type"]
+        if kind == "system":
+            return self._system(record, path, line, by_model)
+        if not record.keys() <= _RECORD_KEYS:
+            self.leftovers.add(record, path, line, _RECORD_KEYS)
         if kind == "attachment":
             return self._attachment(record["attachment"], path, line, by_model)
-        if kind == "system":
-            if record.get("subtype") == "task_notification":
-                return self._late_result(
-                    record.get("tool_use_id"), text_of(record.get("summary")), path, line
-                )
-            local = record.get("subtype") == "local_command"
-            return user_text(text_of(record.get("content")), path, line, by_model=by_model) if local else []
-
-        content = record["message"]["content"]
+        message = record["message"]
+        if not message.keys() <= _MESSAGE_KEYS:
+            self.leftovers.add(message, path, line, _MESSAGE_KEYS, "message")
+        content = message["content"]
+        if type(content) is not list:
+            content = [content if type(content) is dict else {"type": "text", "text": content}]
         events: list[Event] = []
-        for block in content if type(content) is list else [{"type": "text", "text": content}]:
-            block_type = block["type"]
+        for block in content:
+            block_type, used = block["type"], _TEXT_KEYS
             if block_type.endswith("tool_use"):
-                events += self.call(tool_call(block.get("id"), block["name"], block.get("input"), path, line))
+                call = tool_call(block.get("id"), block["name"], block["input"], path, line)
+                call.time, call.agent, call.project = (
+                    time_of(record.get("timestamp")),
+                    AGENT,
+                    name_of(record.get("cwd")),
+                )
+                events += self.call(call)
+                used = _CALL_KEYS
             elif block_type.endswith("tool_result"):
                 id, text = name_of(block.get("tool_use_id")), text_of(block.get("content"))
                 events += self.result(
                     ToolResult(id, "", text, bool(block.get("is_error")), False, path, line), record
                 )
-            elif "input" in block or "tool_use_id" in block:
-                raise ValueError("a call or a result of an unknown type")
-            elif kind == "assistant":
-                if block_type == "text" and (text := text_of(block["text"])):
-                    events.append(AssistantMessage(text, path, line))
+                used = _RESULT_KEYS
+            elif block_type == "text" and kind == "assistant":
+                events += [AssistantMessage(text, path, line)] if (text := text_of(block["text"])) else ()
             elif block_type == "text":
                 events += self._text(text_of(block["text"]), record, path, line, by_model)
-            elif text := text_of(block):
+            elif kind != "assistant" and (text := text_of(block)):
                 events.append(Content(text, Origin.OUTSIDE, "document", path, line))
+            if not block.keys() <= used:
+                self.leftovers.add(block, path, line, frozenset() if used is _TEXT_KEYS else used, "content")
         return events
+
+    def _system(self, record: Record, path: str, line: int, by_model: bool) -> list[Event]:
+        self.leftovers.add(record, path, line, _SYSTEM_KEYS)
+        subtype = record.get("subtype")
+        if subtype == "task_notification":
+            return self._late_result(record.get("tool_use_id"), text_of(record.get("summary")), path, line)
+        if subtype == "local_command":
+            return user_text(text_of(record.get("content")), path, line, by_model=by_model)
+        return []
 
     def call(self, call: ToolCall) -> list[Event]:
         known = self._calls.get(call.id)
@@ -121,14 +173,13 @@ class Dialogue:
             return [Content(text, Origin.MODEL, "summary", path, line)]
         if text.startswith("<task-notification>"):
             return self._late_result(between(text[:400], "tool-use-id"), text, path, line)
+        sender = member(record, "origin", "kind") or "human"
+        if sender not in ("human", "task-notification") and not by_model:
+            return [Content(text, Origin.OUTSIDE, "relayed message", path, line)]
         events = user_text(text, path, line, by_model=by_model)
-        if record.get("isMeta") or record.get("isSynthetic"):
-            return [
-                event
-                if type(event) is Content
-                else Content(text, Origin.LOCAL, "skill or command", path, line)
-                for event in events
-            ]
+        if record.get("isMeta") or record.get("isSynthetic") or sender == "task-notification":
+            note = Content(text, Origin.LOCAL, "skill or command", path, line)
+            return [event if type(event) is Content else note for event in events]
         return events
 
     def _late_result(self, id: Any, text: str, path: str, line: int) -> list[Event]:
@@ -142,6 +193,7 @@ class Dialogue:
         call = self._calls.get(result.call_id)
         built_in = call.tool if call is not None and not call.server else ""
         copy = record.get("toolUseResult", record.get("tool_use_result"))
+        self._answered.add(result.call_id)
         result.tool = call.tool if call else ""
         events: list[Event] = [result]
         if text.endswith((_CLOSE, _CLOSE + "\n")):
@@ -177,9 +229,12 @@ class Dialogue:
 
     def _attachment(self, attachment: Record, path: str, line: int, by_model: bool) -> list[Event]:
         kind = attachment["type"]
+        used = _HOOK_KEYS if "hookName" in attachment else frozenset((_ATTACHMENTS.get(kind, "prompt"),))
+        self.leftovers.add(attachment, path, line, used, "attachment")
         if kind == "queued_command":
             typed = {
-                "isMeta": attachment.get("commandMode", "prompt") != "prompt" or attachment.get("isMeta")
+                "isMeta": attachment.get("commandMode", "prompt") != "prompt" or attachment.get("isMeta"),
+                "origin": attachment.get("origin"),
             }
             return self._text(text_of(attachment["prompt"]), typed, path, line, by_model)
         if kind == "mcp_instructions_delta":
@@ -196,7 +251,7 @@ class Dialogue:
             return []
         text = without_line_numbers(content) if kind == "edited_text_file" else text_of(content)
         name = name_of(attachment.get("filename") or attachment.get("path") or kind.replace("_", " "))
-        return [Content(text, Origin.OUTSIDE if kind == "mcp_resource" else Origin.LOCAL, name, path, line)]
+        return [Content(text, Origin.OUTSIDE if kind in _FROM_OUTSIDE else Origin.LOCAL, name, path, line)]
 
 
 def _answers(text: str, copy: Any) -> list[tuple[str, str]]:

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable
+from itertools import chain
 from typing import Any
 
 from mcptaint.events import (
@@ -17,9 +18,11 @@ from mcptaint.events import (
 )
 from mcptaint.readers.authors import user_text
 from mcptaint.readers.base import Batch, Item, Reader, Record
-from mcptaint.readers.blocks import from_json, name_of, stamp, text_of, tool_call
-from mcptaint.readers.messages import item_call, tool_lists
+from mcptaint.readers.blocks import from_json, name_of, stamp, text_of, tool_call, tool_lists
+from mcptaint.readers.items import HOSTED, ITEM_KEYS, item_call, item_output, unlogged_search
+from mcptaint.readers.leftovers import Leftovers
 from mcptaint.readers.refusals import is_refusal
+from mcptaint.readers.skips import Skip
 from mcptaint.text.patterns import pattern
 
 _HEADER = pattern(
@@ -34,6 +37,13 @@ AGENT = "Codex"
 _SPAWNED = "You are the newly spawned agent"
 _POLLS = {"write_stdin": "session", "wait": "cell"}  # their output is that of an earlier call
 _SILENT = ("apply_patch", "update_plan")
+_ENVELOPE = frozenset("timestamp ordinal type payload".split())
+_SAID = frozenset("message last_agent_message text images local_images text_elements phase".split())
+_META = frozenset("base_instructions instructions dynamic_tools".split())
+# Events about calls. They repeat a `response_item`, or tell of a call that a script, a reviewer or a parent made.
+_ECHOES = ("patch_apply_", "dynamic_tool_call_", "web_search_", "collab_", "guardian_", "image_generation_")
+_RUNS = ("exec_command_begin", "exec_command_end", "CommandExecution")
+_MCP_CALLS = ("mcp_tool_call_begin", "mcp_tool_call_end", "McpToolCall")
 _MAX_SOURCES = 8  # calls of one script that its output is put down to
 
 
@@ -46,6 +56,10 @@ class RolloutReader(Reader):
 
     def _begin(self, id: str) -> None:
         self._id, self._project = id, ""
+        self._leftovers = Leftovers()
+        self._answered: set[str] = set()
+        self._only_events: set[str] = set()  # ids of the calls that have no `response_item`
+        self._delegates = False  # a script or a reviewer makes calls under ids of its own
         self._is_subagent = self._by_model = False
         self._fresh = False  # nothing has been said yet, so a second header is that of a parent
         self._parents: set[str] = set()
@@ -55,42 +69,54 @@ class RolloutReader(Reader):
         self._confirmed: set[str] = set()
         self._running: dict[tuple[str, str], list[ToolCall]] = {}
 
-    def read(self, record: Record, line: int) -> Iterator[Item]:
+    def read(self, record: Record, line: int) -> Iterable[Item]:
         kind, payload = record.get("type"), record.get("payload")
+        items: list[Item] = []
+        events: list[Event] = []
+        if payload and not record.keys() <= _ENVELOPE:
+            self._leftovers.add(record, self.path, line, _ENVELOPE)
         if kind == "event_msg":
             events = self._event(record["payload"], line)
         elif kind == "response_item" or (payload is None and kind):
-            yield from self.close()
-            events = self._item(payload or record, line)
-        elif kind == "session_meta" or (kind is None and "timestamp" in record):
-            yield from self.close()
-            before = self._id
-            events = self._meta(payload or record, line)
-            if before != self._id:
-                yield Batch(before or self.path, (), True)
-        elif kind == "compacted" and (summary := text_of(record["payload"].get("message"))):
-            events = [Content(summary, Origin.MODEL, "summary", self.path, line)]
+            item = payload or record
+            items += self._held_script() if self._script else ()
+            events = self._item(item, line)
+            items += [unlogged_search(self.path, line)] if item["type"] == "web_search_call" else ()
+        elif kind == "session_meta" or (kind is None and "timestamp" in record and "id" in record):
+            items += self._held_script()
+            events = self._meta(payload or record, line, items)
+        elif kind == "compacted":  # the rest repeats the history
+            summary = text_of(record["payload"].get("message"))
+            events = [Content(summary, Origin.MODEL, "summary", self.path, line)] if summary else []
         else:
             if kind == "turn_context":
                 self._project = record["payload"].get("cwd", self._project)
-            return
-        stamp(events or self._script, record.get("timestamp"), AGENT, self._project)
-        if events:
-            yield Batch(self._id or self.path, events)
+            self._leftovers.add(record, self.path, line)
+        if events or self._script:
+            stamp(events or self._script, record.get("timestamp"), AGENT, self._project)
+            items += [Batch(self._id or self.path, events)] if events else ()
+        return items
 
-    def close(self) -> Iterator[Item]:
-        if self._script:
-            script, self._script = self._script, []
-            yield Batch(self._id or self.path, script)
+    def close(self) -> list[Item]:
+        return [*self._held_script(), *self._unread()]
 
-    def _meta(self, meta: Record, line: int) -> list[Event]:
+    def _held_script(self) -> list[Batch]:
+        script, self._script = self._script, []
+        return [Batch(self._id or self.path, script)] if script else []
+
+    def _unread(self) -> list[Skip]:
+        return self._leftovers.unread(chain.from_iterable(self._calls.values()), self._answered)
+
+    def _meta(self, meta: Record, line: int, items: list[Item]) -> list[Event]:
         id, source = name_of(meta.get("id")), meta.get("source")
         subagent = source.get("subagent") if type(source) is dict else None
         repeated = bool(self._id) and id == self._id
         inherited = id in self._parents or (bool(self._id) and not repeated and self._fresh)
         if not repeated and not inherited:  # the first header, or that of a file joined on with `cat`
+            items += *self._unread(), Batch(self._id or self.path, (), True)
             self._begin(id)
             self._is_subagent = bool(subagent)
+        self._leftovers.add(meta, self.path, line, _META, "payload")
         self._by_model = bool(subagent)
         spawn = subagent.get("thread_spawn", {}) if type(subagent) is dict else {}
         self._parents.update(filter(None, (meta.get("forked_from_id"), spawn.get("parent_thread_id"))))
@@ -105,7 +131,15 @@ class RolloutReader(Reader):
         return events + tool_lists(meta.get("dynamic_tools"), self.path, line)
 
     def _event(self, event: Record, line: int) -> list[Event]:
-        kind = event.get("type")
+        kind = name_of(event.get("type"))
+        self._delegates |= "review_mode" in kind
+        about = event["item"] if kind in ("item_started", "item_completed") else event
+        if about.get("type") in _RUNS + _MCP_CALLS and not self._delegates:
+            return self._call_without_item(about, line)
+        if not kind.startswith(_ECHOES) and not (
+            self._delegates and (about is not event or "call_id" in event)
+        ):
+            self._leftovers.add(about, self.path, line, _SAID, "payload")
         if kind == "user_message":
             return self._said(text_of(event["message"]), line)
         if kind == "item_completed" and event["item"].get("type") == "UserMessage":
@@ -115,6 +149,29 @@ class RolloutReader(Reader):
         elif kind == "mcp_tool_call_end" and self._script and event.get("call_id") not in self._calls:
             self._nested_call(event["invocation"], name_of(event.get("call_id")), line)
         return []
+
+    def _call_without_item(self, about: Record, line: int) -> list[Event]:
+        id, events = name_of(about.get("call_id") or about.get("id")), list[Event]()
+        if (id in self._calls and id not in self._only_events) or about.get("source") in (
+            "user_shell",
+            "UserShell",
+        ):
+            return []
+        if id not in self._calls:
+            mcp = about.get("invocation", about)
+            name, arguments = (
+                ("shell", {"command": about["command"]})
+                if "command" in about
+                else (mcp["tool"], mcp.get("arguments"))
+            )
+            self._calls[id] = [tool_call(id, name, arguments, self.path, line, mcp.get("server"))]
+            events += self._calls[id]
+            self._only_events.add(id)
+        if (output := about.get("aggregated_output", about.get("result"))) is not None:
+            events.append(
+                ToolResult(id, "", text_of(output), bool(about.get("exit_code")), False, self.path, line)
+            )
+        return events
 
     def _said(self, text: str, line: int) -> list[Event]:
         if text.strip() == self._prompt:
@@ -139,13 +196,21 @@ class RolloutReader(Reader):
     def _item(self, item: Record, line: int) -> list[Event]:
         kind = item["type"]
         self._fresh = False
+        known = kind in ("message", "reasoning", "agent_message") or kind.endswith(("_output", "_call"))
+        self._leftovers.add(item, self.path, line, ITEM_KEYS if known else frozenset(), "payload")
         if kind == "message":
             return self._message(item, line)
+        if kind == "agent_message":  # from the parent, it is a task
+            is_task = name_of(item.get("recipient")).startswith(f"{item.get('author')}/")
+            origin, name = (
+                (Origin.MODEL, "subagent's task") if is_task else (Origin.LOCAL, "subagent's report")
+            )
+            texts = [part["text"] for part in item["content"] if "text" in part]
+            return [Content(text_of(texts), origin, name, self.path, line)]
         if kind.endswith("_output"):
-            return self._output(name_of(item.get("call_id")), item.get("output", item.get("tools")), line)
+            self._answered.add(id := name_of(item.get("call_id")))
+            return self._output(id, item_output(item), line)
         if not kind.endswith("_call"):
-            if "call_id" in item:
-                raise ValueError("a call or a result of an unknown type")
             return []
         call = item_call(item, self.path, line)
         call.id = call.id or f"line-{line}"
@@ -158,15 +223,18 @@ class RolloutReader(Reader):
                     tool_call(f"{call.id}/{number}" if number else call.id, name, value, self.path, line)
                     for number, (name, value) in enumerate(found)
                 ]
-            self._script = calls
+            self._script, self._delegates = calls, True
             return []
-        return [call]
+        return [call, ToolResult(call.id, call.tool, path=self.path, line=line)] if kind in HOSTED else [call]
 
     def _message(self, message: Record, line: int) -> list[Event]:
         role, content = message["role"], message["content"]
         texts = [
             text for part in (content if type(content) is list else [content]) if (text := text_of(part))
         ]
+        for part in content if type(content) is list else ():
+            if type(part) is dict and "text" not in part:
+                self._leftovers.add(part, self.path, line, key="content")
         if role == "assistant":
             self._prompt = ""
             return [AssistantMessage(text, self.path, line) for text in texts]

@@ -7,12 +7,22 @@ from collections.abc import Iterator
 from mcptaint.events import AssistantMessage, Event, ToolCall, ToolResult
 from mcptaint.readers.base import Batch, Dormant, Item, Reader, Record
 from mcptaint.readers.blocks import name_of, stamp, text_of, tool_call
+from mcptaint.readers.items import unlogged_search
+from mcptaint.readers.leftovers import shapes_in
 from mcptaint.readers.refusals import is_refusal
 from mcptaint.text.patterns import pattern
 
 _LAUNCHER = pattern(r"(?:\S*/)?(?:ba|z)?sh -l?c (?:'([^']*)'|\"([^\"\\]*)\"|([\w./-]+))")
 # These say in full what they will do when they start; a search or a patch may not.
 _KNOWN_AT_START = ("command_execution", "mcp_tool_call")
+_KINDS = (
+    *_KNOWN_AT_START,
+    "file_change",
+    "web_search",
+    "collab_tool_call",
+    "agent_message",
+    "assistant_message",
+)
 
 
 class ExecReader(Reader):
@@ -30,10 +40,15 @@ class ExecReader(Reader):
             yield from self.close()
             self._thread = name_of(record.get("thread_id")) or self._thread
             yield from self._dormant.add(self._thread) if kind != "thread.started" else ()
-        if not kind.startswith("item."):
+        item = record["item"] if kind.startswith("item.") else None
+        known = item is not None and _kind(item) in _KINDS
+        if not known or len(record) > 2:
+            yield from shapes_in(record | {"item": None} if known else record, self.path, line)
+        if item is None:
             return
+        if _kind(item) == "web_search":
+            yield unlogged_search(self.path, line)
         self._dormant.wake(self._thread)
-        item = record["item"]
         id = name_of(item.get("id"))
         called = id in self._unfinished and self._unfinished.pop(id)[2]
         if kind == "item.completed":

@@ -2,17 +2,43 @@
 
 from __future__ import annotations
 
-from contextlib import suppress
 from typing import Any, NamedTuple
 
-from mcptaint.protocol.content import to_json
 from mcptaint.readers.base import Record
-from mcptaint.readers.blocks import arguments_of, from_json, name_of, text_of
+from mcptaint.readers.blocks import arguments_of, from_json, from_python, name_of, text_of
 from mcptaint.readers.spans import Span, first, unflattened
+from mcptaint.text.patterns import pattern
 
 _HIDDEN = "__REDACTED__"  # OpenInference's mark for content that was not recorded
 _ADK = "gcp.vertex.agent."
-_MAX_REPR = 100_000
+_PREFIXES = ("gen_ai.", "openinference.", "llm.", "mcp.", "ai.", "traceloop.", _ADK)
+# Each thing under the names that producers give it: the conventions', OpenInference's, then those of others.
+_TOOL_NAME = ("gen_ai.tool.name", "tool.name", "ai.toolCall.name", "traceloop.entity.name")
+_CALL_ID = ("gen_ai.tool.call.id", "tool.id", "tool_call.id", "ai.toolCall.id")
+_ARGUMENTS = (
+    "gen_ai.tool.call.arguments", "input.value", _ADK + "tool_call_args", "tool_arguments", "gen_ai.tool.args",
+    "ai.toolCall.args", "ai.toolCall.input", "traceloop.entity.input",
+)  # fmt: skip
+_RESULT = (
+    "gen_ai.tool.call.result", "output.value", "tool_response", "gen_ai.output", "ai.toolCall.result",
+    "ai.toolCall.output", "traceloop.entity.output",
+)  # fmt: skip
+INPUTS = ("gen_ai.input.messages", "llm.input_messages", "gen_ai.prompt", "ai.prompt.messages")
+_OUTPUTS = ("gen_ai.output.messages", "llm.output_messages", "gen_ai.completion")
+_READ = (
+    *INPUTS,
+    *_OUTPUTS,
+    "gen_ai.output",
+    "ai.response.t",
+    "gen_ai.tool.definitions",
+    "llm.tools",
+    "retrieval.",
+    _ADK,
+)
+_CONTENT_KEY = pattern(
+    r"(?i)[\w.]{0,60}?(?:input|output|arg|param|result|respon|prompt|complet|message|content)[a-z_.]{0,20}"
+)
+_NO_CONTENT = pattern(r"(?i)token|usage|model|type|reason|[._]id$|exception|schema")
 
 
 class ToolUse(NamedTuple):
@@ -34,26 +60,64 @@ def is_agent(span: Span) -> bool:
 
 
 def is_about_agents(span: Span) -> bool:
-    return any(key.startswith(("gen_ai.", "openinference.", "llm.", "mcp.", _ADK)) for key in span.attributes)
+    return (span.is_log and span.name.startswith("gen_ai.")) or any(
+        key.startswith(_PREFIXES) for key in span.attributes
+    )
+
+
+def unused(span: Span) -> Record:
+    """The attributes and events that nothing here reads."""
+    read: tuple[str, ...] = (
+        (*_READ, *_TOOL_NAME, *_CALL_ID, *_ARGUMENTS, *_RESULT, "tool.parameters") if is_tool(span) else _READ
+    )
+    if any(key.startswith(INPUTS) for key in span.attributes):
+        read += "input.value", "output.value"  # the same messages, as they were sent
+    rest = {key: value for key, value in span.attributes.items() if not key.startswith(read)}
+    events = [
+        fields
+        for name, fields in span.events
+        if not name.startswith("gen_ai.") or not name.endswith((".message", ".choice"))
+    ]
+    return rest | {"events": events} if events else rest
+
+
+def content_elsewhere(span: Span) -> str:
+    """An attribute that seems to hold what was said or done, under a name that is not known."""
+    rest = unused(span)
+    for fields in rest, *rest.pop("events", ()):
+        for key, value in fields.items():
+            has_text = type(value) in (str, dict, list) and len(value) > 0 and value != _HIDDEN
+            if has_text and _CONTENT_KEY.fullmatch(key) and not _NO_CONTENT.search(key):
+                return str(key)
+    return ""
 
 
 def conversation_of(span: Span) -> str:
     return name_of(first(span.attributes, "gen_ai.conversation.id", "session.id"))
 
 
+def is_tool(span: Span) -> bool:
+    found = span.attributes
+    return (
+        found.get("gen_ai.operation.name") == "execute_tool"
+        or found.get("mcp.method.name") == "tools/call"
+        or kind_of(span) == "TOOL"
+        or found.get("traceloop.span.kind") == "tool"
+        or "ai.toolCall.name" in found
+        or "tool_arguments" in found
+    )
+
+
 def tool_use(span: Span) -> ToolUse | None:
+    if not is_tool(span):
+        return None
     found = span.attributes
     over_mcp = found.get("mcp.method.name") == "tools/call"
-    if not over_mcp and found.get("gen_ai.operation.name") != "execute_tool" and kind_of(span) != "TOOL":
-        return None
-    name = name_of(first(found, "gen_ai.tool.name", "tool.name")) or span.name.rpartition(" ")[2]
+    name = name_of(first(found, *_TOOL_NAME)) or span.name.rpartition(" ")[2]
     if name.startswith("(merged"):  # Google ADK's summary of parallel calls
         return None
     events = dict(span.events)
-    arguments = first(
-        found, "gen_ai.tool.call.arguments", "input.value", _ADK + "tool_call_args", "tool_arguments"
-    )
-    result = first(found, "gen_ai.tool.call.result", "output.value", "tool_response")
+    arguments, result = first(found, *_ARGUMENTS), first(found, *_RESULT)
     if arguments is None:
         arguments = events.get("gen_ai.tool.message", {}).get("content")
     if result is None and found.get(_ADK + "tool_response") != "{}":
@@ -61,23 +125,16 @@ def tool_use(span: Span) -> ToolUse | None:
     if result is None and span.failed:
         result = events.get("exception", {}).get("exception.message")
     return ToolUse(
-        name_of(first(found, "gen_ai.tool.call.id", "tool.id", "tool_call.id")),
+        name_of(first(found, *_CALL_ID)),
         name or "tool",
-        name_of(found.get("server.address") or "mcp") if over_mcp else "",
+        name_of((found.get("server.address") or "mcp") if over_mcp else found.get("gen_ai.tool.server")),
         None if arguments in (None, _HIDDEN) else _arguments(arguments),
         None if result in (None, _HIDDEN) else text_of(from_json(result)),
     )
 
 
 def _arguments(value: Any) -> dict[str, Any]:
-    value = from_json(value)
-    if type(value) is str and value.startswith("{'") and len(value) < _MAX_REPR:
-        from ast import literal_eval
-
-        # LangChain records a Python dict's repr.
-        with suppress(ValueError, SyntaxError, TypeError, MemoryError, RecursionError):
-            value = from_json(to_json(literal_eval(value)))
-    arguments = arguments_of(value)
+    arguments = arguments_of(from_python(value))
     if type(arguments.get("kwargs")) is dict and arguments.get("args") == []:
         return dict(arguments["kwargs"])
     return arguments
@@ -104,7 +161,7 @@ def inputs(span: Span) -> list[Record]:
     system = span.attributes.get("gen_ai.system_instructions") or request.get("config", {}).get(
         "system_instruction"
     )
-    messages = _messages(span, "gen_ai.input.messages", "llm.input_messages", "gen_ai.prompt")
+    messages = _messages(span, INPUTS)
     for name, fields in () if messages else span.events:
         if name.startswith("gen_ai.") and name.endswith(".message"):
             message = {"role": name.split(".")[1], "content": from_json(fields.get("content"))}
@@ -118,7 +175,7 @@ def inputs(span: Span) -> list[Record]:
 
 def outputs(span: Span) -> list[Record]:
     """What a model answered."""
-    messages = _messages(span, "gen_ai.output.messages", "llm.output_messages", "gen_ai.completion")
+    messages = _messages(span, _OUTPUTS) or _bare_reply(span)
     if not messages and (content := _adk(span, "llm_response").get("content")):
         return [content]
     for name, fields in () if messages else span.events:
@@ -130,17 +187,30 @@ def outputs(span: Span) -> list[Record]:
     return messages
 
 
+def _bare_reply(span: Span) -> list[Record]:
+    """any-agent and Vercel's SDK record the text, or the list of calls, with no message around it."""
+    text = first(span.attributes, "gen_ai.output", "ai.response.text")
+    calls = from_json(span.attributes.get("ai.response.toolCalls"))
+    if type(listed := from_json(text)) is list and all(
+        type(call) is dict and "tool.name" in call for call in listed
+    ):
+        text, calls = None, listed
+    return [{"role": "assistant", "content": text, "tool_calls": calls}] if text or calls else []
+
+
 def _adk(span: Span, key: str) -> Record:
     value = from_json(span.attributes.get(_ADK + key))
     return value if type(value) is dict else {}
 
 
-def _messages(span: Span, current: str, openinference: str, older: str) -> list[Record]:
-    if recorded := span.attributes.get(current):
+def _messages(span: Span, keys: tuple[str, ...]) -> list[Record]:
+    """They stand in one attribute as JSON, or in many that are numbered."""
+    current, openinference, older, *others = keys
+    if recorded := first(span.attributes, current, *others):
         messages = from_json(recorded)
         if type(messages) is not list:
             raise ValueError("the exporter cut the messages short")
-        return messages
+        return list(messages)
     found = []
     for entry in unflattened(span.attributes, openinference) or unflattened(span.attributes, older):
         message = {"role": "assistant", **entry.get("message", entry)}

@@ -5,22 +5,25 @@ A file that is read gives one `FileRead`. Any other gives a skip that says why.
 
 from __future__ import annotations
 
+import os
 from binascii import crc32
 from collections.abc import Callable, Iterator
 from itertools import chain
-from typing import IO, NamedTuple
+from typing import IO, TYPE_CHECKING, Any, NamedTuple
 
 from mcptaint.readers.base import MALFORMED, Batch, Reader, Record
 from mcptaint.readers.files import MAX_RATIO, MAX_UNPACKED, STDIN, Log, open_log, reason_for
-from mcptaint.readers.formats import Format, format_after_another, format_of, is_bookkeeping
-from mcptaint.readers.records import HalfLine, Records
-from mcptaint.readers.skips import Caveat, Ignored, Skip
+from mcptaint.readers.formats import Format, format_after_another, format_of
+from mcptaint.readers.records import HALF_LINE, BrokenCall, Found, HalfLine, Records
+from mcptaint.readers.skips import Caveat, Skip
+from mcptaint.readers.strangers import refusal, unrecognised
+
+if TYPE_CHECKING:
+    from mcptaint.readers.archives import Budget
 
 MAX_FAULTS = 10_000
 _PATIENCE = 1000  # records and broken lines before the first that some format claims
-_LINES = (".jsonl", ".ndjson")
-_LOG_KEYS = (b'"messages"', b'"role"', b'"tool_calls"', b'"session_id"', b'"sessionId"', b'"resourceSpans"')
-_WIDE_MARKS = (b"\xff\xfe", b"\xfe\xff", b"{\0", b"[\0", b"\0{", b"\0[")
+_ZIP, _SQLITE = b"PK\x03\x04", b"SQLite format 3\0"
 
 
 class FileRead(NamedTuple):
@@ -53,10 +56,11 @@ class LogFile:
     Given a `share`, it leaves out what it can tell belongs to others; the rest is for the caller to filter.
     """
 
-    def __init__(self, log: Log, share: Share = WHOLE) -> None:
-        self.log, self.share = log, share
+    def __init__(self, log: Log, share: Share = WHOLE, budget: Budget | None = None) -> None:
+        self.log, self.share, self._budget = log, share, budget
         self.path = "<stdin>" if log.path == STDIN else log.path
         self.reader = Reader(self.path)
+        self.is_divided = share.of > 1  # the latest batch may be another worker's
         self._readers: dict[Format, Reader] = {}
         self._format: Format | None = None
         self._guess: str | None = None
@@ -71,13 +75,8 @@ class LogFile:
 
     def __iter__(self) -> Iterator[Batch | Skip | FileRead]:
         try:
-            with open_log(self.log.path) as (stream, self._file):
-                head = stream.peek(1)
-                if refusal := self._refusal(head):
-                    yield refusal
-                else:
-                    limit = max(MAX_UNPACKED, MAX_RATIO * self.log.size) if self.log.size else 1 << 62
-                    yield from self._within_reason(self._read(Records(stream, self.path, limit), head))
+            with open_log(self.log) as (stream, self._file):
+                yield from self._contents(stream)
         except NotDivisible:
             raise
         except Exception as error:  # each decompressor has errors of its own
@@ -89,7 +88,46 @@ class LogFile:
             except MALFORMED:
                 yield Skip(self.path, 0, "a record does not have the shape that its format requires")
         for log in self._subagents:  # the file was no transcript after all
-            yield from LogFile(log)
+            yield from self._other_file(log)
+
+    def _contents(self, stream: Any) -> Iterator[Batch | Skip | FileRead]:
+        head = stream.peek(1)
+        limit = max(MAX_UNPACKED, MAX_RATIO * self.log.size) if self.log.size else 1 << 62
+        in_place = stream is self._file and not self.log.opener and os.path.isfile(self.log.path)
+        if head.startswith(_ZIP) or head[257:262] == b"ustar":
+            yield from self._archive(stream, in_place, limit)
+        elif head.startswith(_SQLITE):
+            from mcptaint.readers.databases import records_in
+
+            self._subagents = ()  # its journals
+            rows = records_in(self.log, self.path, stream, in_place)
+            yield from self._read(Records(stream, self.path, limit), rows, head)
+        elif refused := refusal(self.log, self.path, head):
+            yield refused
+        else:
+            records = Records(stream, self.path, limit)
+            yield from self._within_reason(self._read(records, iter(records), head))
+
+    def _archive(self, stream: IO[bytes], in_place: bool, limit: int) -> Iterator[Batch | Skip | FileRead]:
+        from mcptaint.readers.archives import Budget, members_of
+
+        self._budget = self._budget or Budget(limit if self.log.size else MAX_UNPACKED)
+        with members_of(self.log, self.path, stream, in_place, self._budget) as members:
+            for member in members:
+                yield from [member] if isinstance(member, Skip) else self._other_file(member)
+                if self._budget.is_spent:
+                    self._budget.spend()
+
+    def _other_file(self, log: Log) -> Iterator[Batch | Skip | FileRead]:
+        """Its sessions end with it, since those of the next may have the same names."""
+        file = type(self)(log, self.share, self._budget)
+        sessions: dict[str, None] = {}
+        for item in file:
+            if type(item) is Batch:
+                self.reader, self.is_divided = file.reader, file.is_divided
+                sessions[item.session] = None
+            yield item
+        yield from (Batch(name, (), True) for name in sessions)
 
     def _within_reason(self, items: Iterator[Batch | Skip | FileRead]) -> Iterator[Batch | Skip | FileRead]:
         """Give each caveat once, and give up on a file that is nothing but faults."""
@@ -109,21 +147,10 @@ class LogFile:
                 return
             yield item
 
-    def _refusal(self, head: bytes) -> Skip | None:
-        """What the first bytes rule out."""
-        expected = self.log.named or self.log.suffix in _LINES
-        start = head.translate(None, b"\0\xff\xfe\xef\xbb\xbf\x1e").lstrip()[:1]
-        if head.startswith(_WIDE_MARKS) and (expected or start in b"{["):
-            return Skip(
-                self.path, 0, "saved as UTF-16; save it as UTF-8 (in PowerShell: Out-File -Encoding utf8)"
-            )
-        if not expected and start not in b"{[" and self.log.suffix != ".log":
-            return Ignored(self.path, 0, "not a log")
-        return None
-
-    def _read(self, records: Records, head: bytes) -> Iterator[Batch | Skip | FileRead]:
-        unclaimed: list[tuple[int, Record] | Skip] = []
-        items = iter(records)
+    def _read(
+        self, records: Records, items: Iterator[Found], head: bytes
+    ) -> Iterator[Batch | Skip | FileRead]:
+        unclaimed: list[Found] = []
         for item in items:
             unclaimed.append(item)
             if not isinstance(item, Skip) and (format := format_of(item[1])):
@@ -133,20 +160,20 @@ class LogFile:
             if len(unclaimed) > _PATIENCE:
                 break
         if self._format is None:
-            yield from self._unrecognised(unclaimed, head)
+            yield from unrecognised(self.log, self.path, head, chain(unclaimed, items), records)
             return
 
         if self.reader.forks:  # nearly always a single session, which others need not parse
-            if self.share.number:
+            if not (self.share.has(self.path) if self.log.opener else self.share.number == 0):
                 return
-            self.share, records.wanted = WHOLE, None
+            self.share, self.is_divided, records.wanted = WHOLE, False, None
         claims, reader = self._format.claims, self.reader
         for item in chain(unclaimed, items):
             if isinstance(item, Skip):
                 yield self._unparsed(item)
                 continue
             line, record = item
-            if not claims(record) and (other := format_after_another(record)):
+            if not claims(record) and (other := format_after_another(record, self._readers)):
                 yield from self._switch(other, records)
                 claims, reader = other.claims, self.reader
             if line == self._guessed_line and reader.name(record, line) != self._guess:
@@ -179,9 +206,9 @@ class LogFile:
         """Give a subagent's records to the reader of its session."""
         yield FileRead(self.path, format.name)
         try:
-            with open_log(self.log.path) as (stream, _):
-                if refusal := self._refusal(stream.peek(1)):
-                    yield refusal
+            with open_log(self.log) as (stream, _):
+                if refused := refusal(self.log, self.path, stream.peek(1)):
+                    yield refused
                     return
                 for item in Records(stream, self.path, MAX_UNPACKED):
                     if isinstance(item, Skip):
@@ -204,21 +231,9 @@ class LogFile:
         return self.share.has(self._guess)
 
     def _unparsed(self, skip: Skip) -> Skip:
-        if type(skip) is HalfLine:
-            return (Skip if self.reader.whole_sessions else Caveat)(*skip)
-        return skip
-
-    def _unrecognised(self, items: list[tuple[int, Record] | Skip], head: bytes) -> Iterator[Skip]:
-        records = [item for item in items if not isinstance(item, Skip)]
-        broken = [Skip(*item) for item in items if isinstance(item, Skip) and type(item) is not Caveat]
-        lines = self.log.suffix in _LINES or (len(records) > 1 and head.count(b"\n{") > 0 and not broken)
-        if not records and not broken:
-            yield (Skip if self.log.named else Ignored)(self.path, 0, "empty")
-        elif records and all(is_bookkeeping(record) for _, record in records):
-            yield Ignored(self.path, 0, "an agent's bookkeeping")
-        elif broken and not records and (self.log.named or lines or any(key in head for key in _LOG_KEYS)):
-            yield broken[0]
-        elif self.log.named or lines:
-            yield Skip(self.path, 0, "not a log in any format that mcptaint reads")
-        else:
-            yield Ignored(self.path, 0, "not a log")
+        """A log that is being written may end in half a line, which then is yet to come."""
+        if type(skip) is HalfLine and not self.reader.whole_sessions:
+            return Caveat(*skip)
+        if type(skip) is BrokenCall and self.reader.is_live and skip.reason == HALF_LINE:
+            return Caveat(*skip)
+        return skip if type(skip) is Caveat else Skip(*skip)

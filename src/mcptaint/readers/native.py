@@ -18,6 +18,7 @@ from mcptaint.events import (
 )
 from mcptaint.readers.base import INCOMPLETE_EXPORT, REDACTED, Batch, Item, Reader, Record
 from mcptaint.readers.blocks import arguments_of, name_of, stamp, text_of
+from mcptaint.readers.leftovers import shapes_in
 from mcptaint.readers.skips import Caveat, Skip
 
 VERSION = 1
@@ -33,6 +34,10 @@ _TYPES: dict[type, str] = {
     ToolList: "tools",
     ToolCall: "call",
     ToolResult: "result",
+}
+_FIELDS = {
+    name: frozenset((*kind.__slots__, "session", "type", "id", "server", "version"))  # type: ignore[attr-defined]
+    for kind, name in _TYPES.items()
 }
 _REQUIRED = {"call": "tool", "tools": "tools"}
 _BARE_RESULT = frozenset("session type id tool server error denied version".split())
@@ -80,13 +85,16 @@ class NativeReader(Reader):
                 return [Skip(path, line, 'this event has no "type"')]
             # A misspelt "call" or "result" must not pass for a kind of event that is yet to be invented.
             unread = "tool" in record or "arguments" in record or ("id" in record and "text" in record)
-            return [(Skip if unread else Caveat)(path, line, "unknown type of event")]
+            note = (Skip if unread else Caveat)(path, line, "unknown type of event")
+            return [note] if unread else shapes_in(record, path, line) or [note]
         required = _REQUIRED.get(kind, "text")
         if required not in record and (kind != "result" or not record.keys() <= _BARE_RESULT):
             return [Skip(path, line, f'this {kind} event has no "{required}"')]
 
         if kind == "call":
-            if "arguments" not in record and not record.keys().isdisjoint(("args", "input", "params")):
+            if "arguments" not in record and any(
+                type(value) is dict or key in ("args", "input", "params") for key, value in record.items()
+            ):
                 return [Skip(path, line, 'this call event has no "arguments"')]
             arguments, server = arguments_of(get("arguments")), name_of(get("server"))
             event = ToolCall(name_of(get("id")), name_of(record["tool"]), arguments, server, path, line)
@@ -104,7 +112,10 @@ class NativeReader(Reader):
             event = Content(text_of(record["text"]), origin, name, path, line)
         else:
             event = _MESSAGES[kind](text_of(record["text"]), path, line)
-        return (Batch(session, (event,)),)
+        if record.keys() <= _FIELDS[kind]:
+            return (Batch(session, (event,)),)
+        rest = {key: value for key, value in record.items() if key not in _FIELDS[kind]}
+        return Batch(session, (event,)), *shapes_in(rest, path, line)
 
     def _read_encrypted(self, record: Record, line: int) -> Iterable[Item]:
         from mcptaint.protocol.encryption import decrypt, key_file, read_key

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple, TypeAlias
 
-from mcptaint.events import Event, ToolCall, ToolResult
-from mcptaint.readers.base import Batch
+from mcptaint.events import AssistantMessage, Event, ToolCall, ToolResult
+from mcptaint.readers.base import Batch, dropped_results
 from mcptaint.readers.files import Log
 from mcptaint.readers.logs import WHOLE, FileRead, LogFile, Share
 from mcptaint.readers.skips import Skip
@@ -34,14 +34,36 @@ Reading: TypeAlias = Part | Skip | FileRead | Postponed
 class Order:
     """Makes the ids of a session's open calls distinct, and holds back a result that comes before its call."""
 
-    __slots__ = ("calls", "early", "session")
+    __slots__ = ("calls", "dropped", "early", "has_results", "session", "waiting")
 
     def __init__(self, session: SessionId) -> None:
         self.session = session
         self.calls: dict[str, int] = {}  # for each id, how many calls have no result yet
         self.early: dict[str, ToolResult] = {}
+        self.has_results = False
+        self.waiting: ToolCall | None = None  # until the first result: a call that only calls have followed
+        self.dropped: ToolCall | None = None  # and one after which the model spoke
 
-    def order(self, events: Iterable[Event], last: bool) -> list[Event]:
+    def unread(self) -> list[Skip]:
+        """At the end: a session in which the model went on, and no call has a result, was logged without them."""
+        return (
+            [dropped_results(self.dropped.path, self.dropped.line)]
+            if self.dropped and not self.has_results
+            else []
+        )
+
+    def _watch(self, events: Sequence[Event]) -> None:
+        for event in events:
+            if type(event) is ToolResult:
+                self.has_results = True
+                return
+            if type(event) is AssistantMessage:
+                self.dropped = self.dropped or self.waiting
+            self.waiting = (self.waiting or event) if type(event) is ToolCall else None
+
+    def order(self, events: Sequence[Event], last: bool) -> list[Event]:
+        if not self.has_results:
+            self._watch(events)
         ordered: list[Event] = []
         calls, early = self.calls, self.early
         for event in events:
@@ -102,25 +124,28 @@ class SessionReader:
                         return
                     yield from opening
                     opening = None
-                if file.share.of > 1 and not file.share.has(("" if self.merge else run) if joins else name):
+                if file.is_divided and not self.share.has(("" if self.merge else run) if joins else name):
                     continue
                 if joins:
-                    wires.setdefault("" if self.merge else run, {}).setdefault((file.path, name), []).append(
-                        item
-                    )
+                    wires.setdefault("" if self.merge else run, {}).setdefault(
+                        (file.reader.path, name), []
+                    ).append(item)
                     continue
                 state = sessions.get(name)
                 if state is None:
                     if not events:
                         continue
                     count += 1
-                    state = sessions[name] = Order(SessionId(name, file.path, count, file.reader.forks))
-                if last:
-                    del sessions[name]
+                    state = sessions[name] = Order(
+                        SessionId(name, file.reader.path, count, file.reader.forks)
+                    )
                 yield state.session, state.order(events, last), last
+                if last:
+                    yield from sessions.pop(name).unread()
             yield from opening or ()
             for state in sessions.values():
                 yield state.session, state.order((), True), True
+                yield from state.unread()
         if wires:
             from mcptaint.readers.runs import join
 

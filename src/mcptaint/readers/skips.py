@@ -29,3 +29,7 @@ class Failure(Skip):
     """Something that was read but not judged. Accepting a partial scan does not excuse it."""
 
     __slots__ = ()
+
+
+class Unreadable(Exception):
+    """A file cannot be read any further. The message says why, and what to do about it."""

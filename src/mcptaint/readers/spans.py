@@ -6,8 +6,9 @@ from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
 from mcptaint.events import seconds
+from mcptaint.protocol.messages import member
 from mcptaint.readers.base import Record
-from mcptaint.readers.blocks import name_of
+from mcptaint.readers.blocks import from_json, name_of
 
 _CONTAINERS = (
     "resourceSpans",
@@ -16,9 +17,21 @@ _CONTAINERS = (
     "scopeSpans",
     "scope_spans",
     "instrumentationLibrarySpans",
+    "resourceLogs",
+    "scopeLogs",
+    "logRecords",
     "data",
     "spans",
 )
+_AGENTS_SDK = {
+    "function": {
+        "name": "gen_ai.tool.name",
+        "input": "gen_ai.tool.call.arguments",
+        "output": "gen_ai.tool.call.result",
+    },
+    "generation": {"input": "gen_ai.input.messages", "output": "gen_ai.output.messages"},
+    "response": {"input": "gen_ai.input.messages"},
+}
 
 
 class Span(NamedTuple):
@@ -32,12 +45,15 @@ class Span(NamedTuple):
     attributes: dict[str, Any]
     events: list[tuple[str, dict[str, Any]]]
     line: int
+    is_log: bool = False  # a log record, which adds to the span with its id
 
 
 def nodes_in(record: Record) -> Iterator[Record]:
     """The objects that are spans."""
     lists = [record[key] for key in _CONTAINERS if type(record.get(key)) is list]
-    if not lists and not record.keys().isdisjoint(("attributes", "tags", "spanId", "spanID", "span_id")):
+    if not lists and not record.keys().isdisjoint(
+        ("attributes", "tags", "spanId", "spanID", "span_id", "span_data", "body")
+    ):
         yield record
     for children in lists:
         for child in children:
@@ -45,6 +61,10 @@ def nodes_in(record: Record) -> Iterator[Record]:
 
 
 def span_of(node: Record, line: int) -> Span:
+    if "span_data" in node:
+        return _agents_sdk_span(node, line)
+    if "timeUnixNano" in node or "observedTimeUnixNano" in node or "body" in node:
+        return _log_record(node, line)
     ids = {**node, **node["context"]} if type(node.get("context")) is dict else node
     parents = node.get("references") or [{}]
     start = _time(first(node, "startTimeUnixNano", "start_time_unix_nano", "start_time", "startTime"))
@@ -59,7 +79,11 @@ def span_of(node: Record, line: int) -> Span:
     return Span(
         name_of(first(ids, "traceId", "traceID", "trace_id")),
         name_of(first(ids, "spanId", "spanID", "span_id")),
-        name_of(first(node, "parentSpanId", "parent_span_id", "parent_id") or parents[0].get("spanID")),
+        name_of(
+            first(node, "parentSpanId", "parent_span_id", "parent_id")
+            or parents[0].get("spanID")
+            or member(node, "parent", "span_id")
+        ),
         name_of(first(node, "name", "operationName")),
         start,
         max(start, end or start + _time(node.get("duration"))),
@@ -70,6 +94,30 @@ def span_of(node: Record, line: int) -> Span:
         events,
         line,
     )
+
+
+def _log_record(node: Record, line: int) -> Span:
+    attributes, body = _attributes(node.get("attributes")), node.get("body")
+    body = _value(body) if type(body) is dict and str(next(iter(body), "")).endswith("Value") else body
+    name = name_of(first(node, "eventName", "event_name") or attributes.get("event.name"))
+    fields = body if type(body := from_json(body)) is dict else {"body": body}
+    time = _time(first(node, "timeUnixNano", "observedTimeUnixNano", "timestamp"))
+    trace, id = name_of(first(node, "traceId", "trace_id")), name_of(first(node, "spanId", "span_id"))
+    return Span(trace, id, "", name, time, time, False, attributes, [(name, fields)], line, True)
+
+
+def _agents_sdk_span(node: Record, line: int) -> Span:
+    """OpenAI's Agents SDK has a form of its own, which is put into the GenAI conventions here."""
+    data = dict(node["span_data"])
+    names = _AGENTS_SDK.get(data.get("type", ""), {})
+    attributes = {names.get(key, key): value for key, value in data.items()}
+    if data.get("type") == "function":
+        attributes["gen_ai.operation.name"] = "execute_tool"
+        attributes["gen_ai.tool.server"] = member(data, "mcp_data", "server")
+    start, end, error = _time(node.get("started_at")), _time(node.get("ended_at")), node.get("error")
+    events = [("exception", {"exception.message": member(error, "message")})] if error else []
+    trace, id, parent = (name_of(node.get(key)) for key in ("trace_id", "id", "parent_id"))
+    return Span(trace, id, parent, "", start, max(start, end), bool(error), attributes, events, line)
 
 
 def first(fields: Mapping[str, Any], *keys: str) -> Any:
@@ -102,6 +150,15 @@ def _value(typed: Any) -> Any:
             return _attributes(value.get("values"))
         return int(value) if kind in ("intValue", "int_value") else value
     return None
+
+
+def by_namespace(attributes: Mapping[str, Any]) -> Record:
+    """`a.b.name` and `a.b.args` belong together, and to nothing else in the span."""
+    groups: dict[str, Record] = {}
+    for key, value in attributes.items():
+        namespace, _, name = key.rpartition(".")
+        groups.setdefault(namespace, {})[name] = value
+    return groups
 
 
 def unflattened(attributes: Mapping[str, Any], prefix: str) -> list[Any]:

@@ -13,12 +13,13 @@ from math import inf
 from mcptaint.events import Content, Event, Origin, ToolCall, ToolResult, UserMessage
 from mcptaint.protocol.content import to_json
 from mcptaint.readers import conventions
-from mcptaint.readers.base import MALFORMED, Batch, Item, Reader, Record
-from mcptaint.readers.blocks import from_json, tool_call
+from mcptaint.readers.base import MALFORMED, Batch, Item, Reader, Record, dropped_results
+from mcptaint.readers.blocks import from_json, tool_call, tool_lists
 from mcptaint.readers.conventions import ToolUse
-from mcptaint.readers.messages import Conversation, tool_lists
+from mcptaint.readers.leftovers import CONVERT, Leftovers
+from mcptaint.readers.messages import Conversation
 from mcptaint.readers.skips import Skip
-from mcptaint.readers.spans import Span, nodes_in, span_of
+from mcptaint.readers.spans import Span, by_namespace, nodes_in, span_of
 
 _GENAI_SETTING = (
     "turn on content capture in the instrumentation "
@@ -36,16 +37,32 @@ class TraceReader(Reader):
         super().__init__(path)
         self._spans: dict[tuple[str, object], Span] = {}
         self._parents: dict[tuple[str, str], str] = {}
+        self._logs: list[Span] = []
+        self._leftovers = Leftovers(in_log=False)  # a trace holds all kinds of other work too
 
     def read(self, record: Record, line: int) -> Iterable[Item]:
-        for node in nodes_in(record):
+        nodes = list(nodes_in(record))
+        for node in nodes:
             span = span_of(node, self.place(node, line))
-            self._parents[span.trace, span.id] = span.parent
+            self._leftovers.add(by_namespace(conventions.unused(span)), self.path, span.line)
+            if not span.is_log:
+                self._parents[span.trace, span.id] = span.parent
             if conventions.is_about_agents(span):
-                self._spans[span.trace, span.id or object()] = span
+                if span.is_log:
+                    self._logs.append(span)
+                else:
+                    self._spans[span.trace, span.id or object()] = span
+        self._leftovers.add(record, self.path, line, read=nodes)
         return ()
 
     def close(self) -> Iterator[Item]:
+        for log in self._logs:
+            span = self._spans.setdefault((log.trace, log.id or object()), log)
+            if span is not log:
+                span.attributes.update(log.attributes)
+                span.events.extend(log.events)
+        calls: list[ToolCall] = []
+        answered: set[str] = set()
         names = {
             span.trace: name for span in self._spans.values() if (name := conventions.conversation_of(span))
         }
@@ -53,15 +70,26 @@ class TraceReader(Reader):
         for span in self._spans.values():
             sessions.setdefault(names.get(span.trace) or span.trace or self.path, []).append(span)
         for name, spans in sessions.items():
-            story = _Story(self.path, self._parents)
+            story = _Story(self.path, self._parents, self._leftovers)
             yield from story.tell(spans)
+            calls += (event for event in story.events if type(event) is ToolCall)
+            answered.update(story.answered())
             if story.lacks_content():
-                setting = _OPENINFERENCE_SETTING if any(map(conventions.kind_of, spans)) else _GENAI_SETTING
-                yield Skip(
-                    self.path, spans[0].line, f"this trace was recorded without its content; {setting}"
+                yield Skip(self.path, spans[0].line, _why_blank(spans))
+                continue
+            if dropped := next((call.event for call in story.passed if not call.has_result), None):
+                yield dropped_results(
+                    dropped.path, dropped.line, "have the instrumentation record tool results"
                 )
-            else:
-                yield Batch(name, story.events, True)
+            yield Batch(name, story.events, True)
+        yield from self._leftovers.unread(calls, answered)
+
+
+def _why_blank(spans: list[Span]) -> str:
+    if key := next(filter(None, map(conventions.content_elsewhere, spans)), ""):
+        return f"this trace keeps its content under `{key}`, which was not read; {CONVERT}"
+    setting = _OPENINFERENCE_SETTING if any(map(conventions.kind_of, spans)) else _GENAI_SETTING
+    return f"this trace has no content; if that went to log records, join them to it with `cat`, or else {setting}"
 
 
 class _Call:
@@ -78,8 +106,10 @@ class _Call:
 
 
 class _Story:
-    def __init__(self, path: str, parents: dict[tuple[str, str], str]) -> None:
-        self.path, self.parents = path, parents
+    def __init__(self, path: str, parents: dict[tuple[str, str], str], leftovers: Leftovers) -> None:
+        self.path, self.parents, self.leftovers = path, parents, leftovers
+        self.passed: list[_Call] = []  # a model was sent these calls without their results
+        self.has_tool_spans = False
         self.events: list[Event] = []
         self.calls: dict[str, list[_Call]] = {}  # by tool
         self.by_span: dict[tuple[str, str], _Call] = {}
@@ -96,7 +126,11 @@ class _Story:
         calls = [call for calls in self.calls.values() for call in calls]
         ran = [call for call in calls if call.in_span]
         blank = bool(ran) and not (any(c.has_arguments for c in calls) and any(c.has_result for c in calls))
-        return blank or not (calls or self.said)
+        return blank or not (self.said or any(call.event.arguments for call in calls))
+
+    def answered(self) -> Iterator[str]:
+        yield from (id for id, call in self.by_id.items() if call.has_result)
+        yield from (call.id for calls in self.calls.values() for call in calls if call.has_result)
 
     def tell(self, spans: list[Span]) -> Iterator[Skip]:
         # At one instant, spans that have ended go first, and an instant span starts before it ends.
@@ -104,13 +138,13 @@ class _Story:
         moments += [
             (span.end, int(span.end == span.start), number, True) for number, span in enumerate(spans)
         ]
-        has_messages = any(
-            key.startswith(("llm.input_m", "gen_ai.input.m")) for s in spans for key in s.attributes
-        )
+        has_messages = any(key.startswith(conventions.INPUTS) for span in spans for key in span.attributes)
+        uses: dict[int, ToolUse | None] = {}
+        self.has_tool_spans = any(map(conventions.is_tool, spans))
         for self.now, _, number, ended in sorted(moments):
             span = spans[number]
             try:
-                if use := conventions.tool_use(span):
+                if use := uses.get(number) if ended else uses.setdefault(number, conventions.tool_use(span)):
                     (self._tool_ended if ended else self._tool_started)(span, use)
                 elif ended:
                     yield from self._messages(span, conventions.outputs(span), fresh=True)
@@ -197,9 +231,13 @@ class _Story:
 
     def _messages(self, span: Span, messages: list[Record], fresh: bool) -> list[Skip]:
         """Add what is new. A model's answer is `fresh`; its input is mostly history."""
-        conversation = Conversation(self.path)
-        skips = conversation.extend(messages, span.line, {})
-        delegated = bool(messages) and self._enclosing_call(span) is not None
+        if not messages:
+            return []
+        conversation = Conversation(self.path, reads_markup=not self.has_tool_spans)
+        conversation.leftovers = self.leftovers
+        conversation.extend(messages, span.line, {})
+        unanswered = [] if fresh else [call.id for call in conversation.unanswered(went_on=True)]
+        delegated = self._enclosing_call(span) is not None
         repeats: Counter[object] = Counter()
         for event in conversation.events:
             if type(event) is ToolCall:
@@ -217,7 +255,8 @@ class _Story:
                     by_model = type(event) is UserMessage and (delegated or text in self.handed_on)
                     task = Content(text, Origin.MODEL, "subagent's task", self.path, span.line)
                     self.events.append(task if by_model else event)
-        return skips
+        self.passed += (self.by_id[id] for id in unanswered)
+        return conversation.skips
 
     def _asked(self, event: ToolCall, alike: list[_Call], repeat: int, span: Span, fresh: bool) -> _Call:
         """The call that a message names. Ids do not decide, since some producers change them in the history."""

@@ -12,9 +12,10 @@ from itertools import chain
 from typing import Any
 
 from mcptaint.protocol.envelope import C2S, META, S2C, STDERR, channel
-from mcptaint.protocol.messages import kind, member, unbatch
-from mcptaint.readers.base import INCOMPLETE_EXPORT, REDACTED, Item, Reader, Record
+from mcptaint.protocol.messages import RepeatedKey, kind, member, unbatch, unique_keys
+from mcptaint.readers.base import INCOMPLETE_EXPORT, REDACTED, REPEATED_KEY, Item, Reader, Record
 from mcptaint.readers.blocks import name_of
+from mcptaint.readers.leftovers import shapes_in
 from mcptaint.readers.losses import Losses, dropped, marked_losses
 from mcptaint.readers.skips import Caveat, Skip
 from mcptaint.readers.wire_conversation import Conversation
@@ -39,6 +40,7 @@ class EnvelopeReader(Reader):
         if type(raw) is dict and direction in (C2S, S2C) and _FLAGS.isdisjoint(record):
             via = channel(record) if record.get("transport") != "stdio" else None
             return conversation.message(direction, raw, line, record.get("ts", ""), via)
+        self.is_live = self._losses.is_live
         return chain(lost, self._unusual(conversation, record, line))
 
     def _begin(self, name: str, record: Record) -> Conversation:
@@ -49,6 +51,7 @@ class EnvelopeReader(Reader):
     def close(self) -> Iterator[Item]:
         for conversation in self._sessions.values():
             yield from conversation.close()
+            yield from conversation.unread()
         yield from self._losses.at_end()
 
     def _unusual(self, conversation: Conversation, record: Record, line: int) -> Iterator[Item]:
@@ -68,6 +71,8 @@ class EnvelopeReader(Reader):
             )
         elif any(kind(message) != "invalid" for message in unbatch(record.get("raw"))):
             yield Skip(self.path, line, "a message whose direction is neither c2s nor s2c")
+        if "raw" not in record:
+            yield from shapes_in(record | {"text": None}, self.path, line)
 
 
 class JsonRpcReader(Reader):
@@ -83,7 +88,7 @@ class JsonRpcReader(Reader):
         return self._conversation.undirected(record, line)
 
     def close(self) -> Iterable[Item]:
-        return self._conversation.close()
+        return *self._conversation.close(), *self._conversation.unread()
 
 
 class ExportReader(Reader):
@@ -121,6 +126,7 @@ class ExportReader(Reader):
                     conversation, event, place, event.get("timestamp"), event.get("http_status")
                 )
         yield from conversation.close()
+        yield from conversation.unread()
 
 
 def _traffic(
@@ -131,7 +137,10 @@ def _traffic(
     if value is None or type(value) is str:
         text = name_of(value or record.get("text"))
         try:  # the peer's parser may have accepted what the recorder's did not, such as NaN
-            value = json.loads(text.lstrip("\ufeff"), strict=False)
+            value = json.loads(text.lstrip("\ufeff"), strict=False, object_pairs_hook=unique_keys)
+        except RepeatedKey:
+            yield Skip(conversation.path, line, REPEATED_KEY)
+            value = text
         except (ValueError, RecursionError):
             value = text
             if direction == C2S and "tools/call" in text and not record.get("truncated"):

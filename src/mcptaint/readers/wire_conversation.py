@@ -16,9 +16,10 @@ from mcptaint.protocol.envelope import C2S, S2C
 from mcptaint.protocol.messages import Message, items, member
 from mcptaint.protocol.pairing import Pairing
 from mcptaint.protocol.revisions import is_refused_probe, server_info, task_id
-from mcptaint.readers.base import REQUESTS, SAMPLING_ANSWER, Batch, Item
+from mcptaint.readers.base import REQUESTS, SAMPLING_ANSWER, Batch, Item, dropped_results
 from mcptaint.readers.blocks import arguments_of
-from mcptaint.readers.skips import Caveat
+from mcptaint.readers.leftovers import Leftovers
+from mcptaint.readers.skips import Caveat, Skip
 
 _SAMPLING = "sampling/createMessage"
 _OPENING = ("protocolVersion", "supportedVersions", "capabilities", "serverInfo")  # for the client alone
@@ -47,6 +48,8 @@ class Conversation:
         self._pings: set[str] = set()
         self._count = 0
         self._client = ""
+        self._leftovers = Leftovers()  # of what the client sent; all that a server sends is read
+        self._heard = False  # from the server
         self._refused: set[str] = set()
         self._out: list[Item] = []  # held back while a response awaits its request
         self._early: dict[int, tuple[str, Message, int, list[Event]]] = {}  # and the events at their place
@@ -67,6 +70,10 @@ class Conversation:
                 self._client = as_text(member(message, "params", "clientInfo", "name"))
             elif method == "tasks/update":
                 self._sampled(events, member(message, "params", "inputResponses"), line)
+            if call is None and direction == C2S:
+                self._leftovers.add(
+                    message, self.path, line, read=[member(message, "params", "inputResponses")]
+                )
             note = message, call, line
             if message.get("id") is not None and (
                 early := self._pairing.request(direction, message, note, channel)
@@ -82,6 +89,9 @@ class Conversation:
                 self._early[id(message)] = direction, message, line, events
         elif direction == S2C:
             self._content(events, "output", as_text(message), line)
+        else:
+            self._leftovers.add(message, self.path, line)
+        self._heard |= direction == S2C
         if self._early or self._out:
             self._out.append(Batch(self.session, events, False, time, self.run))
             self._waited += 1
@@ -99,6 +109,15 @@ class Conversation:
             self._pings.remove(repr(id))
             return []
         return self.message(self._pairing.sender_of(message), message, line, time, None)
+
+    def unread(self) -> list[Skip]:
+        """At the end of the log."""
+        skips = self._leftovers.unread()
+        if not self._heard and len(asked := self._pairing.unanswered()) > 1 and self._open:
+            skips.append(
+                dropped_results(self.path, asked[0][2], "record both directions, as `mcptaint record` does")
+            )
+        return skips
 
     def refuse(self, id: Any) -> None:
         """The gateway did not pass this request on, so the answer to come is its own."""
