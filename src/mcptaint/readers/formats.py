@@ -249,13 +249,14 @@ def closest_format(record: Record) -> str:
 
 
 def is_bookkeeping(record: Record) -> bool:
-    """Whether this is from one of the files that agents keep beside their sessions."""
+    """Whether this is from one of the files that are kept beside sessions."""
     keys = record.keys()
     return (
         {"display", "timestamp"} <= keys  # Claude Code's history of prompts
         or {"type", "key", "agentId"} <= keys  # the journal of one of its workflows
         or {"session_id", "ts", "text"} <= keys  # Codex's history of prompts
         or {"id", "thread_name"} <= keys  # its index of sessions
+        or ("version" in keys and not keys.isdisjoint(("findings", "skipped", "$schema")))  # our own reports
         or ("ts" in keys and record.get("type") in ("say", "ask"))  # what Cline showed on the screen
         or ({"type", "sessionId"} <= keys and len(keys) < 8 and not shapes_in(record))
     )

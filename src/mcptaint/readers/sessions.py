@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple, TypeAlias
 
-from mcptaint.events import AssistantMessage, Event, ToolCall, ToolResult
+from mcptaint.events import AssistantMessage, Content, Event, ToolCall, ToolResult
+from mcptaint.readers.authors import TOOL_OUTPUT
 from mcptaint.readers.base import Batch, dropped_results
 from mcptaint.readers.files import Log
 from mcptaint.readers.logs import WHOLE, FileRead, LogFile, Share
@@ -54,7 +55,7 @@ class Order:
 
     def _watch(self, events: Sequence[Event]) -> None:
         for event in events:
-            if type(event) is ToolResult:
+            if type(event) is ToolResult or (type(event) is Content and event.name == TOOL_OUTPUT):
                 self.has_results = True
                 return
             if type(event) is AssistantMessage:

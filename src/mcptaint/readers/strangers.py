@@ -31,9 +31,11 @@ def refusal(log: Log, path: str, head: bytes) -> Skip | None:
     expected = log.named or log.suffix in _LINES
     if head.startswith(_CLOSED_ARCHIVES):
         return Skip(path, 0, "an archive that mcptaint cannot open; unpack it, and scan the folder")
-    if not log.named and (
-        (log.suffix in _WRITTEN and not head.startswith(b'{"')) or os.path.basename(path).startswith("._")
-    ):
+    is_written = (log.suffix in _WRITTEN and not head.startswith(b'{"')) or head[:5].lower() in (
+        b"<!doc",
+        b"<?xml",
+    )
+    if not log.named and (is_written or os.path.basename(path).startswith("._")):  # macOS's notes on a file
         return Ignored(path, 0, "not a log")
     if head.startswith(_WIDE_MARKS):
         narrow = head.replace(b"\0", b"")
@@ -70,7 +72,7 @@ def unrecognised(log: Log, path: str, head: bytes, items: Iterable[Found], recor
         if found:
             return [found[0]._replace(reason=f"{_NO_FORMAT} ({closest_format(record)}): {found[0].reason}")]
     if first is not None and bookkeeping:
-        return [Ignored(path, 0, "an agent's bookkeeping")]
+        return [Ignored(path, 0, "an agent's bookkeeping, or a report")]
     if broken and first is None and (log.named or log.suffix in _LINES or _has_log_keys(head)):
         return [broken]
     reason = (

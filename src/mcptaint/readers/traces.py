@@ -233,7 +233,7 @@ class _Story:
         """Add what is new. A model's answer is `fresh`; its input is mostly history."""
         if not messages:
             return []
-        conversation = Conversation(self.path, reads_markup=not self.has_tool_spans)
+        conversation = Conversation(self.path, reads_markup=fresh and not self.has_tool_spans)
         conversation.leftovers = self.leftovers
         conversation.extend(messages, span.line, {})
         unanswered = [] if fresh else [call.id for call in conversation.unanswered(went_on=True)]
