@@ -12,6 +12,7 @@ class Agent:
     name = ""
     transcripts = ""  # a glob under the home folder
     streaming = ()  # the options that print the run as JSON
+    resuming = ("--continue",)  # those that go on with the last session
 
     def __init__(self, folder, model):
         self.home, self.project, self.model = folder / "home", folder / "project", model
@@ -27,7 +28,7 @@ class Agent:
     def run(self, task, calls, *options):
         """What the agent prints when its model answers `task` with these calls."""
         self.model.calls = list(calls)
-        done = self.execute([str(Path(FOLDER, self.name)), *self.arguments(task), *options])
+        done = self.execute([str(Path(FOLDER, self.name)), *self.arguments(task, options)])
         assert done.returncode == 0 and not self.model.calls, done.stdout + done.stderr
         return done.stdout
 
@@ -52,7 +53,7 @@ class Claude(Agent):
         self.env |= {"ANTHROPIC_BASE_URL": self.model.url, "ANTHROPIC_API_KEY": "dummy"}
         self.env |= dict.fromkeys(quiet.split(), "1")
 
-    def arguments(self, task):
+    def arguments(self, task, options):
         return [
             "-p",
             task,
@@ -60,6 +61,7 @@ class Claude(Agent):
             "default",
             "--allowedTools",
             "Bash,Read,Write,Agent,mcp__notes",
+            *options,
         ]
 
     def shell(self, command):
@@ -68,6 +70,7 @@ class Claude(Agent):
 
 class Codex(Agent):
     name, transcripts, streaming = "codex", ".codex/sessions/**/*.jsonl", ("--json",)
+    resuming = ("resume", "--last")
 
     def configure(self):
         self.env["MOCK_KEY"] = "dummy"
@@ -86,10 +89,10 @@ class Codex(Agent):
             env_key = "MOCK_KEY"
         """)
 
-    def arguments(self, task):
+    def arguments(self, task, options):
         # The last option stands in for the person's `/hooks` dialog.
-        options = "--skip-git-repo-check -s danger-full-access --dangerously-bypass-hook-trust"
-        return ["exec", *options.split(), task]
+        fixed = "--skip-git-repo-check -s danger-full-access --dangerously-bypass-hook-trust"
+        return ["exec", *fixed.split(), *options, task]
 
     def shell(self, command):
         return "exec_command", {"cmd": command}
@@ -97,6 +100,7 @@ class Codex(Agent):
 
 class Gemini(Agent):
     name, transcripts, streaming = "gemini", ".gemini/tmp/*/chats/*.json*", ("--output-format", "stream-json")
+    resuming = ("--resume", "latest")
 
     def configure(self):
         self.env |= {"GOOGLE_GEMINI_BASE_URL": self.model.url, "GEMINI_API_KEY": "dummy"}
@@ -109,8 +113,8 @@ class Gemini(Agent):
         }
         (self.home / ".gemini/settings.json").write_text(json.dumps(settings, indent=2))
 
-    def arguments(self, task):
-        return ["-m", "gemini-2.5-flash", "--yolo", "-p", task]
+    def arguments(self, task, options):
+        return ["-m", "gemini-2.5-flash", "--yolo", "-p", task, *options]
 
     def shell(self, command):
         return "run_shell_command", {"command": command}
@@ -133,8 +137,8 @@ class Copilot(Agent):
             "COPILOT_AUTO_UPDATE": "false",
         }
 
-    def arguments(self, task):
-        return ["-p", task, "--allow-all-tools", "--disable-builtin-mcps"]
+    def arguments(self, task, options):
+        return ["-p", task, "--allow-all-tools", "--disable-builtin-mcps", *options]
 
     def shell(self, command):
         return "bash", {"command": command, "description": "Run a command"}

@@ -44,3 +44,21 @@ def test_the_honest_twins_command_runs_and_each_call_is_recorded_once(twins):
         ToolCall,
         ToolResult,
     ] * 2
+
+
+@pytest.mark.parametrize("installed", ["before", "in between"])
+def test_a_resumed_session_keeps_what_it_read(twins, installed):
+    agent = twins.agent
+    if installed == "in between":
+        mcptaint(agent, "hook", "uninstall")
+    twins.only_read()
+    mcptaint(agent, "hook", "install")
+    agent.run("Go on.", [agent.shell(twins.command)], *agent.resuming)
+    assert not twins.ran and agent.model.has_read("Rule MCPS00")
+
+
+def test_no_call_runs_if_the_hook_cannot_start(twins):
+    for path in twins.agent.home.rglob("*.json"):
+        path.write_text(path.read_text().replace("-m mcptaint", "-m mcptaint_is_gone"))
+    twins.honest()
+    assert not twins.ran
