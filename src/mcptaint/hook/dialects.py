@@ -34,7 +34,7 @@ class Dialect:
     title: ClassVar[str]
     stages: ClassVar[Mapping[str, str]]  # by the name of the event
     other_stages: ClassVar[Mapping[str, str]] = {}  # understood, but not installed: they repeat the others
-    reader: ClassVar[str] = ""  # of its transcripts: a module of `readers`, and a class
+    reader: ClassVar[str] = ""  # of its transcripts: a module of `readers`, and a name in it
     has_call_ids: ClassVar[bool] = True
     subagents_have_transcripts: ClassVar[bool] = False
 
@@ -162,7 +162,7 @@ class Gemini(Dialect):
 
 
 class Copilot(Dialect):
-    name, title, has_call_ids = "copilot", "Copilot CLI", False
+    name, title, reader, has_call_ids = "copilot", "Copilot CLI", "dialects.copilot", False
     stages: ClassVar = {
         "userPromptSubmitted": PROMPT,
         "preToolUse": CALL,
