@@ -75,7 +75,7 @@ def test_every_type_masks_secrets_and_keeps_log_text_inert(cli, wire, transcript
         code, out, _ = cli("export", "-T", type, path)
         assert code == 0 and "login" in out and "C-900417" in out and "RedactedGithubToken" in out
         assert not any(bad in out for bad in (PASSWORD, TOKEN, "\x1b", "\u202e", "::error"))
-        assert type == "text" or "<script" not in out
+        assert type == "text" or not any(tag in out for tag in ("<script>", "</pre>"))
         shown = cli(
             "export", "-T", type, path, "--show-secrets", "--redact-path", "$.params.arguments.customer"
         ).out

@@ -233,3 +233,28 @@ def test_a_forged_placeholder_does_not_carry_a_secret_past_redaction(redactor):
     digits = "5f0c7be39a48d2a6"
     word = redactor.text(f"token={digits}").partition("=")[2]
     assert redactor.text(f"RedactedValue0{digits}") == f"RedactedValue0{word}"
+
+
+PIECES = [
+    BODY[3:14],
+    BODY.encode().hex(),
+    "password",
+    "pin",
+    "is",
+    "4821",
+    "--token",
+    "value",
+    "name",
+    *" :=,\n",
+]
+TEXTS = st.lists(st.sampled_from([*PIECES, PASSWORD, "plain"]), max_size=5).map("".join)
+
+
+@given(
+    st.recursive(
+        TEXTS | st.just(4821), lambda inner: st.lists(inner) | st.dictionaries(TEXTS, inner), max_leaves=5
+    )
+)
+def test_a_rule_that_chooses_nothing_changes_nothing(value):
+    plain, ruled = Redactor(b"key", secrets=True), Redactor(b"key", secrets=True, values=["never"])
+    assert plain.json([TOKEN]) == ruled.json([TOKEN]) and plain.json(value) == ruled.json(value)

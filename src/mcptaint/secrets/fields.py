@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import lru_cache
 from typing import Any, NamedTuple
 
 from mcptaint.text.patterns import pattern
 
 _ENVELOPE = ("jsonrpc", "id", "method")
+_SMALL = 2000  # characters; in a longer message, the search costs more than the walk
 _SCHEMAS = ("inputSchema", "outputSchema", "requestedSchema", "input_schema")
 _SCHEMA_VALUES = ("default", "const", "examples")
 _SCHEMA_WORDS = ("type", "description", "title", "format", "pattern", "required", "enum", "$ref", "$schema")
@@ -109,3 +110,23 @@ def _items(items: list[Any], parent: Field, keys: frozenset[str]) -> Iterator[Fi
 
 def _is_flag(item: object) -> bool:
     return isinstance(item, str) and item.startswith("--") and "=" not in item
+
+
+def small_text(value: Any, is_telling: Callable[[str], bool]) -> str | None:
+    """The strings and numbers of a small message as one text, unless a name in it may introduce a secret."""
+    texts, stack, size = [], [value], 0
+    while stack:
+        value = stack.pop()
+        if isinstance(value, dict):
+            if "value" in value or any(map(is_telling, map(str, value))):
+                return None
+            stack += value.values()
+        elif isinstance(value, list | tuple):
+            if any(map(_is_flag, value)):
+                return None
+            stack += value
+        else:
+            texts.append(text := str(value))
+            if (size := size + len(text)) > _SMALL:
+                return None
+    return "\n\n".join(texts)

@@ -13,11 +13,12 @@ import re
 import threading
 from base64 import b32encode, b64encode
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
-from mcptaint.secrets.fields import Field, JsonPath, fields, parse_path, plain_name
+from mcptaint.secrets.fields import Field, JsonPath, fields, parse_path, plain_name, small_text
 from mcptaint.secrets.finder import Finder
 from mcptaint.secrets.formats import (
     PLAIN_VALUE,
@@ -66,6 +67,12 @@ def _compile(source: str) -> re.Pattern[str]:
         return re.compile(source)
     except re.error as error:
         raise ValueError(f"cannot read the regular expression {source!r}: {error}") from None
+
+
+@lru_cache(4096)
+def _is_telling(key: str) -> bool:
+    """Whether a key may introduce a secret, or be one."""
+    return bool(secret_name(key) or personal_name(key) or not _PLAIN_KEY.fullmatch(key))
 
 
 def _is_copy(piece: str, known: Known) -> bool:
@@ -146,18 +153,28 @@ class Redactor(Finder):
             return list(self._json(list(arguments), frozenset()))
 
     def json(self, value: Any) -> Any:
-        """A redacted copy, of the same shape. A number that is replaced becomes a string."""
+        """A redacted copy of the same shape, or else `value` itself. A number that is replaced becomes a string."""
         if not self.active:
             return value
         with self._lock:
-            return self._json(value, self._paths)
+            return value if self._is_harmless(value) else self._json(value, self._paths)
 
     def writes_to(self, log: Path) -> None:
         """Hear of a log that redacted messages are appended to."""
 
     def learn_json(self, value: Any) -> None:
         with self._lock:
-            self._search_fields([value], self._paths, 0)
+            if not self._is_harmless(value):
+                self._search_fields([value], self._paths, 0)
+
+    def _is_harmless(self, value: Any) -> bool:
+        """Most messages are small and hold nothing, which one search of all their text shows in half the time."""
+        has_rules = self._keys or self._paths or self._values or self._patterns
+        text = None if has_rules else small_text(value, _is_telling)
+        return text is not None and not (self._recognise(text) or decodings(text) or self._may_recur(text))
+
+    def _may_recur(self, text: str) -> bool:
+        return bool(self.known.find(text) or (self._family and self._family.find(text)))
 
     def _search_fields(
         self, root: list[Any], paths: frozenset[JsonPath], embedded: int

@@ -104,6 +104,11 @@ class SharedRedactor(Redactor):
         self._catch_up()
         return super()._recurring(text) + (list(self._from_elsewhere(text)) if self._pieces else [])
 
+    def _may_recur(self, text: str) -> bool:
+        self._catch_up()
+        skeleton = folded_bytes(text).replace(b"\0", b"")
+        return super()._may_recur(text) or any(self._runs(skeleton, size) for size in self._pieces)
+
     def _from_elsewhere(self, text: str) -> Iterator[Hit]:
         """Their values are not known here, so each hit has its placeholder for a value."""
         folded = folded_bytes(text)

@@ -261,7 +261,7 @@ class WireLog:
                 self._logged_ids[direction, id] = hidden["id"]
             else:
                 asker = envelope.C2S if direction == envelope.S2C else envelope.S2C
-                hidden["id"] = self._logged_ids.pop((asker, id), hidden["id"])
+                return hidden | {"id": self._logged_ids.pop((asker, id), hidden["id"])}
         return hidden
 
     def _append(self, fd: int, line: bytes) -> None:
