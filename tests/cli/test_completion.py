@@ -37,6 +37,7 @@ TYPED = {
     "gateway --config x remove-": "gateway --config x remove-profile",
     "gateway login x --client-i": "gateway login x --client-id",
     "record -- cat mond": "record -- cat monday log.jsonl",
+    "hook install claude gem": "hook install claude gemini",
     "completion z": "completion zsh",
     "lat": "later",
     "later --mood gl": "later --mood glad",

@@ -9,6 +9,7 @@ from importlib import import_module
 
 from mcptaint.cli import COMMANDS
 from mcptaint.cli.completion_scripts import SCRIPTS, Command, Option, Values
+from mcptaint.hook import AGENTS
 from mcptaint.rules import DEFAULT_RULES
 
 _FILES = re.compile(r"\b(?:FILE|PATH|LOG|CORPUS|DIR|FOLDER|CMD|COMMAND)S?\b")
@@ -66,6 +67,8 @@ def _commands(path: str, parser: argparse.ArgumentParser) -> Iterator[Command]:
 def _values(path: str, action: argparse.Action) -> Values:
     if action.dest in ("select", "ignore") or (path, action.dest) == ("mcptaint rules", "id"):
         return Values([rule.id for rule in DEFAULT_RULES], files=False)
+    if action.dest == "agents":  # before Python 3.12, a list that may be empty cannot have `choices`
+        return Values(list(AGENTS), files=False)
     if action.choices:
         return Values([str(choice) for choice in action.choices], files=False)
     return Values([], files=bool(_FILES.search(str(action.metavar or action.dest.upper()))))
