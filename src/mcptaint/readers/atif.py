@@ -10,7 +10,7 @@ from mcptaint.readers.base import Batch, Item, Reader, Record
 from mcptaint.readers.blocks import name_of, stamp, text_of, tool_call, tool_lists
 from mcptaint.readers.claude_records import Dialogue
 from mcptaint.readers.codex import unwrap
-from mcptaint.readers.leftovers import Leftovers, calls_and_answers
+from mcptaint.readers.leftovers import Leftovers, calls_and_answers, shapes_in
 from mcptaint.readers.skips import Caveat
 
 _ELSEWHERE = "refers to a trajectory in another file, which is scanned only as a session of its own"
@@ -22,6 +22,9 @@ class AtifReader(Reader):
     whole_sessions = True
 
     def read(self, record: Record, line: int) -> Iterator[Item]:
+        if "steps" not in record:
+            yield from shapes_in(record, self.path, line)
+            return
         self._texts: set[str] = set()
         self._elsewhere = bool(record.get("continued_trajectory_ref"))
         self._leftovers = Leftovers()

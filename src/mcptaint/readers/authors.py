@@ -108,6 +108,8 @@ def user_text(text: str, path: str, line: int, *, by_model: bool = False) -> lis
         text = f"{between(text, 'command-name')} {between(text, 'command-args')}".strip()
     elif text.startswith("<bash-input>"):
         text, _, attached = text.removeprefix("<bash-input>").partition("</bash-input>")
+    elif "<" not in text and "-" not in text and "#" not in text:  # every mark holds one of these
+        pass
     elif mark := next((mark for mark in _WORDS_AFTER if mark in text), ""):
         attached, _, text = text.rpartition(mark)
         text, _, after = text.partition("</user_query>")

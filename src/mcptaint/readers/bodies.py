@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from mcptaint.readers.base import Record
 from mcptaint.readers.blocks import from_json
-from mcptaint.readers.chunks import assemble, is_chunk
+from mcptaint.readers.chunks import PIECES, assemble, is_chunk
 
 _SAID = ("content", "tool_calls", "parts", "function_call", "message")
 _DEPTH = 3
@@ -107,5 +107,8 @@ def bodies(record: Record, depth: int = _DEPTH) -> list[Body]:
             found += inner if value is record[key] else [body._replace(used=(record[key],)) for body in inner]
         elif type(value) is list and value and is_chunk(value[0]):
             whole = assemble(value)
-            found.append(Body(whole, [choice["message"] for choice in whole["choices"]], (value,), True))
+            replies = [choice["message"] for choice in whole["choices"]]
+            found.append(
+                Body(whole, replies, tuple(chunk.get(key) for chunk in value for key in PIECES), True)
+            )
     return sorted(found, key=lambda body: body.is_response)

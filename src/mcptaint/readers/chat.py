@@ -26,7 +26,7 @@ from mcptaint.readers.base import Batch, Item, Reader, Record
 from mcptaint.readers.blocks import name_of, stamp, text_of, tool_lists
 from mcptaint.readers.bodies import Body, bodies, is_response
 from mcptaint.readers.chunks import assemble, is_chunk
-from mcptaint.readers.leftovers import Leftovers, calls_and_answers
+from mcptaint.readers.leftovers import Leftovers, calls_and_answers, shapes_in
 from mcptaint.readers.messages import Conversation
 from mcptaint.readers.skips import Skip
 from mcptaint.readers.vocabulary import SESSION_KEYS
@@ -151,6 +151,8 @@ class ChatReader(Reader):
             response = assemble(chunks)
             if parts := bodies(response):
                 yield from self._exchange(response, parts, line)
+            else:
+                self._stray.add(response, self.path, line)
 
     def _forget_copies(self) -> None:
         if self._stray.suspects and self._latest:
@@ -258,6 +260,9 @@ class OpenCodeReader(Reader):
     whole_sessions = forks = True
 
     def read(self, record: Record, line: int) -> Iterator[Item]:
+        if "messages" not in record:
+            yield from shapes_in(record, self.path, line)
+            return
         about = record["info"]
         conversation = Conversation(self.path, reads_markup=False)
         conversation.by_model = bool(about.get("parentID"))

@@ -8,6 +8,8 @@ from typing import Any
 from mcptaint.readers.base import Record
 
 _EVENTS = ("message_start", "content_block_start", "content_block_delta")
+PIECES = ("choices", "content_block", "delta")  # the keys of a chunk that are put together
+_CHUNK_KEYS = frozenset((*PIECES, *"id object created model usage system_fingerprint type index".split()))
 _DELTA_KEYS = frozenset(("role", "content", "tool_calls", "function_call"))
 
 
@@ -46,9 +48,12 @@ class _Reply:
 
 
 def assemble(chunks: Iterable[Record]) -> Record:
-    """The response body that the chunks spell. What is not understood stays in it, under `delta`."""
+    """The response body that the chunks spell. What is not understood stays in it, to be left over."""
     replies: dict[object, _Reply] = {}
+    other = []
     for chunk in chunks:
+        if not chunk.keys() <= _CHUNK_KEYS:
+            other.append({key: value for key, value in chunk.items() if key not in _CHUNK_KEYS})
         for choice in chunk.get("choices") or ():
             index, delta = choice.get("index"), choice.get("delta") or {}
             reply = replies.get(index) or replies.setdefault(index, _Reply())
@@ -73,4 +78,4 @@ def assemble(chunks: Iterable[Record]) -> Record:
                 reply.texts.append(block["text"])
             else:
                 reply.other.append(block)
-    return {"choices": [{"message": reply.message()} for reply in replies.values()]}
+    return {"choices": [{"message": reply.message()} for reply in replies.values()], "chunks": other}

@@ -16,12 +16,22 @@ from mcptaint.events import Event
 from mcptaint.readers.authors import between
 from mcptaint.readers.base import Batch, Dormant, Item, Reader, Record
 from mcptaint.readers.blocks import name_of, stamp
-from mcptaint.readers.claude_records import AGENT, Dialogue
+from mcptaint.readers.claude_records import AGENT, LABELS, Dialogue
 from mcptaint.readers.skips import Skip
 
 _NEVER = "~"  # sorts after any time
-# These repeat what the person typed, which may well be a pasted call.
-_TYPED_IN, _TYPED = ("queue-operation", "last-prompt"), frozenset(("content", "lastPrompt"))
+# Of the commonest records that are no part of the conversation, the keys that need no search for leftovers.
+# Some repeat what the person typed, which may well be a pasted call.
+_NOTE_KEYS = {
+    "queue-operation": LABELS | {"type", "operation", "content"},
+    "last-prompt": LABELS | {"type", "lastPrompt", "leafUuid"},
+    "file-history-snapshot": LABELS | {"type", "snapshot", "messageId", "isSnapshotUpdate"},
+}
+_PROGRESS_KEYS = LABELS | {"type", "data", "toolUseID", "parentToolUseID"}
+_PROGRESS_DATA = frozenset(
+    "type hookEvent hookName command output fullOutput elapsedTimeSeconds totalLines totalBytes taskId "
+    "timeoutMs".split()
+)
 _ANSWER = frozenset(
     ("result", "structured_output", "permission_denials")
 )  # a stream's closing record sums up
@@ -61,6 +71,10 @@ class TranscriptReader(Reader):
         kind = record.get("type")
         if kind in _SPOKEN:
             message, by_model = record, bool(record.get("isSidechain"))
+        elif (
+            kind == "progress" and record["data"].keys() <= _PROGRESS_DATA and record.keys() <= _PROGRESS_KEYS
+        ):
+            return ()
         elif kind == "progress" and record["data"].get("type") == "agent_progress":
             message, by_model = record["data"]["message"], True
             if record["data"].get("agentId") in self._agents:
@@ -119,7 +133,7 @@ class TranscriptReader(Reader):
 
 def _leave(dialogue: Dialogue, record: Record, path: str, line: int) -> None:
     """A record that is no part of the conversation. New kinds appear all the time."""
-    dialogue.leftovers.add(record, path, line, _TYPED if record.get("type") in _TYPED_IN else frozenset())
+    dialogue.leftovers.add(record, path, line, _NOTE_KEYS.get(record.get("type", ""), frozenset()))
 
 
 def _heard_from(record: Record) -> str:

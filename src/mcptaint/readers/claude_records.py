@@ -61,14 +61,14 @@ _ATTACHMENTS = {
 }
 _FROM_OUTSIDE = ("mcp_resource", "teammate_mailbox")
 # What needs no search for leftovers: the parts that are read, labels, and the program's copy of a result.
-_LABELS = frozenset(
+LABELS = frozenset(
     "uuid parentUuid isSidechain userType cwd sessionId session_id version gitBranch slug timestamp requestId "
     "entrypoint agentId promptId permissionMode isMeta effort sessionKind attributionSkill parent_tool_use_id".split()
 )
-_RECORD_KEYS = _LABELS | frozenset(
+_RECORD_KEYS = LABELS | frozenset(
     "type message attachment rendered toolUseResult tool_use_result sourceToolAssistantUUID mcpMeta planContent".split()
 )
-_SYSTEM_KEYS = _LABELS | {"content"}  # it is for the screen
+_SYSTEM_KEYS = LABELS | {"content"}  # it is for the screen
 _MESSAGE_KEYS = frozenset(
     "role content model id type stop_reason stop_sequence stop_details usage container context_management "
     "diagnostics".split()
@@ -76,6 +76,7 @@ _MESSAGE_KEYS = frozenset(
 _CALL_KEYS = frozenset("type id name input caller".split())
 _RESULT_KEYS = frozenset("type tool_use_id content is_error".split())
 _TEXT_KEYS = frozenset("type text thinking signature".split())
+_NAME_LISTS = ("addedNames", "addedLines", "names")
 _HOOK_KEYS = frozenset(
     "type content hookName hookEvent toolUseID stdout stderr exitCode command durationMs".split()
 )
@@ -229,7 +230,11 @@ class Dialogue:
 
     def _attachment(self, attachment: Record, path: str, line: int, by_model: bool) -> list[Event]:
         kind = attachment["type"]
-        used = _HOOK_KEYS if "hookName" in attachment else frozenset((_ATTACHMENTS.get(kind, "prompt"),))
+        used = (
+            _HOOK_KEYS
+            if "hookName" in attachment
+            else frozenset((_ATTACHMENTS.get(kind, "prompt"), *_NAME_LISTS))
+        )
         self.leftovers.add(attachment, path, line, used, "attachment")
         if kind == "queued_command":
             typed = {

@@ -38,7 +38,9 @@ _SPAWNED = "You are the newly spawned agent"
 _POLLS = {"write_stdin": "session", "wait": "cell"}  # their output is that of an earlier call
 _SILENT = ("apply_patch", "update_plan")
 _ENVELOPE = frozenset("timestamp ordinal type payload".split())
-_SAID = frozenset("message last_agent_message text images local_images text_elements phase".split())
+_EVENT_KEYS = frozenset(
+    "message last_agent_message text images local_images text_elements phase memory_citation info rate_limits".split()
+)
 _META = frozenset("base_instructions instructions dynamic_tools".split())
 # Events about calls. They repeat a `response_item`, or tell of a call that a script, a reviewer or a parent made.
 _ECHOES = ("patch_apply_", "dynamic_tool_call_", "web_search_", "collab_", "guardian_", "image_generation_")
@@ -132,6 +134,8 @@ class RolloutReader(Reader):
 
     def _event(self, event: Record, line: int) -> list[Event]:
         kind = name_of(event.get("type"))
+        if kind in ("token_count", "agent_message") and event.keys() - _EVENT_KEYS == {"type"}:
+            return []
         self._delegates |= "review_mode" in kind
         about = event["item"] if kind in ("item_started", "item_completed") else event
         if about.get("type") in _RUNS + _MCP_CALLS and not self._delegates:
@@ -139,7 +143,7 @@ class RolloutReader(Reader):
         if not kind.startswith(_ECHOES) and not (
             self._delegates and (about is not event or "call_id" in event)
         ):
-            self._leftovers.add(about, self.path, line, _SAID, "payload")
+            self._leftovers.add(about, self.path, line, _EVENT_KEYS, "payload")
         if kind == "user_message":
             return self._said(text_of(event["message"]), line)
         if kind == "item_completed" and event["item"].get("type") == "UserMessage":

@@ -27,6 +27,7 @@ MAX_SECONDS = 10.0  # inside SQLite, and as much again for each 100 MB of the fi
 _SAMPLE = 1000  # rows of an unknown table
 _OPENCODE = {"session": {"id"}, "message": {"id", "session_id", "data"}, "part": {"id", "message_id", "data"}}
 _OPENCODE_NEXT = "session_message"  # a later layout, in which a message holds its parts
+_UNKNOWN = "a database of sessions that mcptaint does not read; export them as JSON"
 
 
 class _Database:
@@ -96,8 +97,15 @@ def records_in(log: Log, path: str, stream: IO[bytes], in_place: bool) -> Iterat
     try:
         with _on_disk(log, stream, in_place) as file, closing(_Database(file)) as database:
             tables = database.tables()
-            if all(columns <= set(tables.get(table, ())) for table, columns in _OPENCODE.items()):
+            missing = [
+                table for table, columns in _OPENCODE.items() if not columns <= set(tables.get(table, ()))
+            ]
+            if not missing or (
+                "session" not in missing and _OPENCODE_NEXT in tables and "message" in missing
+            ):
                 yield from _sessions(database, tables, path)
+            elif missing == ["part"]:
+                yield BrokenCall(path, 0, _UNKNOWN)
             else:
                 yield from _unknown(database, tables, path)
     except sqlite3.Error as error:
@@ -153,7 +161,5 @@ def _unknown(database: _Database, tables: dict[str, list[str]], path: str) -> It
                 type(value) is bytes and b"tool_call_id" in value for value in row.values()
             )  # msgpack
             if packed or shapes_in(cells, in_log=False):
-                yield BrokenCall(
-                    path, 0, "a database of sessions that mcptaint does not read; export them as JSON"
-                )
+                yield BrokenCall(path, 0, _UNKNOWN)
                 return

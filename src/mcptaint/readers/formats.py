@@ -64,6 +64,17 @@ def _is_cursor_stream(record: Record) -> bool:
     return record.get("subtype") == "init" and "apiKeySource" in record and "tools" not in record
 
 
+def _continues_cursor_stream(record: Record) -> bool:
+    """Its messages look like Claude Code's."""
+    return "session_id" in record and "type" in record and record.get("subtype") != "init"
+
+
+def _continues_gemini(record: Record) -> bool:
+    return "$set" in record or (
+        record.get("type") in ("user", "gemini") and "id" in record and "content" in record
+    )
+
+
 def _is_gemini_stream(record: Record) -> bool:
     kind = record.get("type")
     if kind == "message":
@@ -127,6 +138,7 @@ class Format(NamedTuple):
     claims: Callable[[Record], bool]
     keys: str  # those of a typical record, for telling the user what a file lacks
     whole: bool = False  # a record needs none before it, though it holds calls
+    continues: Callable[[Record], bool] | None = None  # claims more, in a file that is of this format
 
     def open(self, path: str) -> Reader:
         module, _, name = self.reader.partition(".")
@@ -159,9 +171,17 @@ FORMATS = (
         _has("projectHash", "sessionId"),
         "sessionId projectHash messages",
         True,
+        _continues_gemini,
     ),
     Format("Claude Code", "claude.TranscriptReader", _is_transcript, "type message sessionId parentUuid"),
-    Format("Cursor stream", "dialects.cursor_stream", _is_cursor_stream, "type subtype tool_call", True),
+    Format(
+        "Cursor stream",
+        "dialects.cursor_stream",
+        _is_cursor_stream,
+        "type subtype tool_call",
+        True,
+        _continues_cursor_stream,
+    ),
     Format("Claude Code stream", "claude.StreamReader", _is_stream, "type message session_id"),
     Format("native", "native.NativeReader", _is_native, "session type text"),
     Format("Codex", "codex.RolloutReader", _is_rollout, "timestamp type payload"),

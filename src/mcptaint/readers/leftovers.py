@@ -12,6 +12,7 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 from mcptaint.events import Event, ToolCall, ToolResult
+from mcptaint.protocol.messages import member
 from mcptaint.readers.base import Record
 from mcptaint.readers.blocks import from_json, name_of
 from mcptaint.readers.skips import Skip
@@ -32,7 +33,7 @@ _NAME = _set("name action op operation command call skill")
 _ARGUMENTS = _set("arguments args input inputs params parameters kwargs argv")
 _LOOSE_ARGUMENTS = _set("command cmd url query code payload body with")  # only beside the name of a tool
 _OUTPUT = _RESULT | _set("content text stdout observation observations returned")
-_SPELLINGS = _set("json str string raw delta preview")  # as in `arguments_json`
+_SPELLINGS = _set("json str string raw delta preview value")  # as in `arguments_json`
 _ASIDE = _set("hook progress partial permission approval")  # about a call, but not what the model read
 _IMAGINED = _set("example examples expected truth golden schema")
 _KINDS = ("type", "role", "kind", "event", "part_kind")
@@ -220,6 +221,10 @@ class Leftovers:
         if keys.kind and type(kind := node[keys.kind]) is str and label != "call":
             label = _label(kind[:60]) or label
         call_id = node.get(keys.call_id or "id", call_id)
+        if keys.tool and not keys.arguments:  # the arguments may stand one level below the tool's name
+            inner = (value for value in node.values() if type(value) is dict and id(value) not in self._read)
+            if below := next((value for value in inner if _keys(tuple(value)).arguments), None):
+                keys = _keys(tuple(node := node | below))
         if keys.arguments or keys.output or keys.loose_arguments:
             if _is_call(node, keys, label, self._in_log):
                 tool, arguments = (
@@ -255,6 +260,9 @@ class Leftovers:
         if is_pair and _label(trail[-1]) == "call":
             self._suspect(trail, True, call_id, *values)
             return
+        if values and all(type(pair) is dict and pair.keys() == {"key", "value"} for pair in values):
+            # An object, as protocol buffers spell it.
+            values = [{str(p["key"]): member(p["value"], "stringValue") or p["value"] for p in values}]
         for value in values:
             if type(value) is dict:
                 self._object(value, trail, call_id)

@@ -167,7 +167,7 @@ class LogFile:
             if not (self.share.has(self.path) if self.log.opener else self.share.number == 0):
                 return
             self.share, self.is_divided, records.wanted = WHOLE, False, None
-        claims, reader = self._format.claims, self.reader
+        claims, reader = self._format.continues or self._format.claims, self.reader
         for item in chain(unclaimed, items):
             if isinstance(item, Skip):
                 yield self._unparsed(item)
@@ -175,7 +175,7 @@ class LogFile:
             line, record = item
             if not claims(record) and (other := format_after_another(record, self._readers)):
                 yield from self._switch(other, records)
-                claims, reader = other.claims, self.reader
+                claims, reader = other.continues or other.claims, self.reader
             if line == self._guessed_line and reader.name(record, line) != self._guess:
                 raise NotDivisible
             reader.offset = records.offset

@@ -59,31 +59,45 @@ def _as_it_is(tool: str, body: str) -> Iterator[Written]:
 
 class _Markup(NamedTuple):
     opening: str  # a pattern; its one group is the tool's name, if that stands there
-    closing: str  # `{}` stands for that name
-    calls: Callable[[str, str], Iterator[Written]] | None  # None where the markup is known but not read
+    closing: str = ""  # `{}` stands for that name
+    calls: Callable[[str, str], Iterator[Written]] | None = (
+        None  # None where the markup is known but not read
+    )
 
 
 _MARKUPS = (
     _Markup(r"<tool_call>()(?=\s*(?:\{|\[|<function=))", "</tool_call>", _json),  # Hermes, Qwen
-    _Markup(r"^Calling tools:()(?=\n\[)", "\0", _json),  # smolagents
+    _Markup(r"Calling tools:(?<![^\n]Calling tools:)()(?=\n\[)", "\0", _json),  # smolagents
     _Markup(r"<function=([\w.:-]+)>(?=\s*[{<])", "</function>", _parameters),  # Llama, OpenHands
     _Markup(r'<invoke name="([\w.:-]+)">', "</invoke>", _parameters),
-    _Markup(r"^Action: *([\w.-]+) *\n+Action Input:", "\nObservation:", _as_it_is),  # ReAct
-    _Markup(r'^Action:()\s*(?:```(?:json)?\s*)?(?=\{\s*"(?:action|name)": *"[\w.-]+")', "```", _json),
-    _Markup(rf"<({_CLINE.replace(' ', '|')})>(?=\s*<\w+>)", "</{}>", _elements),
+    _Markup(r"Action:(?<![^\n]Action:) *([\w.-]+) *\n+Action Input:", "\nObservation:", _as_it_is),  # ReAct
     _Markup(
-        r"(\[TOOL_CALLS\] ?[\[\w]+[\[{]|<\|python_tag\|>[\w{]|<\|tool_calls?_(?:begin|start)\|>\S|\u2581call\u2581begin"
-        r"|to=functions\.\w|<(?:\w+:)?(?:tool_?(?:calls?|use|code)|function_?calls?)(?: [^<>]{0,99})?>"
-        r"(?=\s*[\w.-]*\s*[{(\[<])(?!\s*<(?:invoke|function=|/))|<\w+:invoke name=)",
-        "",
-        None,
+        r'Action:(?<![^\n]Action:)()\s*(?:```(?:json)?\s*)?(?=\{\s*"(?:action|name)": *"[\w.-]+")',
+        "```",
+        _json,
+    ),
+    _Markup(rf"<({_CLINE.replace(' ', '|')})>(?=\s*<\w+>)", "</{}>", _elements),
+    _Markup(r"\[TOOL_CALLS\]() ?[\[\w]+[\[{]"),  # Mistral
+    _Markup(r"<\|(?:python_tag|tool_calls?_(?:begin|start))\|>()[\w{\[]"),  # Llama, Kimi
+    _Markup("\u2581call\u2581begin()"),  # DeepSeek
+    _Markup(r"=functions\.(?<=to=functions\.)()\w"),  # gpt-oss
+    _Markup(r"<\w+:invoke name=()"),
+    _Markup(
+        r"<(?:\w+:)?(?:tool_?(?:calls?|use|code)|function_?calls?)(?: [^<>]{0,99})?>()"
+        r"(?=\s*[\w.-]*\s*[{(\[<])(?!\s*<(?:invoke|function=|/))"
     ),
 )
-_OPENING = pattern("(?m)" + "|".join(markup.opening for markup in _MARKUPS))
+# Each starts with a plain character, which lets the search skip ahead.
+_OPENING = pattern("|".join(markup.opening for markup in _MARKUPS))
 
 
 def may_hold_call(text: str) -> bool:
-    return "<" in text or "{" in text or "Action Input:" in text or "[TOOL_CALLS]" in text
+    """Far cheaper than `calls_in`, and false for nearly all text."""
+    if "{" in text:
+        return (
+            "Action" in text or text.startswith(("{", "[{", "Calling")) or "<" in text or "TOOL_CALLS" in text
+        )
+    return "<" in text or "Action Input:" in text
 
 
 def calls_in(text: str) -> tuple[str, list[Written]]:

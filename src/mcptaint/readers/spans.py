@@ -23,6 +23,11 @@ _CONTAINERS = (
     "data",
     "spans",
 )
+SPAN_KEYS = frozenset(
+    "attributes tags events span_events logs span_data body name kind status context resource traceId spanId "
+    "parentSpanId startTimeUnixNano endTimeUnixNano id trace_id span_id parent_id parent links start_time end_time "
+    "object started_at ended_at error".split()
+)
 _AGENTS_SDK = {
     "function": {
         "name": "gen_ai.tool.name",
@@ -85,7 +90,7 @@ def span_of(node: Record, line: int) -> Span:
             or member(node, "parent", "span_id")
         ),
         name_of(first(node, "name", "operationName")),
-        start,
+        start or end,
         max(start, end or start + _time(node.get("duration"))),
         code == "2"
         or code.endswith("ERROR")
@@ -117,7 +122,7 @@ def _agents_sdk_span(node: Record, line: int) -> Span:
     start, end, error = _time(node.get("started_at")), _time(node.get("ended_at")), node.get("error")
     events = [("exception", {"exception.message": member(error, "message")})] if error else []
     trace, id, parent = (name_of(node.get(key)) for key in ("trace_id", "id", "parent_id"))
-    return Span(trace, id, parent, "", start, max(start, end), bool(error), attributes, events, line)
+    return Span(trace, id, parent, "", start or end, max(start, end), bool(error), attributes, events, line)
 
 
 def first(fields: Mapping[str, Any], *keys: str) -> Any:

@@ -22,6 +22,9 @@ COPY = "copy"  # it only ever repeats other records
 
 Note = tuple[str, Origin, str]  # text that reached the model: its key, whose it is, and what
 
+_ENVELOPE = frozenset("type id parentId timestamp data part agentId sessionID ephemeral".split())
+_PIECE = frozenset("type timestamp role content delta".split())
+
 
 @dataclass(frozen=True)
 class Dialect:
@@ -57,6 +60,9 @@ class DialectReader(Reader):
         if meaning == MESSAGE and record.get("delta") is True and record.get("role") == ASSISTANT:
             self._pieces_line = self._pieces_line if self._pieces else line
             self._pieces.append(record)
+            (self._conversations.get(self._name) or self._begin()).leftovers.add(
+                record, self.path, line, _PIECE
+            )
             return
         if self._pieces:
             yield self._streamed_reply()
@@ -121,6 +127,3 @@ class DialectReader(Reader):
             elif not self._dialect.agent:
                 yield from conversation.dropped()
                 yield from conversation.opening_results
-
-
-_ENVELOPE = frozenset("type id parentId timestamp data part agentId sessionID ephemeral".split())

@@ -19,7 +19,7 @@ from mcptaint.readers.conventions import ToolUse
 from mcptaint.readers.leftovers import CONVERT, Leftovers
 from mcptaint.readers.messages import Conversation
 from mcptaint.readers.skips import Skip
-from mcptaint.readers.spans import Span, by_namespace, nodes_in, span_of
+from mcptaint.readers.spans import SPAN_KEYS, Span, by_namespace, nodes_in, span_of
 
 _GENAI_SETTING = (
     "turn on content capture in the instrumentation "
@@ -45,6 +45,7 @@ class TraceReader(Reader):
         for node in nodes:
             span = span_of(node, self.place(node, line))
             self._leftovers.add(by_namespace(conventions.unused(span)), self.path, span.line)
+            self._leftovers.add(node, self.path, span.line, SPAN_KEYS)
             if not span.is_log:
                 self._parents[span.trace, span.id] = span.parent
             if conventions.is_about_agents(span):

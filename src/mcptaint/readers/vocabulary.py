@@ -76,7 +76,8 @@ _OUTPUT = "content response result output".split()
 _ERROR = "error errorText".split()
 _STATUS = "status state outcome".split()
 _FLAGS = "is_error isError success".split()
-_LABELS = "type part_kind index usage tokens cache_control".split()
+PART_LABELS = "type part_kind index cache_control sessionID messageID title lc".split()
+_LABELS = (*PART_LABELS, *"id parentId parentID name model usage usage_metadata tokens stopReason".split())
 # What a tool keeps for the screen beside its result. The model does not see it.
 _DISPLAY = "details artifact metadata resultDisplay toolTelemetry".split()
 
@@ -107,7 +108,8 @@ class MessageKeys(NamedTuple):
     inner: tuple[str, ...]  # may hold the message itself
     calls: tuple[str, ...]
     time: str
-    rest: frozenset[str]  # empty if there is nothing else
+    used: frozenset[str]
+    has_more: bool
 
 
 class ToolKeys(NamedTuple):
@@ -124,6 +126,7 @@ class ToolKeys(NamedTuple):
     flag: str
     time: str
     used: frozenset[str]
+    has_more: bool
 
 
 @lru_cache(256)
@@ -132,8 +135,10 @@ def message_keys(keys: tuple[str, ...]) -> MessageKeys:
         tuple(name for name in names if name in keys)
         for names in (_ROLE, _CONTENT, _INNER, CALL_LISTS, _TIME)
     )
-    rest = frozenset(keys).difference(roles, contents, calls, times, ("id", *_LABELS))
-    return MessageKeys(roles, contents, inner, calls, times[0] if times else "", rest)
+    used = frozenset((*roles, *contents, *calls, *times, *_LABELS))
+    return MessageKeys(
+        roles, contents, inner, calls, times[0] if times else "", used, not used.issuperset(keys)
+    )
 
 
 @lru_cache(256)
@@ -144,4 +149,17 @@ def tool_keys(keys: tuple[str, ...]) -> ToolKeys:
     ]
     used = frozenset((*found, *_ID, *_TOOL, *_LABELS, *_DISPLAY, "role"))
     wrappers = tuple(key for key in keys if key in WRAPPERS)
-    return ToolKeys(wrappers, id, tool, server, arguments, output, error, status, flag, time, used)
+    return ToolKeys(
+        wrappers,
+        id,
+        tool,
+        server,
+        arguments,
+        output,
+        error,
+        status,
+        flag,
+        time,
+        used,
+        not used.issuperset(keys),
+    )
