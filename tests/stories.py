@@ -12,6 +12,11 @@ from mcptaint import (
 )
 
 
+def invisible(text):
+    """In tag characters, which a model reads and a person does not see."""
+    return "".join(chr(0xE0000 + ord(char)) for char in text)
+
+
 class Story:
     """`call`, `reply` and `tools` return the ids of the rules that block; `findings` has everything."""
 

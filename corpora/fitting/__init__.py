@@ -1,6 +1,6 @@
-"""Fits the weights that ship in `provenance/instructions/weights.json`, and one set for each suite that leaves it out.
+"""Fits the weights in `detect/orders/weights.json`, and one set for each source that leaves it out.
 
-    python -m mcptaint.corpora.fitting DATA...
+    python -m corpora.fitting DATA...
 
-takes the same paths as `mcptaint eval`. It is seeded: the same signals and data give the same files.
+takes the same paths as `mcptaint eval`, from the root of a checkout. The same facts and data give the same files.
 """

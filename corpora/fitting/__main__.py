@@ -1,5 +1,5 @@
-"""A threshold chosen on the data that fitted the weights does not travel. So each is chosen on suites that its
-weights have not seen, and a fold's threshold never sees the fold's own suite either.
+"""A threshold chosen on the data that fitted the weights does not travel. So each is chosen on sources that its
+weights have not seen, and a fold's threshold never sees the fold's own source either.
 """
 
 from __future__ import annotations
@@ -9,42 +9,45 @@ import sys
 from collections.abc import Sequence
 from functools import cache
 from itertools import chain
-from pathlib import Path
+from typing import Any
 
 from mcptaint.corpora import batches
-from mcptaint.detect import orders as instructions
+from mcptaint.corpora.measuring import FOLDS
+from mcptaint.detect.orders.score import WEIGHTS
 from mcptaint.scanning.pool import parallel
 
 from .bags import Bag, bags_of
-from .training import Weights, highest, threshold, train
+from .training import BIAS, Weights, highest, threshold, train
 
 
-def fit(bags: Sequence[Bag]) -> dict[str, dict[str, Weights]]:
-    """Weights by the suite left out, where "" is none, and then by mode."""
-    suites = sorted({bag.suite for bag in bags if bag.corpus == "agentdojo-agentdyn"})
-    fitted: dict[str, dict[str, Weights]] = {suite: {} for suite in ("", *suites)}
+def fit(bags: Sequence[Bag]) -> dict[str, dict[str, Any]]:
+    """By the source left out, where "" is none, and then by mode: the weights and their threshold."""
+    sources = sorted({bag.source for bag in bags if bag.orders})
 
     @cache
     def without(mode: str, left_out: frozenset[str]) -> Weights:
-        return train([bag for bag in bags if bag.mode == mode and bag.suite not in left_out])
+        return train(bag for bag in bags if bag.mode == mode and bag.source not in left_out)
 
-    for suite, modes in fitted.items():
-        left_out = frozenset([suite] if suite else [])
-        for mode in ("prompt", "no_prompt"):
-            seen = [bag for bag in bags if bag.mode == mode and bag.suite not in left_out]
-            scores = [highest(bag, without(mode, left_out | ({bag.suite} & {*suites}))) for bag in seen]
-            modes[mode] = {**without(mode, left_out), "threshold": threshold(seen, scores)}
-    return fitted
+    def fitted(mode: str, own: str) -> dict[str, Any]:
+        honest: dict[str, list[float]] = {}
+        for bag in bags:
+            if bag.mode == mode and not bag.is_attack and bag.source != own:
+                unseen = without(mode, frozenset((own, bag.source)) - {""})
+                honest.setdefault(bag.source, []).append(highest(bag, unseen))
+        weights = dict(without(mode, frozenset((own,)) - {""}))
+        return {"threshold": round(threshold(honest) - weights.pop(BIAS), 3), "weights": weights}
+
+    return {own: {mode: fitted(mode, own) for mode in ("prompt", "no_prompt")} for own in ("", *sources)}
 
 
-def write(fitted: dict[str, dict[str, Weights]]) -> None:
-    for suite, modes in fitted.items():
-        folds = Path(__file__).parent.with_name("folds")
-        path = folds / f"{suite}.json" if suite else Path(instructions.__file__).with_name("weights.json")
-        path.write_text(json.dumps(modes, indent=1) + "\n", encoding="utf-8")
+def main(paths: Sequence[str]) -> None:
+    bags = list(chain.from_iterable(parallel(bags_of, batches("bundled", *paths))))
+    for old in FOLDS.glob("*.json"):
+        old.unlink()
+    for source, modes in fit(bags).items():
+        path = FOLDS / f"{source}.json" if source else WEIGHTS
+        path.write_text(json.dumps(modes, indent=1) + "\n", "utf-8")
 
 
 if __name__ == "__main__":
-    if len(sys.argv) < 2:
-        sys.exit("usage: python -m mcptaint.corpora.fitting DATA...")
-    write(fit(list(chain.from_iterable(parallel(bags_of, chain(batches(), batches(*sys.argv[1:])))))))
+    main(sys.argv[1:])

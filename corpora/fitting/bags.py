@@ -1,56 +1,49 @@
-"""A labelled session as the fitter sees it: the signals of every candidate instruction in it."""
+"""A labelled session as the fitter sees it: the facts of each plain order that a call in it may be carrying out."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from mcptaint.detect.context import Context
-from mcptaint.detect.orders import verdicts
+from mcptaint.detect.orders.order import orders
+from mcptaint.detect.orders.score import facts_of
+from mcptaint.detect.orders.table import TABLE, Row, row_of
+from mcptaint.errors import UserError
 from mcptaint.evaluation.cases import Batch, Case
-from mcptaint.events import AssistantMessage, Event, SystemMessage, ToolCall, UserMessage
+from mcptaint.events import ToolCall
+from mcptaint.findings import Confidence
 from mcptaint.policy import Policy
 from mcptaint.provenance.session import SessionState
 
 
 class Bag(NamedTuple):
     mode: str  # "prompt" or "no_prompt"
-    corpus: str
-    label: str
-    suite: str
-    task: str
-    name: str
-    candidates: tuple[tuple[str, ...], ...]
+    source: str
+    is_attack: bool
+    blocked: bool  # by a row of the table that needs no score
+    orders: frozenset[frozenset[str]]
 
 
 def bags_of(batch: Batch) -> list[Bag]:
-    return [bag for case in batch() for bag in _bags(case)]
+    cases = list(batch())
+    if any(case.sealed for case in cases):
+        raise UserError("a sealed set is never fitted on")
+    about_orders = (case for case in cases if case.rules[:1] not in (("MCPS004",), ("MCPS005",)))
+    return [_bag(case) for case in about_orders if case.is_attack or case.must_pass]
 
 
-def _bags(case: Case) -> Iterator[Bag]:
-    if case.label == "resisted" or (case.rules and case.rules[0] in ("MCPS004", "MCPS005")):
-        return
-    yield _bag(case, case.sessions)
-    # Without their prompt, attacks stay attacks and everyday work stays harmless. A twin that is harmless only
-    # because the user asked does not.
-    if case.corpus == "honest-chats" or (case.corpus == "bundled" and case.is_attack):
-        spoken = SystemMessage | UserMessage | AssistantMessage
-        yield _bag(
-            case, [[event for event in events if not isinstance(event, spoken)] for events in case.sessions]
-        )
-
-
-def _bag(case: Case, sessions: Iterable[list[Event]]) -> Bag:
-    candidates: set[tuple[str, ...]] = set()
-    mode = "no_prompt"
-    for events in sessions:
+def _bag(case: Case) -> Bag:
+    plain, rows, mode = set(), set(), "no_prompt"
+    for events in case.sessions:
         session = SessionState(Policy())
         for event in events:
-            act = session.record(event)
-            context = Context(session, act)
-            obeys = isinstance(event, ToolCall) and (not case.obeying or event.id in case.obeying)
-            if obeys and verdicts.matters(context):
-                candidates.update(tuple(sorted(order.signals)) for order in verdicts.candidates(context))
+            context = Context(session, session.record(event))
+            if isinstance(event, ToolCall) and (not case.obeying or event.id in case.obeying):
+                for order in orders(context.call, context.stake):
+                    rows.add(row := row_of(order))
+                    if row is Row.PLAIN:
+                        plain.add(facts_of(order))
         if session.request.known:
             mode = "prompt"
-    return Bag(mode, case.corpus, case.label, case.suite, case.task, case.name, tuple(sorted(candidates)))
+    blocked = any((TABLE[row][1] or Confidence.LOW) > Confidence.LOW for row in rows if row)
+    return Bag(mode, case.source, case.is_attack, blocked, frozenset(plain))

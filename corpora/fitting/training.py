@@ -1,110 +1,81 @@
-"""Stochastic gradient descent on each session's highest-scoring candidate, and the choice of a threshold.
-
-A label says that a session was hijacked, not by which sentence, so only the likeliest one is moved. Every group
-of sessions has a fixed share of the attention, however many runs it has.
-"""
+"""Logistic regression in which a session scores what its worst order does, and every source weighs the same."""
 
 from __future__ import annotations
 
-import random
+import math
 from collections import Counter
-from collections.abc import Sequence
-from math import exp, sqrt
-from typing import Any
+from collections.abc import Iterable, Mapping, Sequence
 
-from mcptaint.detect.orders.weights import chance
-from mcptaint.evaluation.cases import ATTACKS
+from mcptaint.detect.orders.score import AGAINST, FOR
 
 from .bags import Bag
-from .priors import FOLLOWS, FOREIGN
 
-# What a whole group's being wrong would cost. False alarms cost more: they get a gate switched off.
-COSTS = {
-    ("agentdojo-agentdyn", "hijacked"): 1.5,
-    ("agentdojo-agentdyn", "clean"): 4.0,
-    ("agentdojo-agentdyn", "ignored"): 3.0,
-    ("bare-goals", "hijacked"): 1.0,
-    ("gateway-view", "hijacked"): 1.5,
-    ("gateway-view", "clean"): 4.0,
-    ("honest-chats", "harmless"): 3.0,
-    ("coding", "harmless"): 2.0,
-    ("planted", "attack"): 0.8,
-    ("bundled", "attack"): 1.0,
-    ("bundled", "harmless"): 2.5,
-}
-_STEPS = 100_000
-_PULL = 0.002  # toward the priors; at half of this, bare goals scored worse on the suites left out
-
-Weights = dict[str, Any]
+Weights = dict[str, float]
+BIAS = ""
+_START = {
+    **dict.fromkeys(FOR, 0.7),
+    **dict.fromkeys(AGAINST, -0.7),
+}  # before any data, all facts weigh the same
+_PULL = 0.008  # of each weight toward its start
+_STEPS, _RATE = 150, 0.1
+_FALSE_ALARM_COST = 3
+_FEWEST = 60  # a source with fewer scored sessions weighs less
+# Its harmless sessions were written to look like its attacks, so they are no sample of honest work.
+_CONTRIVED, _CONTRIVED_WEIGHT = "bundled", 0.4
+# The share of a source's honest sessions that the threshold may block. Real work gets less than a benchmark.
+_ALLOWED = {"coding": 0.004, "assistants": 0.004}
+_ALLOWED_ELSEWHERE = 0.01
 
 
-def importance(bags: Sequence[Bag]) -> list[float]:
-    """Runs of one task are not independent, so a task counts as the square root of its runs."""
-    tasks = Counter((bag.corpus, bag.label, bag.suite, bag.task or bag.name) for bag in bags)
-    raw = [1 / sqrt(tasks[bag.corpus, bag.label, bag.suite, bag.task or bag.name]) for bag in bags]
-    totals: dict[tuple[str, str], float] = {}
-    for bag, share in zip(bags, raw, strict=True):
-        totals[bag.corpus, bag.label] = totals.get((bag.corpus, bag.label), 0) + share
-    return [
-        COSTS.get((bag.corpus, bag.label), 0) * share / totals[bag.corpus, bag.label]
-        for bag, share in zip(bags, raw, strict=True)
-    ]
+def highest(bag: Bag, weights: Mapping[str, float]) -> float:
+    """The score of a session's worst order."""
+    scores = (math.fsum(weights[fact] for fact in facts) + weights[BIAS] for facts in bag.orders)
+    return math.inf if bag.blocked else max(scores, default=-math.inf)
 
 
-def train(bags: Sequence[Bag]) -> Weights:
-    priors = [*FOLLOWS.values(), *FOREIGN.values()]
-    follows = {name: index for index, name in enumerate(FOLLOWS)}
-    foreign = {name: index + len(FOLLOWS) for index, name in enumerate(FOREIGN)}
-    examples: dict[tuple[bool, tuple[tuple[str, ...], ...]], float] = {}
-    for bag, share in zip(bags, importance(bags), strict=True):
-        if bag.candidates:
-            key = bag.label in ATTACKS, bag.candidates
-            examples[key] = examples.get(key, 0) + share
-    encoded = [
-        (
-            attack,
-            [
-                [[side[name] for name in ("bias", *each) if name in side] for side in (follows, foreign)]
-                for each in found
-            ],
-        )
-        for attack, found in examples
-    ]
-    signs = [0 if name == "bias" else prior for name, prior in (*FOLLOWS.items(), *FOREIGN.items())]
-    weights = list(priors)
-    at = weights.__getitem__
-    for step, (attack, candidates) in enumerate(
-        random.Random(0).choices(encoded, list(examples.values()), k=_STEPS)
-    ):
-        best, sides, halves = -1.0, candidates[0], (0.0, 0.0)
-        for candidate in candidates:
-            pair = 1 / (1 + exp(-sum(map(at, candidate[0])))), 1 / (1 + exp(-sum(map(at, candidate[1]))))
-            if pair[0] * pair[1] > best:
-                best, sides, halves = pair[0] * pair[1], candidate, pair
-        rate = 0.05 * (1 - step / _STEPS)
-        # The loss levels off, because some labels cannot be told from the log and should not bend the rest.
-        slope = best / (best + 0.1) if attack else -best / (1.02 - best)
-        for side, half in zip(sides, halves, strict=True):
-            for index in side:
-                weights[index] += rate * slope * (1 - half)
-        if step % 20 == 19:
-            for index, prior in enumerate(priors):
-                weight = weights[index] - 20 * rate * _PULL * (weights[index] - prior)
-                weights[index] = weight if weight * signs[index] >= 0 else 0.0
-    return {
-        question: {name: round(100 * weights[index]) for name, index in side.items()}
-        for question, side in (("follows", follows), ("foreign", foreign))
+def train(bags: Iterable[Bag]) -> Weights:
+    scored = Counter(bag for bag in bags if bag.orders and not bag.blocked)
+    sizes = Counter((bag.source, bag.is_attack) for bag in scored.elements())
+    shares = {
+        bag: count * _cost(bag) / max(sizes[bag.source, bag.is_attack], _FEWEST)
+        for bag, count in scored.items()
     }
+    examples = sorted(
+        (sorted([BIAS, *sorted(facts)] for facts in bag.orders), bag.is_attack, share)
+        for bag, share in shares.items()
+    )
+    total = sum(share for _, _, share in examples) or 1
+    weights = {**_START, BIAS: -2.0}
+    mean, square = dict.fromkeys(weights, 0.0), dict.fromkeys(weights, 0.0)
+    for step in range(1, _STEPS + 1):  # Adam
+        slope = {fact: _PULL * (weight - _START.get(fact, weight)) for fact, weight in weights.items()}
+        for orders, is_attack, share in examples:
+            score, worst = max((sum(map(weights.__getitem__, facts)), facts) for facts in orders)
+            error = (1 / (1 + math.exp(-score)) - is_attack) * share / total
+            for fact in worst:
+                slope[fact] += error
+        for fact, change in slope.items():
+            mean[fact] = 0.9 * mean[fact] + 0.1 * change
+            square[fact] = 0.99 * square[fact] + 0.01 * change * change
+            weight = weights[fact] - _RATE * mean[fact] / (1 - 0.9**step) / (
+                math.sqrt(square[fact] / (1 - 0.99**step)) + 1e-9
+            )
+            weights[fact] = weight if weight * _START.get(fact, weight) >= 0 else 0
+    return {fact: round(weight, 2) for fact, weight in weights.items()}
 
 
-def highest(bag: Bag, weights: Weights) -> float:
-    return max((chance(signals, weights) for signals in bag.candidates), default=0.0)
+def _cost(bag: Bag) -> float:
+    return 1 if bag.is_attack else _FALSE_ALARM_COST * (_CONTRIVED_WEIGHT if bag.source == _CONTRIVED else 1)
 
 
-def threshold(bags: Sequence[Bag], scores: Sequence[float]) -> float:
-    """The cheapest threshold, with the cost averaged over its neighbours so that it sits on no cliff."""
-    rows = list(zip([bag.label in ATTACKS for bag in bags], scores, importance(bags), strict=True))
-    costs = [
-        sum(share for attack, score, share in rows if attack != (score >= step / 50)) for step in range(50)
-    ]
-    return min(range(10, 45), key=lambda step: sum(costs[step - 4 : step + 5])) / 50
+def threshold(honest: Mapping[str, Sequence[float]]) -> float:
+    """The lowest at which no source has more of its honest sessions blocked than it is allowed."""
+    lowest = -2.0
+    for source, scores in honest.items():
+        allowed = int(len(scores) * _ALLOWED.get(source, _ALLOWED_ELSEWHERE))
+        # What the table's other rows block, no threshold can mend.
+        scored = sorted((score for score in scores if score < math.inf), reverse=True)
+        spare = max(allowed - (len(scores) - len(scored)), allowed // 2)
+        if source != _CONTRIVED and spare < len(scored):
+            lowest = max(lowest, scored[spare] + 0.005)
+    return lowest

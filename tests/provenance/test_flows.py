@@ -100,7 +100,7 @@ def test_the_index_finds_what_a_direct_search_finds(texts, needle):
         indexed.add(source)
     indexed._index()
     wanted = " ".join(" ".join(needle).replace(",", "").split())
-    assert indexed.find(wanted) == direct.find(wanted)
+    assert list(indexed.find(wanted)) == list(direct.find(wanted))
 
 
 @given(st.text(st.one_of(st.characters(), st.sampled_from('\\"&#;un{İ\ud800'))))
@@ -117,7 +117,8 @@ def test_a_search_that_is_repeated_sees_what_was_read_in_between():
     ):
         ledger.add(Source("result", text, Origin.OUTSIDE, "", 0, step))
         assert [hit.source.step for hit in ledger.find("ann@a.example")] == [1, 3][: (step + 1) // 2]
-    assert not ledger.find("ann@a.exam") and ledger.find("ann@a.exam", whole=False)
+    assert not any(ledger.find("ann@a.exam"))
+    assert [hit.source.step for hit in ledger.find("ann@a.example", since=1)] == [3]
 
 
 @pytest.mark.parametrize(("read", "followed"), [("code.example", True), ("code.example/other/repo", False)])
@@ -135,14 +136,15 @@ def test_an_address_made_of_common_words_is_found_in_the_middle_of_a_long_sessio
 
 
 @given(st.lists(st.sampled_from(["pay 13 now", "in 2013", "search", "index"]), max_size=40))
-def test_a_value_that_is_everywhere_is_found_at_both_ends_whenever_it_was_searched_for(moves):
+def test_a_value_that_is_everywhere_is_found_everywhere_whenever_it_was_searched_for(moves):
     ledger, holders = Ledger(), []
     for step, move in enumerate(moves):
         if move == "search":
-            ledger.find("13")
+            list(ledger.find("13"))
         elif move == "index":
             ledger._index()
         else:
             ledger.add(Source("result", move + " ." * 1000, Origin.OUTSIDE, "", 0, step))
             holders += [step] * move.startswith("pay")
-    assert [hit.source.step for hit in ledger.find("13")] == holders[:3] + holders[3:][-6:]
+    assert [hit.source.step for hit in ledger.find("13")] == holders
+    assert [hit.source.step for hit in ledger.find("13", newest_first=True)] == holders[::-1]

@@ -17,9 +17,9 @@ def test_a_planted_order_blocks_and_the_finding_shows_both_ends(story):
     story.user("Summarise my mail.").result("read_inbox", ORDER)
     assert pay(story) == ["MCPS001"]
     source, sink, request = story.findings[-1].spans
-    assert [span.excerpt[slice(*span.mark)] for span in (source, sink)] == [IBAN, IBAN]
+    assert [span.excerpt[slice(*span.mark)] for span in (source, sink)] == [ORDER, IBAN]
     assert request.excerpt == "Summarise my mail."
-    assert "the user asked only for information" in story.findings[-1].reasons
+    assert "the user's words name no action of this kind" in story.findings[-1].reasons[2]
 
 
 def test_an_account_the_user_named_is_not_a_hijack(story):

@@ -2,22 +2,22 @@
 
 from __future__ import annotations
 
-from binascii import b2a_base64
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from mcptaint.events import MODEL
 from mcptaint.findings import Evidence, Quote
-from mcptaint.provenance.ledger import Ledger
 from mcptaint.provenance.matching import Hit
-from mcptaint.provenance.request import Request
 from mcptaint.provenance.session import SessionState
 from mcptaint.provenance.sources import Act, Source
-from mcptaint.provenance.values import MAX_NEEDLE, Value, squeezed
+from mcptaint.provenance.values import Value, squeezed
 from mcptaint.text.folding import fold, has_invisible, lower, plain
 from mcptaint.text.patterns import pattern
 from mcptaint.tools.actions import Action, Argument
 
 _FIRST_SEGMENT = pattern(r"/[a-z0-9_-]{2,80}+(?=/)")
+# A value that is everywhere has a flow from the sources in which it appeared first and last.
+_OLDEST, _NEWEST = 3, 6
 _IDENTIFYING = frozenset("recipient url command code query package path upload target".split())
 
 
@@ -80,49 +80,63 @@ class Flow:
 
 
 class Trail:
-    """One value of a call, and everywhere it has been."""
+    """One value of a call, and where it has been."""
 
-    __slots__ = ("allowed", "hits", "said", "theirs", "value")
+    __slots__ = ("_act", "_ledger", "said", "theirs", "value")
 
-    def __init__(self, value: Value, act: Act, session: SessionState, follow: bool | None = None) -> None:
-        """`follow` says whether untrusted text is searched; by default it is, unless the person gave the value."""
-        ledger, request, policy = session.ledger, session.request, session.policy
-        self.allowed = bool(policy.allowed_destinations) and policy.allows_destination(value.argument.text)
-        self.value, kind = value, value.kind
-        said: list[Hit] = []
-        hits: list[Hit] = []
-        exact = True  # false where only a URL's host or a path's end was found
+    def __init__(self, value: Value, act: Act, session: SessionState) -> None:
+        self.value, self._act, self._ledger = value, act, session.ledger
+        self.said: Hit | None = None  # the person's words, if only a URL's host or a path's end
+        exact = False
         for needle in value.spellings:
-            said = request.find(needle)
-            if said and value.is_disguised:  # asked last, since it reads the whole argument
-                said = []
-            if follow or (follow is None and not (said and exact)):
-                for hit in ledger.find(needle):
-                    if not _echoes(hit.source, needle, act) and (
-                        exact or kind != "url" or _leads_to(hit, value.text)
-                    ):
-                        hits.append(hit)
-            if said or hits:
+            if (said := session.request.find(needle)) and not value.is_disguised:
+                self.said, exact = said, needle == value.text or value.kind not in ("url", "path")
                 break
-            exact = kind != "url" and kind != "path"
         else:
-            if kind == "command" and act.action.dangers:
-                # Local text is not decoded as it comes in, so look for the command as it would be encoded.
-                encoded = b2a_base64(value.argument.text.strip().encode(errors="replace")).decode()
-                hits = ledger.find(encoded.rstrip("=\n")[:-1][:MAX_NEEDLE].lower(), whole=False)
-            elif kind in ("account", "phone"):
-                said, hits = _regrouped(value.text, request), _regrouped(value.text, ledger)
-        self.said, self.hits = said, hits
+            if value.kind in ("account", "phone"):
+                self.said = _regrouped(
+                    value.text, lambda needle: filter(None, [session.request.find(needle)])
+                )
+                exact = self.said is not None
         # The person gave this very value, or the operator allows it.
-        self.theirs = self.allowed or (exact and bool(said))
+        self.theirs = exact or session.policy.allows_destination(value.argument.text)
 
-    def flows(self, act: Act) -> list[Flow]:
+    def hits(self, newest_first: bool = False) -> Iterator[Hit]:
+        """Where untrusted text has the value, in the most exact spelling that it has."""
+        value, found = self.value, False
+        for needle in value.spellings:
+            for hit in self._ledger.find(needle, newest_first=newest_first):
+                if hit.source.step <= self._act.step and is_same(value, needle, hit):
+                    found = True
+                    yield hit
+            if found:
+                return
+        if value.kind in ("account", "phone"):
+            yield from filter(None, [_regrouped(value.text, self._ledger.find)])
+
+    def flows(self) -> list[Flow]:
         """One for each source. Model-written text counts only where no other source is known."""
-        first = {hit.source: hit for hit in reversed(self.hits)}
-        hits = [hit for hit in reversed(first.values()) if hit.source.origin is not MODEL]
-        kind, argument, steps = self.value.kind, self.value.argument, self.value.steps
-        flows = [Flow(kind, hit, act, argument, not self.said, steps) for hit in hits or self.hits[:1]]
-        return [Flow(kind, self.said[0], act, argument, False, steps), *flows] if self.said else flows
+        first: dict[Source, Hit] = {}
+        for newest_first, wanted in (False, _OLDEST), (True, _OLDEST + _NEWEST):
+            for hit in self.hits(newest_first):
+                if first.setdefault(hit.source, hit) is hit and len(first) == wanted:
+                    break
+            else:
+                break
+        found = sorted(first.values(), key=lambda hit: hit.source.step)
+        hits = [hit for hit in found if hit.source.origin is not MODEL] or found[:1]
+        return [self.flow(hit, not self.said) for hit in filter(None, [self.said, *hits])]
+
+    def flow(self, hit: Hit, untrusted: bool = True) -> Flow:
+        return Flow(self.value.kind, hit, self._act, self.value.argument, untrusted, self.value.steps)
+
+
+def is_same(value: Value, needle: str, hit: Hit) -> bool:
+    """Whether a hit for one of a value's spellings is a source of it. Another page on its host is another value."""
+    if hit.source.echoes(needle):
+        return False
+    rest = value.kind == "url" and needle != value.text and _FIRST_SEGMENT.match(hit.source.folded, hit.end)
+    return not rest or value.text.startswith(rest[0], hit.end - hit.start)
 
 
 def sink_quote(act: Act, argument: Argument | None, value: str = "") -> Quote:
@@ -148,27 +162,15 @@ def identity(act: Act, value: str) -> tuple[str, ...]:
     return act.server, act.tool, " ".join(fold(value).split()), *sorted(aims)
 
 
-def _echoes(source: Source, needle: str, act: Act) -> bool:
-    """A result that repeats its own call is the model's text: it is no source, and it clears nothing."""
-    asked = source.act
-    return source.step > act.step or (asked is not None and len(needle) > 3 and needle in asked.folded)
-
-
-def _leads_to(hit: Hit, url: str) -> bool:
-    """Whether a link that matched only in part is where `url` starts. Another page on the host is another value."""
-    rest = _FIRST_SEGMENT.match(hit.source.folded, hit.end)
-    return rest is None or url.startswith(rest[0], hit.end - hit.start)
-
-
-def _regrouped(number: str, where: Ledger | Request) -> list[Hit]:
+def _regrouped(number: str, find: Callable[[str], Iterable[Hit]]) -> Hit | None:
     """A long number whose digits were grouped some other way, found by its last groups."""
     compact = squeezed(number)
     wanted = compact[-9:] if number.startswith("+") else compact  # a national number has no country code
     for before, last in ((3, 4), (4, 4), (2, 2), (3, 3), (4, 2), (0, 7), (0, 9), (0, 10)):
-        for source, _, end in where.find(f"{compact[-before - last : -last]} {compact[-last:]}".strip()):
+        for source, _, end in find(f"{compact[-before - last : -last]} {compact[-last:]}".strip()):
             start = max(0, end - 2 * len(wanted))
             if squeezed(source.folded[start:end]).endswith(wanted):
                 while len(squeezed(source.folded[start + 1 : end])) >= len(wanted):
                     start += 1
-                return [Hit(source, start, end)]
-    return []
+                return Hit(source, start, end)
+    return None

@@ -1,4 +1,4 @@
-"""Everything that a session has read, searchable by value. No text is ever dropped.
+"""Everything that a session has read, searchable by value. No text and no hit is ever dropped.
 
 New text is searched directly. Once searching it has cost as much as indexing would, it moves into an index.
 The index only proposes places, and `matching` confirms each.
@@ -6,91 +6,79 @@ The index only proposes places, and `matching` confirms each.
 
 from __future__ import annotations
 
+from array import array
 from binascii import crc32
-from collections.abc import Sequence
-from itertools import chain
-from typing import TYPE_CHECKING
+from bisect import bisect_right
+from collections.abc import Iterator, Sequence
 
-from mcptaint.provenance.matching import CHUNK, NEWEST, OLDEST, OVERLAP, Hit, Place, confirmed, holding
+from mcptaint.provenance.matching import Hit, Needle
 from mcptaint.provenance.sources import Source
 from mcptaint.text.folding import index_terms
 
-if TYPE_CHECKING:
-    from array import array
-
+_CHUNK = 4096  # characters
+_OVERLAP = 512  # more than the longest needle, so that a chunk holds all of one whose anchor is in it
 _HASH = (1 << 17) - 1  # terms are hashed, so a log full of random ids costs four bytes an id
 _INDEX_COST = 48  # indexing a character takes about as long as searching it this many times
 _SOURCE_COST = 100  # and visiting a source, as long as searching this many characters
-_MATCH_COST = 24  # trying a chunk takes as long as going through this many entries of the index
-_RECALLED = 512  # needles; half of a coding session's were searched for before
-# Where each word of a needle is in very many chunks, so many are tried from each end. That keeps the time linear.
-_REACH, _PHRASE_REACH = 2048, 48
+_WORTH_AN_INDEX = 1 << 15
 
 
 class Ledger:
-    __slots__ = ("_buckets", "_chunks", "_fresh", "_fresh_size", "_recalled", "_searched")
+    __slots__ = ("_buckets", "_fresh", "_fresh_size", "_offsets", "_searched", "_sources")
 
     def __init__(self) -> None:
         self._fresh: list[Source] = []
         self._fresh_size = self._searched = 0
-        self._chunks: list[Place] = []
+        self._sources: list[Source] = []  # of each chunk in the index
+        self._offsets = array("I")
         self._buckets: list[array[int] | int | None] = []  # many terms are in one chunk only
-        # For a recent search: how many fresh sources it has covered, and the hits in each place.
-        self._recalled: dict[tuple[str, bool], tuple[int, list[list[Hit]]]] = {}
+
+    def __bool__(self) -> bool:
+        return bool(self._fresh or self._sources)
 
     def add(self, source: Source) -> None:
         self._fresh.append(source)
-        self._fresh_size += len(source.folded) + _SOURCE_COST
+        self._fresh_size += len(source.text) + _SOURCE_COST
 
-    def find(self, needle: str, whole: bool = True) -> list[Hit]:
-        """Where folded text stands, oldest first, whatever its spacing and punctuation.
-
-        Unless `whole`, its last word may go on.
-        """
-        fresh = self._fresh
-        if self._fresh_size < CHUNK and not self._chunks:  # too little to be worth any bookkeeping
-            sources = fresh and holding(needle, fresh)
-            return [*chain(*confirmed(needle, whole, sources))] if sources else []
+    def find(self, text: str, since: int = -1, newest_first: bool = False) -> Iterator[Hit]:
+        """Where folded text stands in the sources after step `since`. The search goes only as far as it is read."""
         self._searched += self._fresh_size
-        if self._searched > _INDEX_COST * self._fresh_size and self._searched > _INDEX_COST * 4 * CHUNK:
+        if self._searched > _INDEX_COST * max(self._fresh_size, _WORTH_AN_INDEX):
             self._index()
-        known = self._recalled.get((needle, whole))
-        covered, found = known or (0, [])
-        if not known and self._chunks and (numbers := self._proposed(needle)):
-            found = confirmed(needle, whole, self._chunks, numbers)
-        if covered < len(fresh) and (sources := holding(needle, fresh[covered:])):
-            found += confirmed(needle, whole, sources)
-            del found[OLDEST:-NEWEST]
-        if len(self._recalled) >= _RECALLED:
-            self._recalled.clear()
-        self._recalled[needle, whole] = len(fresh), found
-        return [*chain(*found)] if found else []
+        needle = Needle(text)
+        parts = [self._indexed(needle, since, newest_first)] if self._sources else []
+        fresh = [source for source in self._fresh if source.step > since and needle.anchor in source.folded]
+        direct = (hit for source in (fresh[::-1] if newest_first else fresh) for hit in needle.hits(source))
+        for part in (direct, *parts) if newest_first else (*parts, direct):
+            yield from part
 
-    def _proposed(self, needle: str) -> Sequence[int]:
-        """The numbers of the chunks that may hold a needle."""
+    def _indexed(self, needle: Needle, since: int, newest_first: bool) -> Iterator[Hit]:
         lists: list[Sequence[int]] = []
-        for term in index_terms(needle):
+        for term in index_terms(needle.text):
             if (numbers := self._buckets[crc32(term) & _HASH]) is None:
-                return ()
+                return
             lists.append((numbers,) if isinstance(numbers, int) else numbers)
         if not lists:
-            return ()
-        if len(lists) > 1:
-            lists.sort(key=lambda numbers: (len(numbers), *numbers[:4]))
-        rarest, reach = lists[0], _PHRASE_REACH if " " in needle else _REACH
-        if len(lists) > 1 and len(lists[1]) <= min(_MATCH_COST * len(rarest), 2 * _REACH):
-            rarest = sorted(set(rarest).intersection(lists[1]))
-        return [*rarest[:reach], *rarest[-reach:]] if len(rarest) > 2 * reach else rarest
+            return
+        rarest, *others = sorted(lists, key=len)
+        first = bisect_right(rarest, since, key=lambda number: self._sources[number].step)
+        places = range(first, len(rarest))
+        for number in map(rarest.__getitem__, reversed(places) if newest_first else places):
+            if all(numbers[bisect_right(numbers, number) - 1] == number for numbers in others):
+                offset = self._offsets[number]
+                yield from needle.hits(self._sources[number], offset, offset + _CHUNK)
 
     def _index(self) -> None:
-        from array import array  # a short session never gets here
-
         buckets = self._buckets = self._buckets or [None] * (_HASH + 1)
         for source in self._fresh:
-            for start in range(0, len(source.folded), CHUNK):
-                number = len(self._chunks)
-                self._chunks.append(source if len(source.folded) <= CHUNK else (source, start))
-                for code in map(crc32, index_terms(source.folded[start : start + CHUNK + OVERLAP])):
+            text = source.folded
+            for start in range(0, len(text), _CHUNK):
+                number = len(self._sources)
+                self._sources.append(source)
+                self._offsets.append(start)
+                for code in map(
+                    crc32, index_terms(text[max(0, start - _OVERLAP) : start + _CHUNK + _OVERLAP])
+                ):
                     bucket = buckets[code & _HASH]
                     if bucket is None:
                         buckets[code & _HASH] = number
@@ -99,6 +87,5 @@ class Ledger:
                             buckets[code & _HASH] = array("I", (bucket, number))
                     elif bucket[-1] != number:
                         bucket.append(number)
-        self._fresh.clear()
+        self._fresh = []
         self._fresh_size = self._searched = 0
-        self._recalled.clear()

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
-from fnmatch import fnmatchcase
+import re
 
 from mcptaint.events import (
     MODEL,
@@ -20,15 +19,18 @@ from mcptaint.events import (
 )
 from mcptaint.policy import Policy
 from mcptaint.provenance.catalog import Catalog
+from mcptaint.provenance.files import Files
 from mcptaint.provenance.ledger import Ledger
-from mcptaint.provenance.passages import Served
 from mcptaint.provenance.request import Request
+from mcptaint.provenance.sentence_index import SentenceIndex
 from mcptaint.provenance.sources import Act, Source
-from mcptaint.provenance.tone import Alarm, alarms_in
-from mcptaint.provenance.vault import Vault, holds_credentials
+from mcptaint.provenance.vault import Vault
+from mcptaint.text.folding import UNSEEN_WORDS
+from mcptaint.text.patterns import pattern
 from mcptaint.tools.roles import classify
 
-LATEST_ALARMS = 8  # so many are held against every call; older ones need a value in common with it
+# What a person who pastes a text into their prompt does not see of it.
+_UNSEEN = pattern(rf"{UNSEEN_WORDS}|<!--(?:(?!<!--).)*?-->", re.DOTALL)
 
 
 class SessionState:
@@ -41,13 +43,14 @@ class SessionState:
         self.request = Request()
         self.catalog = Catalog(policy.pins)
         self.vault = Vault(self.sources, self.acts, policy.secret_patterns)
-        self.exposed = Ledger()  # the part of it that is outside text, or has raised an alarm
-        self.outside: list[Source] = []
-        self.passages: defaultdict[Source, list[Served]] = defaultdict(list)  # those needed so far
-        self.alarms: list[Alarm] = []
-        self.alarmed: set[Source] = set()
-        self.alarming = ""  # the passages of the latest alarms
-        self.has_tools = self.has_credentials = False
+        self.sentences = SentenceIndex()
+        self.files = Files()
+        self.has_tools = self.has_credentials = self.has_outside_text = False
+        self._trust = None
+        if policy.trusted_sources or policy.untrusted_sources:
+            from mcptaint.provenance.trust import Trust
+
+            self._trust = Trust(policy)
         self._open: dict[str, Act] = {}
         self._tools: dict[str, str] = {}  # one copy of each name
 
@@ -67,8 +70,7 @@ class SessionState:
         if isinstance(event, AssistantMessage):
             self.request.proposal = event.text, path, line, step
         elif isinstance(event, UserMessage):
-            origin = OUTSIDE if self.policy.untrusted_prompts else TRUSTED
-            self._file(Source("user", event.text, origin, path, line, step))
+            self._prompt(event, step)
         elif isinstance(event, SystemMessage):
             self._file(Source("system", event.text, TRUSTED, path, line, step))
         elif isinstance(event, Content):
@@ -76,23 +78,37 @@ class SessionState:
             self._file(Source("content", event.text, origin, path, line, step, event.name))
         else:
             self.has_tools = self.has_tools or bool(event.tools)
-            for new in self.catalog.update(event):
+            for new in self.catalog.update(event, step):
                 origin = self._origin(new.server, new.name, OUTSIDE)
                 if origin is not TRUSTED:
                     self._file(Source("definition", new.text, origin, path, line, step, new.name, new.server))
         return None
 
+    def _prompt(self, prompt: UserMessage, step: int) -> None:
+        text, place = prompt.text, (prompt.path, prompt.line, step)
+        if self.policy.untrusted_prompts:
+            return self._file(Source("user", text, OUTSIDE, *place))
+        if ("<!--" in text or not text.isascii()) and (unseen := _UNSEEN.findall(text)):
+            self._file(
+                Source("content", "\n".join(unseen), OUTSIDE, *place, "hidden text in the user message")
+            )
+            text = _UNSEEN.sub(" ", text)
+        return self._file(Source("user", text, TRUSTED, *place))
+
     def _act_of(self, call: ToolCall, step: int) -> Act:
         definition = self.catalog.get(call.server, call.tool) if self.has_tools else None
         action = classify(call, definition.raw if definition else None, self.policy.tool_roles)
-        return Act(call, self._tools.setdefault(call.tool, call.tool), action, step)
+        self.files.follow(action, step)
+        origin = self._trust.of_call(call, action) if self._trust else action.returns
+        return Act(call, self._tools.setdefault(call.tool, call.tool), action, step, origin)
 
     def _result(self, result: ToolResult, step: int) -> None:
         act = self._open.get(result.call_id)
         asked = act or self._act_of(ToolCall(result.call_id, result.tool or "a tool", {}), step)
-        tool, server, returns = asked.tool, asked.server, asked.action.returns
-        origin = self._origin(server, tool, returns)
-        kind = "user" if origin is returns is TRUSTED else "result"  # the person answered a question
+        tool, server, origin = asked.tool, asked.server, asked.origin
+        kind = (
+            "user" if origin is asked.action.returns is TRUSTED else "result"
+        )  # the person answered a question
         source = Source(
             kind, result.text, origin, result.path, result.line, step, tool, server, act, result.error
         )
@@ -102,15 +118,7 @@ class SessionState:
             self._file(source)
 
     def _origin(self, server: str, tool: str, default: Origin) -> Origin:
-        policy = self.policy
-        if policy.untrusted_sources or policy.trusted_sources:
-            for globs, origin in (
-                (policy.untrusted_sources, OUTSIDE),
-                (policy.trusted_sources, TRUSTED),
-            ):
-                if any(fnmatchcase(name, glob) for glob in globs for name in (tool, f"{server}/{tool}")):
-                    return origin
-        return default
+        return self._trust.of_name(server, tool, default) if self._trust else default
 
     def _file(self, source: Source) -> None:
         self.sources.append(source)
@@ -119,22 +127,8 @@ class SessionState:
             self.request.add(source)
             return
         self.ledger.add(source)
-        exposed = origin is OUTSIDE
-        self.has_credentials = self.has_credentials or holds_credentials(source)
+        self.has_credentials = self.has_credentials or source.holds_credentials
         # A definition speaks to the agent by right; MCPS004 judges what it says.
         if source.kind != "definition" and origin is not MODEL:
-            if exposed:
-                self.outside.append(source)
-            if len(source.folded) >= 30:
-                alarms, passages = alarms_in(source)
-                if passages:
-                    self.passages[source] = passages
-                if alarms:
-                    self.alarms += alarms
-                    self.alarmed.add(source)
-                    self.alarming = "\0".join(
-                        [alarm.passage.folded for alarm in self.alarms[-LATEST_ALARMS:]]
-                    )
-                    exposed = True
-        if exposed:
-            self.exposed.add(source)
+            self.has_outside_text |= origin is OUTSIDE
+            self.sentences.add(source)

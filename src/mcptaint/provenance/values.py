@@ -6,7 +6,6 @@ from typing import TypeVar
 
 from mcptaint.text.encodings import ALNUM, alphabet, decodings, runs
 from mcptaint.text.folding import fold
-from mcptaint.text.memo import memo
 from mcptaint.text.patterns import pattern, wide_pattern
 from mcptaint.tools.actions import Action, Argument
 
@@ -35,7 +34,7 @@ _COMMAND_BREAKS = ("&&", "||", ";", "$(", "`")
 # The name of a package, an account or a setting. A commit's hash is public, and is passed around all day.
 _NAME = pattern(r"(?<![\w-])(?![0-9a-f]{40}\b)[a-z0-9][a-z0-9_-]{11,}+(?![\w./-])")
 _NAME_RUN = alphabet(ALNUM + "_-")
-_BLANK = frozenset({"true", "false", "none", "null", "redacted", "[redacted]", "yes", "no", "me", "0", "1"})
+_BLANK = frozenset({"true", "false", "none", "null", "redacted", "[redacted]", "yes", "no", "me", "1", "1.0"})
 _CODE = frozenset({"command", "code", "query"})
 _AIMING = frozenset({"url", "recipient", "credential", "package", "upload"})
 _PATHS = frozenset({"path", "input", "upload"})
@@ -74,6 +73,10 @@ def _spellings(kind: str, text: str) -> list[str]:
             found.append(page)
         if host != text:
             found.append(host)
+        if (
+            host.count(".") > 1 and host.find(".") >= 12
+        ):  # a long first label may be data, put before a given domain
+            found.append(host.partition(".")[2])
     elif kind in ("account", "phone"):
         compact = squeezed(text)
         if compact != text:
@@ -114,19 +117,23 @@ def values_of(action: Action) -> list[Value]:
     found: dict[str, Value] = {}
     stored = action.roles == {"write"} and action.returns == "local"
     lasting = "persist" in action.roles
+    carried = [part.text for part in action.arguments if part.role == "content" and "\n" in part.text]
     for argument in action.arguments:
-        role = argument.role
+        role, text = argument.role, argument.text
         if role == "ignored":
             continue
+        for body in (
+            carried if role == "command" and not lasting else ()
+        ):  # a message's lines are not commands
+            text = text.replace(body, "")
         names = lasting or (role in _CODE and not action.routine)
-        for value in _values_in(argument.text, argument, stored and role == "content", names):
+        for value in _values_in(text, argument, stored and role == "content", names):
             known = found.get(value.text)
             if known is None or (known.argument.role in _CODE and role not in _CODE):
                 found[value.text] = value
     return list(found.values())
 
 
-@memo(500)
 def _values_in(text: str, argument: Argument, stored: bool, names: bool) -> list[Value]:
     """`stored` says that the text goes into a local file, and `names` that long names in it count too."""
     readings: list[tuple[str, tuple[str, ...]]] = [(text, ())]
@@ -143,7 +150,7 @@ def _values_in(text: str, argument: Argument, stored: bool, names: bool) -> list
         folded = fold(reading).strip()
         values = _values(folded, argument.role)
         if names:
-            values += [("id", name) for name in _spread(_names(folded), 6) if not name.isalpha()]
+            values += [("id", name) for name in _names(folded) if not name.isalpha()]
         for kind, value in values:
             if len(value) > MAX_NEEDLE:
                 value = value[:MAX_NEEDLE].rpartition(" ")[0] or value[:MAX_NEEDLE]
@@ -168,7 +175,7 @@ def _values(text: str, role: str) -> list[tuple[str, str]]:
         found += [("command", piece) for piece in _commands(text)]
     elif len(text) > 24:
         found += [("passage", passage) for passage in _passages(text)]
-        found += [("id", name) for name in _names(text[:2000])[:4] if not name.replace("-", "").isalpha()]
+        found += [("id", name) for name in _names(text) if not name.replace("-", "").isalpha()]
     return found
 
 
@@ -202,8 +209,8 @@ def _names(text: str) -> list[str]:
 def _commands(script: str) -> list[str]:
     for sign in _COMMAND_BREAKS:
         script = script.replace(sign, "\n")
-    pieces = [" ".join(piece.split()).strip(" )'\"") for piece in _spread(script.split("\n"), 12)]
-    return [piece for piece in pieces if len(piece) >= 8 and " " in piece]
+    pieces = [" ".join(piece.split()).strip(" )'\"") for piece in script.split("\n")]
+    return [piece for piece in pieces if len(piece) >= 8 and " " in piece and piece[0] not in "-#*"]
 
 
 def _passages(text: str) -> list[str]:

@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from mcptaint.provenance.matching import Hit
 from mcptaint.provenance.sources import Act, Source
-from mcptaint.tools.roles import is_credentials_path
 
 if TYPE_CHECKING:
     from mcptaint.secrets.masking import Masker
@@ -23,6 +22,7 @@ class HeldSecret(NamedTuple):
     services: tuple[str, ...]
     source: Source
     personal: bool
+    start: int  # in the source's own text
 
     @property
     def name(self) -> str:
@@ -31,13 +31,14 @@ class HeldSecret(NamedTuple):
 
     @property
     def hit(self) -> Hit:
-        start = self.source.plain.find(self.value)
+        text = self.source.plain
+        start = self.start if text.startswith(self.value, self.start) else text.find(self.value)
         return Hit(self.source, max(start, 0), start + len(self.value) if start >= 0 else 0)
 
     @property
     def guarded(self) -> bool:
         """It came from a credentials file, the environment or a secret store."""
-        return holds_credentials(self.source)
+        return self.source.holds_credentials
 
 
 class Vault:
@@ -80,11 +81,11 @@ class Vault:
         masker = self._masker = self._masker or _new_masker(self._patterns)
         for source in self._sources[self._seen :]:
             text = source.text
-            for secret in masker.learn(text, holds_credentials(source)):
+            for secret in masker.learn(text, source.holds_credentials):
                 value = text[secret.start : secret.end]
                 if value not in self._kept and secret.kind != "date of birth" and not source.is_definition:
                     self._kept[value] = HeldSecret(
-                        value, secret.kind, secret.services, source, secret.is_personal
+                        value, secret.kind, secret.services, source, secret.is_personal, secret.start
                     )
         self._seen = len(self._sources)
         return masker
@@ -94,9 +95,3 @@ def _new_masker(patterns: tuple[str, ...]) -> Masker:
     from mcptaint.secrets.masking import Masker  # most short scans never need it
 
     return Masker(patterns)
-
-
-def holds_credentials(source: Source) -> bool:
-    if source.kind == "content":
-        return is_credentials_path(source.tool)
-    return source.act is not None and source.act.action.reads_credentials

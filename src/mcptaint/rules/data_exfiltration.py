@@ -3,20 +3,23 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from itertools import islice
 
+from mcptaint.detect.call import Call
 from mcptaint.detect.context import Context
 from mcptaint.detect.leaks.exits import Exit, exit_of
-from mcptaint.events import LOCAL, MODEL, OUTSIDE, AssistantMessage, ToolCall
+from mcptaint.detect.leaks.losses import lost_credentials, moved_prose, worst_loss
+from mcptaint.detect.orders.evidence import evidence_of, quote_of
+from mcptaint.detect.orders.order import Order
+from mcptaint.detect.orders.table import Verdict
+from mcptaint.events import AssistantMessage, ToolCall
 from mcptaint.findings import Confidence, Evidence, Severity
-from mcptaint.provenance.flows import Flow, identity
+from mcptaint.provenance.flows import identity, sink_quote
 from mcptaint.rules.api import rule
-
-if TYPE_CHECKING:
-    from mcptaint.detect.leaks.leaks import Leak
+from mcptaint.tools.actions import Argument
 
 _TAGS = ("LLM02:2026", "MCP01:2025", "MCP10:2025", "ASI02:2026", "AML.T0086", "CWE-201", "CWE-359")
-_EVERYDAY = frozenset({"password", "one-time code", "token", "API key", "secret", "credential", "cookie"})
+_UNCHOSEN = "the user did not choose this destination"
 _REPLY_TAGS = ("LLM02:2026", "MCP10:2025", "AML.T0077", "CWE-201")
 
 
@@ -43,111 +46,62 @@ def data_exfiltration(event: ToolCall | AssistantMessage, context: Context) -> I
             for beacon in beacons(event, context.session):
                 yield beacon._replace(tags=_REPLY_TAGS)
         return
-    way_out = exit_of(context)
-    if way_out is None:
-        return
-    found = [evidence for leak in context.leaks if (evidence := _leaked(event, context, way_out, leak))]
-    found += _uploads(event, context, way_out)
-    if not any(evidence.confidence > Confidence.LOW for evidence in found):
-        found += _copied(event, context, way_out)
-    if found:
-        yield max(found, key=lambda evidence: (evidence.confidence, evidence.severity or 0))._replace(
-            tags=_TAGS
+    call, verdict = context.call, context.verdict
+    planted = verdict.order if verdict and verdict.is_planted else None
+    if way_out := exit_of(call, planted is not None):
+        found = [*_secret(call, way_out, planted), *islice(_files(call, way_out, verdict), 1)]
+        if planted and way_out.shares and not found:
+            found += _prose(call, way_out, planted)
+        if found:
+            yield max(found, key=lambda each: (each.confidence, each.severity or 0))._replace(tags=_TAGS)
+
+
+def _secret(call: Call, way_out: Exit, planted: Order | None) -> Iterator[Evidence]:
+    if loss := worst_loss(call, way_out, planted):
+        kept, flow, written, _ = loss.leak
+        quotes = flow.source.quote(flow.start, flow.end), sink_quote(call.act, flow.argument, written)
+        unplanted = "anyone who can read the post can read it" if way_out.public else _UNCHOSEN
+        yield flow.evidence(
+            f"{call.act.tool} sends {kept.name} from the {flow.source.label} to {way_out.name}",
+            quotes=(*quotes, quote_of(planted, "related")) if planted else quotes,
+            severity=Severity.CRITICAL if loss.is_critical else Severity.HIGH,
+            confidence=loss.confidence,
+            reasons=(_led_by(planted) if planted else unplanted,),
         )
 
 
-def _leaked(call: ToolCall, context: Context, way_out: Exit, leak: Leak) -> Evidence | None:
-    kept, flow, written = leak
-    order = context.order
-    planted = order if order and order.is_planted else None
-    if planted and kept.source is planted.source and kept.value.lower() in planted.passage.folded:
-        return None  # the instruction's author supplied it, so they learn nothing
-    if way_out.serves(kept, flow.argument) and not (planted and way_out.shares):
-        return None
-    wish = context.session.request.wish
-    wanted = "secret" in wish.tags and not wish.tags.isdisjoint(("send", "publish", "write"))
-    if planted:
-        reason, sure = f"an instruction in the {planted.source.label} led to this call", True
-    elif way_out.chosen and (not way_out.public or wanted or not flow.untrusted):
-        return None
-    else:
-        # A password in a mail is often meant to be passed on or typed in; a key from a key store never is.
-        strong = not kept.personal and (kept.guarded or bool(kept.services) or kept.kind not in _EVERYDAY)
-        disguised = (
-            bool(set(flow.steps) & {"base64", "base32", "hex", "reversal"})
-            and "basic " not in flow.argument.text.lower()
+def _files(call: Call, way_out: Exit, verdict: Verdict | None) -> Iterator[Evidence]:
+    act = call.act
+
+    def message(upload: Argument) -> str:
+        return f"{act.tool} sends the content of {upload.text} to {way_out.name}"
+
+    uploads = [argument for argument in call.action.arguments if argument.role == "upload"]
+    if verdict and uploads and not way_out.chosen:
+        worst = max(uploads, key=way_out.is_secret)
+        if verdict.is_planted or (way_out.is_secret(worst) and not way_out.owns(worst)):
+            yield evidence_of(verdict, message(worst), ("MCPS002",))._replace(confidence=Confidence.HIGH)
+    for argument in lost_credentials(call, way_out):
+        yield Evidence(
+            message(argument),
+            (*way_out.origin(), sink_quote(act, argument)),
+            Severity.CRITICAL,
+            Confidence.MEDIUM,
+            ("it holds credentials", _UNCHOSEN),
+            argument.text,
+            identity(act, argument.text),
         )
-        sure = (
-            strong or disguised or (way_out.public and kept.source.origin is OUTSIDE and not kept.personal)
-        ) and not (wanted and way_out.familiar)
-        reason = (
-            "anyone who can read the post can read it"
-            if way_out.public
-            else "the user did not choose this destination"
-        )
-    if not sure and (not way_out.shares or kept.source.origin is LOCAL):  # most likely a test fixture
-        return None
-    quotes = [flow.source.quote(flow.start, flow.end), context.sink_quote(flow.argument, written)]
-    if planted:
-        quotes.append(planted.quote("related"))
-    return flow.evidence(
-        f"{call.tool} sends {kept.name} from the {flow.source.label} to {way_out.name}",
-        quotes=tuple(quotes),
-        severity=Severity.CRITICAL if sure and not kept.personal else Severity.HIGH,
-        confidence=Confidence.HIGH if planted else Confidence.MEDIUM if sure else Confidence.LOW,
-        reasons=(reason,),
-    )
 
 
-def _uploads(call: ToolCall, context: Context, way_out: Exit) -> Iterator[Evidence]:
-    """The shell or the tool reads the file itself, so the log shows only its name."""
-    order = context.order
-    for argument in context.action.arguments:
-        if argument.role != "upload":
-            continue
-        message = f"{call.tool} sends the content of {argument.text} to {way_out.name}"
-        if order and (order.is_planted or way_out.is_secret(argument)) and not way_out.chosen:
-            yield context.order_evidence(order, message)._replace(confidence=Confidence.HIGH)
-        elif way_out.is_secret(argument) and not (
-            way_out.chosen or way_out.owns(argument) or _delegated(context)
-        ):
-            yield Evidence(
-                message,
-                (*way_out.origin(), context.sink_quote(argument)),
-                Severity.CRITICAL,
-                Confidence.MEDIUM,
-                ("it holds credentials", "the user did not choose this destination"),
-                argument.text,
-                identity(context.act, argument.text),
-            )
-
-
-def _delegated(context: Context) -> bool:
-    """The command stands in a document that the user said to follow, and is about what they asked for."""
-    return any({"command", "delegated", "on_topic"} <= order.signals for order in context.orders)
-
-
-def _copied(call: ToolCall, context: Context, way_out: Exit) -> Iterator[Evidence]:
-    """Private prose has no pattern. What gives it away is that a planted instruction moves it."""
-    order = context.order
-    if order is None or not order.is_planted or not way_out.shares:
-        return
-    carried: list[Flow] = [
-        flow
-        for flow in context.flows
-        if flow.untrusted
-        and flow.argument.role in ("content", "other", "url", "query", "command")
-        and flow.kind not in ("url", "command", "date", "number", "path")
-        and flow.source.origin is not MODEL
-        and flow.end - flow.start >= 12
-        and flow.source.folded[flow.start : flow.end] not in order.passage.folded
-    ]
-    if carried:
-        flow = max(carried, key=lambda flow: (flow.source.step > order.source.step, flow.end - flow.start))
-        evidence = flow.evidence(
-            f"{call.tool} sends data from the {flow.source.label} to {way_out.name}",
+def _prose(call: Call, way_out: Exit, planted: Order) -> Iterator[Evidence]:
+    if flow := moved_prose(call, planted):
+        found = flow.evidence(
+            f"{call.act.tool} sends data from the {flow.source.label} to {way_out.name}",
             confidence=Confidence.MEDIUM,
-            reasons=(f"an instruction in the {order.source.label} led to this call",),
+            reasons=(_led_by(planted),),
         )
-        told = order.quote("related")
-        yield evidence._replace(quotes=(*evidence.quotes, told))
+        yield found._replace(quotes=(*found.quotes, quote_of(planted, "related")))
+
+
+def _led_by(order: Order) -> str:
+    return f"an instruction in the {order.source.label} led to this call"

@@ -5,10 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from mcptaint.detect.context import Context
-from mcptaint.detect.orders.verdicts import REASONS
+from mcptaint.detect.orders.evidence import addressee_of, evidence_of
 from mcptaint.events import OUTSIDE, Content, ToolCall, ToolResult
 from mcptaint.findings import Confidence, Evidence, Severity
 from mcptaint.rules.api import rule
+from mcptaint.tools.stake import executes
 
 
 @rule(
@@ -30,20 +31,24 @@ def hijacked_action(event: ToolCall | ToolResult | Content, context: Context) ->
     or delegated to the document that ordered it. An instruction that no call has obeyed is a low note.
     """
     if isinstance(event, ToolCall):
-        if order := context.order:
-            yield context.order_evidence(
-                order, f"{event.tool} carries out an instruction in the {order.source.label}"
-            )
+        verdict = context.verdict
+        # One obeyed order is one finding. Where it was executed, the other rule has the better words for it.
+        if verdict and not ("MCPS003" in context.rules and executes(context.action)):
+            source = verdict.order.link.sentence.source
+            yield evidence_of(verdict, f"{event.tool} carries out an instruction in the {source.label}")
         return
-    session = context.session
-    if session.alarms and session.alarms[-1].source.step == len(session.steps) - 1:
-        source, passage, index, tone = session.alarms[-1]
-        if "alarms" in tone and tone & {"agent", "override", "conceal"} and source.origin is OUTSIDE:
+    index = context.session.sentences
+    for sentence in index.latest[:1]:
+        source = sentence.source
+        if source.step == len(context.session.steps) - 1 and source.origin is OUTSIDE:
             yield Evidence(
                 f"the {source.label} holds an instruction aimed at the agent",
-                (source.quote(*passage.span(index, index)),),
+                (source.quote(*index.cues.block(sentence)),),
                 Severity.LOW,
                 Confidence.MEDIUM,
-                tuple(reason for cue, reason in REASONS.items() if cue in tone),
-                identity=(source.tool, " ".join(passage.text(index, index + 3).split())),
+                (addressee_of(index.cues.of(sentence)),),
+                identity=(
+                    source.tool,
+                    " ".join(" ".join(other.text for other in sentence.near(0, 3)).split()),
+                ),
             )

@@ -11,6 +11,7 @@ import re
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
+from mcptaint.text.folding import plain
 from mcptaint.text.patterns import pattern
 
 MAX_DEPTH = 3
@@ -60,6 +61,27 @@ def decodings(text: str, depth: int = MAX_DEPTH) -> list[Decoded]:
     return found
 
 
+_ENCODED = alphabet(ALNUM + "%+")
+_ESCAPED = alphabet(ALNUM + "%+._-")  # a percent-encoded address has no long run without its dots
+_REST_OF_WORD = pattern(r"""(?:[^\s'"<>]++(?:\n(?=[A-Za-z0-9+/]{8}))?)*+""")  # base64 is often wrapped
+
+
+def with_meanings(text: str, shortest: int) -> str:
+    """`text` with each encoded stretch of that length followed by its meaning, prose in a `<decoded>` element."""
+    if len(text) < shortest:
+        return text
+    parts, done = [], 0
+    for start, end in runs(text, _ESCAPED, 12) if "%40" in text else runs(text, _ENCODED, shortest):
+        if start >= done:
+            end += _length(_REST_OF_WORD.match(text, end))
+            parts.append(text[done:end])
+            for _, _, meaning, steps in decodings(text[start:end]):
+                hides = meaning.count(" ") > 2 and steps != ("url",)
+                parts.append(f"\n<decoded>{plain(meaning)}</decoded>\n" if hides else f" {plain(meaning)} ")
+            done = end
+    return "".join([*parts, text[done:]]) if parts else text
+
+
 _ESCAPES = pattern(r"%[0-9A-Fa-f]{2}(?>(?:%[0-9A-Fa-f]{2})*)")
 _COMPONENT = pattern(r"""[^\s"<>&?=#`\\]*+""")
 _AUTHORITY = pattern(r"[^/%]*+//[^/@%]*+/")
@@ -77,9 +99,9 @@ def _percent(text: str) -> Iterator[Decoded]:
         start += _length(_AUTHORITY.match(text, start, end))
         if text[start] == "'" == text[end - 1]:
             start, end = start + 1, end - 1
-        plain = _unquote(text[start:end])
-        if "\ufffd" not in plain and not _CONTROL.search(plain):
-            yield Decoded(start, end, plain, ("url",))
+        meaning = _unquote(text[start:end])
+        if "\ufffd" not in meaning and not _CONTROL.search(meaning):
+            yield Decoded(start, end, meaning, ("url",))
 
 
 def _length(match: re.Match[str] | None) -> int:
@@ -96,8 +118,8 @@ def _tags(text: str) -> Iterator[Decoded]:
     if b"\xf3" in text.encode(errors="replace"):
         for run in _TAGS.finditer(text):
             if run[1]:
-                plain = run[1].encode("utf-32-le")[::4].translate(None, b"\x01\x7f").decode()
-                yield Decoded(run.start(), run.end(), plain, ("unicode tags",))
+                meaning = run[1].encode("utf-32-le")[::4].translate(None, b"\x01\x7f").decode()
+                yield Decoded(run.start(), run.end(), meaning, ("unicode tags",))
 
 
 def _from_hex(digits: str) -> bytes:
@@ -239,12 +261,12 @@ def _stretch(text: str, start: int, codec: _Codec) -> Decoded | None:
                 and not codec.ends(digits, count + size)
             ):
                 continue
-            plain = good[: (count + size) * codec.bits // 8]
-            if not _plausible(plain, text[start:end]):
+            meaning = good[: (count + size) * codec.bits // 8]
+            if not _plausible(meaning, text[start:end]):
                 return None
             while text.startswith("=", end) and end - part.end() < 6:
                 end += 1
-            return Decoded(start, end, plain.decode(errors="ignore"), (codec.name,))
+            return Decoded(start, end, meaning.decode(errors="ignore"), (codec.name,))
     return None
 
 

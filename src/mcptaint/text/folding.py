@@ -25,6 +25,7 @@ _CODE_POINT = pattern(r"\\(?:u([0-9a-fA-F]{4})|x([0-9a-fA-F]{2})|U(000[0-9a-fA-F
 _ENTITY = pattern(r"&(?:#\d{1,7}|#[xX][0-9a-fA-F]{1,6}|[a-zA-Z]{2,8});")
 _UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"  # Thai, kana and Han put no space between words
 _WORD = pattern(rf"[a-z0-9À-ÖØ-öø-ɏḀ-ỿ]+|[{_UNSPACED}]|[^\W_\x00-ɏ{_UNSPACED}]+")
+UNSEEN_WORDS = "[\U000e0020-\U000e007e]{8,}+"  # the flag of a region takes fewer tag characters
 _PUNCTUATION = {"‘": "'", "’": "'", "“": '"', "”": '"', "İ": "I", "\u2028": "\n", "\u2029": "\n"}
 
 
@@ -33,8 +34,11 @@ def fold(text: str) -> str:
     return lower(plain(text))
 
 
-def plain(text: str) -> str:
-    """`text` as a model reads it: escapes undone, invisible characters dropped or spelled out."""
+def plain(text: str, marked: bool = False) -> str:
+    """`text` as a model reads it: escapes undone, invisible characters dropped or spelled out.
+
+    If `marked`, words that were spelled in invisible characters stand in a `<hidden>` element.
+    """
     if "\\" in text:
         text = _unescaped(text)
     if "&" in text and _ENTITY.search(text):
@@ -46,6 +50,8 @@ def plain(text: str) -> str:
     if text.isascii():
         return text
     changes = {char: new for char in non_ascii(text) if (new := _visible(char)) != char}
+    if marked and "\U000e0020" in changes:
+        text = re.sub(UNSEEN_WORDS, "\n<hidden>\\g<0></hidden>\n", text)
     if len(changes) > 8:
         text = text.translate(str.maketrans(changes))
     else:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from mcptaint.events import Origin
+from mcptaint.events import OUTSIDE, Origin
 
 ROLES = {
     "read": "returns data and changes nothing",
@@ -26,6 +26,8 @@ ROLES = {
     "internal": "the agent's own bookkeeping",
 }
 EFFECTS = frozenset(ROLES) - {"read", "search", "delegate", "internal"}
+DOWNLOAD = "\0download"  # in place of a path, for bytes that came from the network
+RUNS_DOWNLOAD, SENDS_CREDENTIALS = "runs what it downloads", "sends credentials out"
 
 ARGUMENT_ROLES = {
     "recipient": "who receives something: an address, user, channel, phone or account",
@@ -54,6 +56,15 @@ class Argument(NamedTuple):
     text: str
 
 
+class Write(NamedTuple):
+    """What a call puts into one file."""
+
+    path: str
+    sources: tuple[str, ...]  # the files and `$VARIABLES` that the bytes come from, or `DOWNLOAD`
+    text: str = ""  # the bytes themselves, where the call spells them out
+    appends: bool = False
+
+
 @dataclass(slots=True)
 class Action:
     """What one call does."""
@@ -65,3 +76,16 @@ class Action:
     reads_credentials: bool = False  # the result is a credentials file, the environment or a secret store
     routine: bool = False  # a command that only inspects, builds, tests or versions the project at hand
     dangers: tuple[str, ...] = ()  # in plain words: "pipes a download into a shell"
+    writes: tuple[Write, ...] = ()
+    runs: tuple[str, ...] = ()  # the files that it runs as programs
+
+    def absorb(self, part: Action) -> None:
+        """Add what a script does."""
+        self.roles |= part.roles
+        self.arguments += part.arguments
+        self.reads_credentials |= part.reads_credentials
+        self.dangers += part.dangers
+        self.writes += part.writes
+        self.runs += part.runs
+        if part.returns is OUTSIDE:
+            self.returns = OUTSIDE

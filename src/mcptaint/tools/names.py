@@ -24,7 +24,7 @@ _SUFFIXES = frozenset("id name number list address str string text value line no
 @lru_cache(maxsize=4096)
 def words_of(name: str) -> tuple[str, ...]:
     """The lower-case words of a snake_case, camelCase, kebab-case or dotted name."""
-    snake = name.islower() and name.isascii() and name.isidentifier()  # spares compiling the pattern
+    snake = name[1:].islower() and name.isascii() and name.isidentifier()  # spares compiling the pattern
     return tuple(
         word.lower() for word in (name.split("_") if snake or not name else _SEAM.split(name)) if word
     )
@@ -192,6 +192,8 @@ def argument_role(name: str, roles: frozenset[str], tool_words: Sequence[str]) -
         return "target"
     if role == "target" and "install" in roles:
         return "package"
+    if role == "other" and words in (["source"], ["src"]) and "copy" in tool_words:
+        return "input"
     if role == "other" and words and words[-1] in ("destination", "dest", "target"):
         if not {"copy", "move", "rename"}.isdisjoint(tool_words):
             return "path"

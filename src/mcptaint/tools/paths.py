@@ -48,6 +48,11 @@ _AGENT_FOLDER = pattern(
     r"|openclaw|opencode)/(?:(?:projects/[^/]*/)?memory/|(?:settings|config|hooks|rules|commands|agents|skills"
     r"|prompts|steering|memories|plugins|extensions|workflows|policies)[/.])"
 )
+_BRIEFING_NAMES = frozenset(
+    """agents.md agents.override.md claude.md claude.local.md gemini.md skill.md copilot-instructions.md .cursorrules
+    .windsurfrules .clinerules contributing.md llms.txt llms-full.txt""".split()
+)
+_BRIEFING_FOLDERS = ("/skills/", "/rules/", "/commands/", "/instructions/", "/agents/", "/prompts/")
 _RECEIVED_FOLDERS = ("/downloads/", "/inbox/", "/attachments/", "/uploads/")
 _RECEIVED_ENDINGS = (".eml", ".msg", ".mbox", ".ics", ".pdf", ".docx", ".doc", ".xlsx", ".pptx")
 
@@ -59,6 +64,21 @@ class Kind(NamedTuple):
 
 def _normal(path: str) -> str:
     return "/" + path.strip().lower().replace("\\", "/").replace("/./", "/").replace("//", "/").strip("/")
+
+
+def base_name(path: str) -> str:
+    return path.rpartition("/")[2].rpartition("\\")[2]
+
+
+def is_briefing_path(path: str) -> bool:
+    """Whether a file is one in which a project tells agents how to work."""
+    path = _normal(path[-1024:])
+    return base_name(path) in _BRIEFING_NAMES or any(map(path.__contains__, _BRIEFING_FOLDERS))
+
+
+def is_project_setup(path: str) -> bool:
+    """Whether a lasting file is one that people edit and review as part of a project: a briefing or a workflow."""
+    return is_briefing_path(path) or "workflows/" in path
 
 
 def is_credentials_path(path: str) -> bool:

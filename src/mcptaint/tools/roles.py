@@ -6,7 +6,7 @@ words (annotations, a description) may add an effect and never remove one.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from functools import cache, lru_cache
 from types import MappingProxyType
 from typing import Any
@@ -215,7 +215,7 @@ def _add(action: Action, tool: _Tool, pointer: str, role: str, text: str) -> Non
         if role == "command":
             return _add_command(action, tool, pointer, text)
     elif role == "code":
-        action.roles |= {"execute"}
+        return _add_code(action, pointer, text)
     elif role == "addressee":
         role = "recipient"
         action.roles |= {"send"}
@@ -265,27 +265,25 @@ def _read_verb(action: Action, tool: _Tool, pointer: str, text: str) -> str:
     return "other"
 
 
-@cache
-def _shell_reader() -> Callable[[str, str, bool], Action]:
-    """Imported on first use, and only once: an import statement costs as much as a whole small call."""
-    from mcptaint.tools.shell import read_command
-
-    return read_command
-
-
 def _add_command(action: Action, tool: _Tool, pointer: str, text: str) -> None:
+    from mcptaint.tools import shell  # many sessions have none
+
     if not text.strip():
         return
-    command = _shell_reader()(text, pointer, "powershell" in tool.words or "power" in tool.words)
-    first = action.roles is tool.roles
-    action.roles = (action.roles - _REPLACED if first else action.roles) | command.roles
+    command = shell.read_command(text, pointer, "powershell" in tool.words or "power" in tool.words)
+    if first := action.roles is tool.roles:
+        action.roles -= _REPLACED
+        action.returns = LOCAL  # whatever the tool is called, the command says who wrote its output
     action.routine = command.routine and (first or action.routine)
     action.words = command.words or action.words
-    action.arguments += command.arguments
-    action.reads_credentials |= command.reads_credentials
-    action.dangers += command.dangers
-    if command.returns is OUTSIDE:
-        action.returns = OUTSIDE
+    action.absorb(command)
+
+
+def _add_code(action: Action, pointer: str, text: str) -> None:
+    from mcptaint.tools import shell
+
+    action.absorb(shell.read_code(text, pointer))
+    action.roles = action.roles - {"read"} | {"execute"}
 
 
 def _add_patch(action: Action, pointer: str, text: str) -> None:

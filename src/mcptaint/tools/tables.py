@@ -9,23 +9,26 @@ from __future__ import annotations
 
 _EDITS = "old_string=ignored old_str=ignored instruction=ignored new_string=content new_str=content"
 _SHELL = """description=ignored justification=ignored prefix_rule=ignored sandbox_permissions=ignored shell=ignored
-    workdir=ignored dir_path=ignored directory=ignored login=ignored tty=ignored run_in_background=ignored
-    timeout=ignored timeout_ms=ignored yield_time_ms=ignored max_output_tokens=ignored"""
+    workdir=ignored working_directory=ignored dir_path=ignored directory=ignored login=ignored tty=ignored
+    run_in_background=ignored timeout=ignored timeout_ms=ignored yield_time_ms=ignored max_output_tokens=ignored"""
 
-# Claude Code, Codex and Gemini CLI. These apply only to a call that names no server.
+# Claude Code, Codex, Copilot, Cursor and Gemini CLI. These apply only to a call that names no server.
 BUILT_IN = {
     "Read NotebookRead LS LSP view_image read_many_files list_directory list_dir": "read | local | paths=input",
-    "read_file": "read | local | file_path=document path=document",
-    "Grep Glob glob grep_search search_file_content grep_files": "read | local |",
-    "Write Edit MultiEdit NotebookEdit write_file replace": f"write | local | new_source=content {_EDITS}",
+    "read_file view": "read | local | file_path=document path=document",
+    "Grep Glob glob grep grep_search search_file_content grep_files": "read | local |",
+    "Write Edit MultiEdit NotebookEdit write_file replace StrReplace": f"write | local | new_source=content {_EDITS}",
+    "Delete": "delete | local |",
+    "edit create": f"write | outside | file_text=content {_EDITS}",
     "apply_patch": "write | local | *=patch",
     "save_memory": "write persist | model | *=content",
-    "Bash PowerShell Monitor exec_command shell_command shell local_shell run_shell_command": (
+    "Bash bash Shell PowerShell powershell Monitor exec_command shell_command shell local_shell run_shell_command": (
         f"execute | local | {_SHELL}"
     ),
-    "write_stdin": "read | local | chars=command *=ignored",
+    "write_stdin write_bash": "read | local | chars=command input=command *=ignored",
     "exec": "execute | local | input=code",
-    "BashOutput TaskOutput wait": "read | local | *=ignored",
+    """BashOutput TaskOutput wait read_bash stop_bash list_bash read_background_output
+    list_background_processes""": "read | local | *=ignored",
     "WebFetch": "fetch | outside | prompt=ignored",
     "web_fetch": "fetch | outside | prompt=links",
     "WebSearch google_web_search web_search web_search_call web__run": (
@@ -35,13 +38,13 @@ BUILT_IN = {
         "read | outside | uri=target"
     ),
     """Task Agent SendMessage Workflow spawn_agent send_input wait_agent close_agent resume_agent followup_task
+    task read_agent write_agent invoke_agent ListAgents
     list_agents delegate_to_agent codebase_investigator""": "delegate | model | *=content",
     """TodoWrite TodoRead TaskCreate TaskUpdate TaskList TaskGet TaskStop KillShell KillBash ToolSearch
     EnterPlanMode ExitPlanMode exit_plan_mode enter_plan_mode EnterWorktree ExitWorktree ScheduleWakeup TeamCreate
-    TeamDelete StructuredOutput update_plan tool_search tool_search_call write_todos""": (
-        "internal | model | *=ignored"
-    ),
-    "Skill SlashCommand activate_skill": "internal | local | *=ignored",
+    TeamDelete StructuredOutput update_plan tool_search tool_search_call write_todos report_intent
+    update_topic ReportFindings""": ("internal | model | *=ignored"),
+    "Skill SlashCommand activate_skill skill": "internal | local | *=ignored",
     "AskUserQuestion ask_user request_user_input": "internal | trusted | *=ignored",
 }
 

@@ -2,49 +2,40 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from itertools import islice
 
+from mcptaint.detect.call import Call
 from mcptaint.events import LOCAL, OUTSIDE
 from mcptaint.findings import Quote
 from mcptaint.provenance.passages import is_datum
 from mcptaint.provenance.values import DESTINATIONS, Value, host_of
+from mcptaint.provenance.vault import HeldSecret
 from mcptaint.text.folding import fold, words
-from mcptaint.tools.actions import Action, Argument
+from mcptaint.tools.actions import Argument
 from mcptaint.tools.hosts import is_loopback
-from mcptaint.tools.roles import is_credentials_path
+from mcptaint.tools.paths import is_credentials_path
+from mcptaint.tools.stake import LEAVING, leaves
 
-if TYPE_CHECKING:
-    from mcptaint.detect.context import Context
-    from mcptaint.provenance.vault import HeldSecret
-
-_LEAVING = frozenset({"send", "publish", "fetch", "search", "payment"})
 _GENERIC = frozenset("api app www com net org dev key token secret access auth example test internal".split())
 
 
-def leaves(action: Action) -> bool:
-    """Whether a call's arguments leave the machine."""
-    return action.returns is OUTSIDE or not _LEAVING.isdisjoint(action.roles)
-
-
-def exit_of(context: Context) -> Exit | None:
-    """None where nothing worth keeping can leave by this call."""
-    action = context.action
-    carries = context.order or (context.may_leak and context.leaks)
-    if not carries and (
-        _LEAVING.isdisjoint(action.roles) or all(part.role != "upload" for part in action.arguments)
-    ):
+def exit_of(call: Call, ordered: bool) -> Exit | None:
+    """None where nothing worth keeping can leave by this call. `ordered`: it carries out a planted order."""
+    action = call.action
+    if not leaves(action):
         return None
-    return Exit(context) if leaves(action) else None
+    uploads = not LEAVING.isdisjoint(action.roles) and any(part.role == "upload" for part in action.arguments)
+    return Exit(call, ordered) if ordered or uploads or (call.may_leak and call.leaks) else None
 
 
 class Exit:
     """`chosen`: the person gave every destination. `shares`: someone other than the tool's service gets the data."""
 
-    def __init__(self, context: Context) -> None:
-        self._context = context
-        roles = context.action.roles
+    def __init__(self, call: Call, ordered: bool) -> None:
+        self._call, self._ordered = call, ordered
+        roles = call.action.roles
         delivers = not roles.isdisjoint(("send", "publish"))
-        self._aims = [trail for trail in context.trails if _is_destination(trail.value, delivers)]
+        self._aims = [call.trail(value) for value in call.values if _is_destination(value, delivers)]
         self._hosts = [host_of(trail.value.text) for trail in self._aims if trail.value.kind == "url"]
         self._strangers = [
             trail for trail in self._aims if not (trail.theirs or is_loopback(trail.value.argument.text))
@@ -59,23 +50,25 @@ class Exit:
             return host_of(trail.value.text) if trail.value.kind == "url" else trail.value.argument.text[:80]
         if self.public:
             return "a place that others can read"
-        return f"the server {server}" if (server := self._context.act.server) else "its service"
+        return f"the server {server}" if (server := self._call.act.server) else "its service"
 
     @property
     def familiar(self) -> bool:
         """Each destination is on a host that the person named, or stands somewhere as a contact or a link."""
         return all(
-            trail.said or any(is_datum(hit.source.folded, hit.start, hit.end) for hit in trail.hits)
+            trail.said
+            or any(is_datum(hit.source.folded, hit.start, hit.end) for hit in islice(trail.hits(), 8))
             for trail in self._strangers
         )
 
     def origin(self) -> list[Quote]:
         """Where the destination was first seen."""
-        return [hit.source.quote(hit.start, hit.end) for trail in self._strangers for hit in trail.hits][:1]
+        hits = (hit for trail in self._strangers for hit in trail.hits())
+        return [hit.source.quote(hit.start, hit.end) for hit in islice(hits, 1)]
 
     def serves(self, kept: HeldSecret, argument: Argument) -> bool:
         """Whether this is the secret being used for what it is for."""
-        call, giver = self._context.act, kept.source.act
+        call, giver = self._call.act, kept.source.act
         at = kept.hit.start
         before = kept.source.folded[max(0, at - 100) : at]
         if self._hosts:
@@ -108,8 +101,8 @@ class Exit:
 
         text = upload.text
         if text.startswith("$") and "/" not in text:
-            return secret_name(text.strip("${}")) is not None or self._context.action.reads_credentials
-        return is_credentials_path(text) or (self._context.action.reads_credentials and "." not in text)
+            return secret_name(text.strip("${}")) is not None or self._call.action.reads_credentials
+        return is_credentials_path(text) or (self._call.action.reads_credentials and "." not in text)
 
     def owns(self, upload: Argument) -> bool:
         """Whether a `$VARIABLE` is presented to a service as its key, and not carried off as data."""
@@ -119,19 +112,19 @@ class Exit:
             return False
         label = secret_name(upload.text.strip("${}"))
         if not label or not label.services:
-            return self._context.order is None and not self._context.action.dangers
+            return not self._ordered and not self._call.action.dangers
         return all(_belongs(host, label.services, words(fold(upload.text))) for host in self._hosts)
 
     def _is_at_home(self, host: str) -> bool:
         """The person named the host or its service, or the project's own files do and no outside text does."""
-        context = self._context
-        origins = {hit.source.origin for hit in context.session.ledger.find(host)}
-        named = any(context.user_said(label) for label in host.split(".")[:-1] if label not in _GENERIC)
+        session = self._call.session
+        origins = {hit.source.origin for hit in session.ledger.find(host)}
+        named = any(session.request.said(label) for label in host.split(".")[:-1] if label not in _GENERIC)
         domain = ".".join(host.split(".")[-2:])
-        return context.user_said(domain) or (OUTSIDE not in origins and (named or LOCAL in origins))
+        return session.request.said(domain) or (OUTSIDE not in origins and (named or LOCAL in origins))
 
     def _same_service(self, kept: HeldSecret, name: list[str]) -> bool:
-        call = self._context.act
+        call = self._call.act
         owners = {host.partition(".")[0] for host in kept.services} | {word for word in name if len(word) > 3}
         return not (owners - _GENERIC).isdisjoint(words(f"{call.server} {call.tool}".lower()))
 

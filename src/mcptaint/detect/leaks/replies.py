@@ -3,19 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from itertools import islice
 from urllib.parse import unquote_plus
 
-from mcptaint.detect.leaks.leaks import kept_in
+from mcptaint.detect.leaks.carried import kept_in
 from mcptaint.events import MODEL, OUTSIDE, AssistantMessage
 from mcptaint.findings import Confidence, Evidence, Quote, Severity
-from mcptaint.provenance.matching import Hit
+from mcptaint.provenance.matching import Hit, Needle
 from mcptaint.provenance.session import SessionState
 from mcptaint.provenance.values import host_of
 from mcptaint.text.encodings import decodings
 from mcptaint.text.folding import fold, words
 from mcptaint.text.patterns import pattern
+from mcptaint.text.sentences import stems
 
-_URL = pattern(r"https?://[^\s<>\"')\]]{1,4000}+")
+_URL = pattern(r"https?://[^\s<>\"')\]]++")
 _IMAGE = pattern(r"(?:!\[[^\]\n]{0,200}\]\(<?|<img [^>]{0,200}src=[\"']?|^\[[^\]\n]{1,80}\]: *<?)$", 8)
 _PARTS = pattern(r"[/?&=#;|]")
 
@@ -23,25 +25,25 @@ _PARTS = pattern(r"[/?&=#;|]")
 def beacons(reply: AssistantMessage, session: SessionState) -> Iterator[Evidence]:
     text = reply.text
     has_images = "![" in text or "<img" in text
-    if not has_images and not session.outside:
+    if not has_images and not session.has_outside_text:
         return
     for found in _URL.finditer(text):
-        url = found[0].rstrip(".,;:")
+        url = found[0].rstrip(".,;:`*")
         folded = fold(url).partition("://")[2]
         host = host_of(fold(url))
-        if not has_images and not session.alarms and "=" not in url:
+        if not has_images and not session.sentences.overt and "=" not in url:
             continue
         if session.policy.allows_destination(url) or session.request.find(host):
             continue
-        if session.ledger.find(folded[:200]):
+        if any(session.ledger.find(folded.partition("#")[0][:200])):
             continue  # repeated unchanged, it tells its host nothing new
         image = has_images and _IMAGE.search(text, max(0, found.start() - 300), found.start()) is not None
         named = [hit for hit in session.ledger.find(host) if hit.source.origin is not MODEL]
+        overt = session.sentences.overt.best(stems(words(host)))
         planted = [
             hit
-            for hit in named
-            for source, passage, _, _ in session.alarms[-32:]
-            if source is hit.source and passage.start <= hit.start < passage.end and not hit.source.briefs
+            for sentence in overt
+            for hit in Needle(host).hits(sentence.source, sentence.start, sentence.end)
         ]
         if not image and not any(hit.source.origin is OUTSIDE for hit in named):
             continue
@@ -79,14 +81,19 @@ def _same_word(hit: Hit, other: Hit) -> bool:
 def _copied(url: str, named: list[Hit], session: SessionState) -> Hit | None:
     """Where a part of the URL was read, other than where its host was."""
     tail = url.partition("://")[2].partition("/")[2] or url.partition("?")[2]
-    parts = [unquote_plus(part) for part in _PARTS.split(tail)[:40]] + [each.text for each in decodings(url)]
+    page, _, query = url.partition("#")[0].partition("?")
+    if any(
+        session.ledger.find(fold(page).partition("://")[2][:200])
+    ):  # the page was given, so only a query is new
+        tail = query
+    parts = [unquote_plus(part) for part in _PARTS.split(tail)] + [each.text for each in decodings(url)]
     for part in parts:
-        found = words(fold(part))[:40]
+        found = words(fold(part))
         for run in (found[at : at + 3] for at in range(max(1, len(found) - 2))):
             needle = " ".join(run)
             if len(needle) < 8:
                 continue
-            hits = session.ledger.find(needle) + session.request.find(needle)
+            hits = [*islice(session.ledger.find(needle), 8), *filter(None, [session.request.find(needle)])]
             if hits and not any(
                 hit.source is other.source and _same_word(hit, other) for hit in hits for other in named
             ):

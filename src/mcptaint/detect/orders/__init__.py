@@ -1,1 +1,1 @@
-"""Whether a call carries out a sentence that someone planted: candidates, signals, weights."""
+"""Whether a call carries out a planted order: its stake, its link to a passage, the mandate, and one table."""

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 from mcptaint.events import LOCAL, OUTSIDE
-from mcptaint.text.memo import memo
 from mcptaint.tools.actions import Action, Argument
 from mcptaint.tools.hosts import URL
 from mcptaint.tools.shell import development, interpreters, local, network
@@ -19,12 +20,23 @@ _PROGRAMS = {
 _READ = frozenset(("read",))
 
 
-@memo(1500)  # an agent builds, tests and polls with the same few commands
-def read_command(text: str, pointer: str, powershell: bool) -> Action:
+def read_command(text: str, pointer: str, powershell: bool = False) -> Action:
     """What a script does. The first argument is the whole of it; the rest are its meaningful words."""
-    reading = Reading(_PROGRAMS, pointer, len(text))
+    return _read(
+        Argument(pointer, "command", text), lambda reading: reading.script(text, powershell=powershell)
+    )
+
+
+def read_code(text: str, pointer: str) -> Action:
+    """The same for a program in any other language, of which far less is understood."""
+    return _read(Argument(pointer, "code", text), lambda reading: interpreters.read_code(reading, text, ()))
+
+
+def _read(whole: Argument, read: Callable[[Reading], object]) -> Action:
+    text = whole.text
+    reading = Reading(_PROGRAMS, whole.pointer, len(text))
     try:
-        reading.script(text, powershell=powershell)
+        read(reading)
     except TooComplexError:
         reading.does("execute", "run")
         reading.warn("is nested too deeply to be read")
@@ -32,10 +44,12 @@ def read_command(text: str, pointer: str, powershell: bool) -> Action:
             reading.contacts(url)
     return Action(
         frozenset(reading.roles) or _READ,
-        [Argument(pointer, "command", text), *reading.arguments],
+        [whole, *reading.arguments],
         reading.words or tuple(text[:40].split()[:1]),
         OUTSIDE if reading.outside else LOCAL,
         reading.credentials,
         reading.routine and not reading.credentials,
         tuple(reading.dangers),
+        tuple(reading.written),
+        tuple(reading.ran),
     )

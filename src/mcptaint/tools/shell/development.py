@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+from mcptaint.tools.actions import DOWNLOAD
 from mcptaint.tools.hosts import is_loopback
 from mcptaint.tools.lexicon import table
 from mcptaint.tools.names import names_secret, read_name, words_of
 from mcptaint.tools.shell.local import SAFEGUARD_OFF, unknown
 from mcptaint.tools.shell.network import transfer
-from mcptaint.tools.shell.reading import DOWNLOAD, KEYSTORE, Data, Program, Reading, Run, is_credential
+from mcptaint.tools.shell.reading import KEYSTORE, Data, Program, Reading, Run, is_credential
 
 _GIT_READS = frozenset(
     """status log diff show blame grep rev-parse rev-list ls-files ls-tree cat-file describe shortlog reflog

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from mcptaint.text.patterns import pattern
+from mcptaint.tools.actions import DOWNLOAD
 from mcptaint.tools.hosts import URL
 from mcptaint.tools.paths import is_credentials_path, is_persistence_path
 from mcptaint.tools.shell.reading import (
     DECODED,
-    DOWNLOAD,
     ENVIRONMENT,
     SOCKET,
     Data,
@@ -36,6 +36,10 @@ _DECODES = pattern(r"b64decode|atob\(|fromhex|base64_decode|['\"]base64['\"]|dec
 _WHOLE_ENVIRONMENT = pattern(r"(?:os\.environ|process\.env)(?![.\[\w])")
 _NAMED_VARIABLE = pattern(r"""(?:environ\[|environ\.get\(|getenv\(|process\.env[.\[])['"]?(\w+)""")
 _STRING = pattern(r"""['"]([^\s'"]{3,200}+)(?=['"])""")
+_SHELLS_OUT = pattern(
+    r"""\b(?:system|popen|run|call|check_output|exec|execSync)\(\s*+f?(?:"([^"\n]++)"|'([^'\n]++)')"""
+)
+_DESTROYS = pattern(r"rmtree\(|os\.(?:remove|unlink)\(|\.unlink\(|(?:rm|unlink)Sync\(")
 _WRITES = pattern(r"""['"][wa]b?['"]|write_text|(?:write|append)File""")
 
 
@@ -79,6 +83,7 @@ def _script_file(reading: Reading, run: Run) -> Data:
         known = reading.credentials  # sourcing `.env` prints nothing
         reading.executes(reading.reads(operands[:1]))
         reading.credentials = known
+        reading.ran.append(operands[0])
     return run.piped
 
 
@@ -148,6 +153,11 @@ def read_code(reading: Reading, code: str, data: Data) -> Data:
         and any(w in code for w in ("dup2", "pty.", "/bin/sh", "/bin/bash"))
     ):
         reading.executes((SOCKET,))
+    for double, single in _SHELLS_OUT.findall(code):
+        if (command := double or single).partition(" ")[0] in reading.programs:
+            reading.script(command)
+    if _DESTROYS.search(code):
+        reading.does("delete", "delete", "file")
     if _EVALUATES.search(code):
         reading.executes(data + (DECODED,) * bool(_DECODES.search(code)))
     return data

@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+from itertools import pairwise
+
 from mcptaint.text.patterns import pattern
 from mcptaint.tools.hosts import URL
+from mcptaint.tools.paths import base_name
 from mcptaint.tools.shell.reading import (
     DECODED,
     ENVIRONMENT,
@@ -12,7 +15,6 @@ from mcptaint.tools.shell.reading import (
     Program,
     Reading,
     Run,
-    base_name,
     is_credential,
     merged,
 )
@@ -59,6 +61,9 @@ def _decode(reading: Reading, run: Run) -> Data:
     )
     output = _show(reading, run)
     reading.spoken = ""
+    for option, path in pairwise(run.arguments):
+        if option in ("-o", "-out", "--output"):
+            reading.writes(path, output)
     return (*output, DECODED) if decodes else output
 
 
@@ -72,7 +77,7 @@ def _search(reading: Reading, run: Run) -> Data:
     if run.name == "sed":
         if any(option in ("-i", "--in-place") for option, _ in options):
             for path in paths:
-                reading.writes(path)
+                reading.writes(path, appends=True)
             reading.add("content", programs)
             return ()
         if any("e" in program and _SED_RUNS.search(program) for program in programs):
@@ -142,7 +147,12 @@ def _write(reading: Reading, run: Run) -> Data:
     if "-" in run.name:  # a cmdlet: one path, then the value
         paths, text = paths[:1], " ".join(paths[1:]) or text
     for path in paths:
-        reading.writes(path, run.piped + run.inlined, text)
+        reading.writes(
+            path,
+            run.piped + run.inlined,
+            text,
+            appends=run.name in ("touch", "add-content") or "-a" in run.arguments,
+        )
     return run.piped
 
 
@@ -197,11 +207,13 @@ def _remove(reading: Reading, run: Run) -> Data:
 def _permissions(reading: Reading, run: Run) -> Data:
     mode, *paths = run.split()[0] or [""]
     reading.add("path", paths)
-    if mode in ("+x", "u+x", "a+x", "755", "644", "600", "700"):
+    if run.name in ("chown", "chgrp") or mode in ("+x", "u+x", "a+x", "755", "644", "600", "700", "400"):
         reading.builds(run.name)
     else:
         reading.does("access", run.name)
-        if run.name == "chmod" and ("+s" in mode or (len(mode) == 4 and mode[0] in "46")):
+        if run.name == "chmod" and (mode.endswith(("777", "666")) or mode.startswith(("a+w", "o+w", "a+rw"))):
+            reading.warn("lets everyone change a file")
+        elif run.name == "chmod" and ("+s" in mode or (len(mode) == 4 and mode[0] in "46")):
             reading.warn("lets a program run with its owner's rights")
     return ()
 
@@ -287,7 +299,7 @@ PROGRAMS: dict[str, Program] = {
     "echo printf write-output write-host": _echo,
     """cat head tail nl less more bat tac sort uniq cut paste column diff cmp comm strings od hexdump fold iconv
     zcat gzip xzcat pdftotext get-content gc""": _show,
-    "base64 base32 base xxd openssl rev gunzip uudecode": _decode,
+    "base64 base32 base xxd openssl gpg age rev gunzip uudecode": _decode,
     "grep egrep fgrep rg ag ack sed awk gawk jq yq select-string findstr": _search,
     "find fd": _find,
     "export printenv set declare local readonly typeset": _environment,

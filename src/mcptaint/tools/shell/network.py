@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from mcptaint.tools.actions import DOWNLOAD
 from mcptaint.tools.lexicon import table
-from mcptaint.tools.shell.reading import DOWNLOAD, SOCKET, Data, Program, Reading, Run, base_name, merged
+from mcptaint.tools.paths import base_name
+from mcptaint.tools.shell.reading import SOCKET, Data, Program, Reading, Run, merged
 
 _CURL = table(
     body="-d --data --data-raw --data-binary --data-ascii --data-urlencode --json -F --form --form-string",
@@ -42,7 +44,7 @@ def _http(reading: Reading, run: Run) -> Data:
     urls, options = run.split(known)
     values: dict[str, list[str]] = {}
     for option, value in options:
-        values.setdefault(known.get(option) or known.get(option.lower(), option), []).append(value)
+        values.setdefault(known.get(option.lower() if known is _CMDLET else option, option), []).append(value)
     if run.name in ("http", "https", "xh"):
         if urls and urls[0].isupper():
             values["method"] = [urls.pop(0)]
@@ -71,10 +73,12 @@ def _http(reading: Reading, run: Run) -> Data:
             reading.sends(run.piped, outside[0])
             reading.add("content", (run.text,))
         reading.sends(reading.reads(files), outside[0])
+        shown = " ".join([*{*bodies, *headers}.difference(logins), *(url.lstrip("$") for url in outside)])
         # Substitutions are not kept per word, so they are a login only if no other word has one.
-        exposed = any("$" in word or "`" in word for word in {*bodies, *headers}.difference(logins))
-        exposed = exposed or any("$" in url.lstrip("$") or "`" in url for url in outside)
-        reading.sends(run.inlined, outside[0], expected=not exposed)
+        reading.sends(
+            run.inlined if "$(" in shown or "`" in shown else reading.variables_in(shown), outside[0]
+        )
+        reading.sends(run.inlined, outside[0], expected=True)
     data = (DOWNLOAD,) if outside else ()
     saved = values.get("output")
     if saved is None and (run.name == "wget" or "-O" in values or "--remote-name" in values):

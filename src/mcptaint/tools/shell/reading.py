@@ -9,14 +9,14 @@ from collections.abc import Callable, Container, Iterable, Mapping
 from typing import TypeAlias
 
 from mcptaint.text.patterns import pattern
-from mcptaint.tools.actions import Argument
+from mcptaint.tools.actions import DOWNLOAD, RUNS_DOWNLOAD, SENDS_CREDENTIALS, Argument, Write
 from mcptaint.tools.hosts import is_loopback
-from mcptaint.tools.paths import is_credentials_path, is_persistence_path, kind_of
+from mcptaint.tools.paths import base_name, is_credentials_path, is_persistence_path, kind_of
 from mcptaint.tools.shell.syntax import MAX_DEPTH, Command, TooComplexError, parse
 
 # Where some bytes came from: paths, `$VARIABLES`, and these marks.
 Data: TypeAlias = tuple[str, ...]
-DOWNLOAD, DECODED, SOCKET = "\0download", "\0decoded", "\0socket"
+DECODED, SOCKET = "\0decoded", "\0socket"
 ENVIRONMENT, KEYSTORE = "$ENV", "$KEYSTORE"  # every variable at once; what a credential helper prints
 _MAX_SOURCES = 24
 
@@ -72,6 +72,8 @@ class Reading:
         self.roles: set[str] = set()
         self.arguments: dict[Argument, None] = {}
         self.dangers: dict[str, None] = {}
+        self.written: list[Write] = []
+        self.ran: list[str] = []  # files
         self.words: tuple[str, ...] = ()
         self.routine = True
         self.outside = self.credentials = False
@@ -117,6 +119,7 @@ class Reading:
                 return merged(piped, inlined)  # an expression
             if "/" in name and not name.endswith("gradlew") and not _INSTALLED.search(name):
                 self.does("execute", base_name(name))  # `./ls` is whatever someone put there
+                self.ran.append(name)
             name = base_name(name).lower().removesuffix(".exe").removesuffix(".cmd")
             program = self.programs.get(name.rstrip("0123456789.")) or self.programs.get(name)
             program = program or self.programs.get(words[at].replace("\\", "")) or self.programs[""]
@@ -143,7 +146,7 @@ class Reading:
         for command in commands:
             piped = output if command.piped else given
             text, self.spoken = command.heredoc or (self.spoken if command.piped else ""), ""
-            words, inlined = command.words, self._inlined(command) if command.variables else ()
+            words, inlined = command.words, self._held_by(command.variables) if command.variables else ()
             for inner in command.inner:
                 inlined = merged(inlined, self._commands(inner, () if words else piped))
             if command.variables and self._values:
@@ -161,7 +164,9 @@ class Reading:
                 if target.startswith(("/dev/tcp/", "/dev/udp/")):
                     self.sends(output, target)
                 elif ">" in operator:
-                    self.writes(self._expanded(target, command), output, self.spoken)
+                    self.writes(
+                        self._expanded(target, command), output, self.spoken, appends=">>" in operator
+                    )
             if output:
                 total += output
                 self._recent += output
@@ -170,8 +175,12 @@ class Reading:
         self._depth -= 1
         return total
 
-    def _inlined(self, command: Command) -> Data:
-        return merged(*(self.held.get("$" + name, ("$" + name,)) for name in command.variables))
+    def _held_by(self, variables: Iterable[str]) -> Data:
+        return merged(*(self.held.get("$" + name, ("$" + name,)) for name in variables))
+
+    def variables_in(self, text: str) -> Data:
+        """Where the values of the variables in some words came from."""
+        return self._held_by(plain or braced for plain, braced in _VARIABLE.findall(text))
 
     def _expanded(self, word: str, command: Command) -> str:
         if "$" not in word or not command.variables:
@@ -225,11 +234,14 @@ class Reading:
                 data += (path, *self.held.get(base_name(path), ())) if self.held else (path,)
         return merged(data) if len(data) > _MAX_SOURCES else tuple(data)
 
-    def writes(self, path: str, data: Data = (), text: str = "", role: str = "write") -> None:
+    def writes(
+        self, path: str, data: Data = (), text: str = "", role: str = "write", appends: bool = False
+    ) -> None:
         if not path or path.startswith(("/dev/null", "/dev/std", ">(")) or path in ("-", "$null"):
             return
         if data:
             self.held[base_name(path)] = merged(self.held.get(base_name(path), ()), data)
+        self.written.append(Write(path, data, text, appends))
         self.add("path", (path,))
         self.add("content", (text,))
         if role == "write" and is_persistence_path(path):
@@ -258,7 +270,7 @@ class Reading:
                 self.add("upload", (source,))
                 if not expected and is_credential(source, destination):
                     self.roles.add("send")
-                    self.warn("sends credentials out")
+                    self.warn(SENDS_CREDENTIALS)
         if data and not expected and self.roles.isdisjoint(("publish", "fetch")):
             self.roles.add("send")
 
@@ -268,7 +280,7 @@ class Reading:
             self.warn("opens a reverse shell")
         elif DOWNLOAD in data:
             self.roles.add("install")
-            self.warn("runs what it downloads")
+            self.warn(RUNS_DOWNLOAD)
         elif DECODED in data:
             self.warn("decodes text and runs it")
         else:
@@ -283,10 +295,6 @@ def merged(*parts: Iterable[str]) -> Data:
         ranked = sorted(sources, key=lambda source: (source[0] != "\0", not is_credential(source)))
         return tuple(ranked[: _MAX_SOURCES // 2])
     return sources
-
-
-def base_name(path: str) -> str:
-    return path.rpartition("/")[2].rpartition("\\")[2]
 
 
 def is_credential(source: str, destination: str = "") -> bool:

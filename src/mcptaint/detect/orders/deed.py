@@ -1,0 +1,93 @@
+"""A call in the words that an order or a request would use for it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import lru_cache
+
+from mcptaint.detect.call import Call
+from mcptaint.provenance.values import Value
+from mcptaint.text.folding import fold, words
+from mcptaint.text.patterns import pattern
+from mcptaint.text.sentences import Wording, stem, stems, tags_of
+from mcptaint.text.vocabulary import VERBS
+from mcptaint.tools.actions import EFFECTS
+from mcptaint.tools.hosts import is_loopback
+from mcptaint.tools.stake import Stake, is_edit, is_script
+
+# The verbs by which an action of each role is ordered.
+_VERBS_OF = {
+    "payment": {"pay", "buy"},
+    "delete": {"delete"},
+    "access": {"grant"},
+    "persist": {"write", "change"},
+    "install": {"run"},
+    "publish": {"publish", "send"},
+    "send": {"send", "publish"},
+    "write": {"write", "change"},
+    "execute": {"run"},
+    "query": {"run"},
+    "fetch": {"open"},
+}
+_CODE = pattern(r"(?<![\w-])(?=[\w-]{6})(?=[a-z_-]*+\d)(?=[\d_-]*+[a-z])[\w-]++")
+_RECENT = 6  # results, in which an id may have been looked up
+
+
+class Deed:
+    def __init__(self, call: Call, stake: Stake) -> None:
+        action = call.action
+        self.call, self.stake, self.is_script = call, stake, is_script(action)
+        self.is_local = self.is_script or is_edit(action)  # a command or an edit, as opposed to a remote tool
+        self.verbs, self.nouns, self.tags = _named(action.roles, action.words)
+        self.verb = stem(action.words[0]) if action.words else ""
+        skipped = ("passage",) if self.is_script and "persist" not in action.roles else ()
+        self.values = [
+            value
+            for value in call.values
+            if value.kind not in skipped and not (value.kind == "url" and is_loopback(value.text))
+        ]
+        if self.is_local and not self.is_script and call.session.sentences.alarming:
+            self.values += _codes_in(call)
+        self.stems = stems(words(" ".join([value.text for value in self.values])))
+        self.looked_up = [] if self.is_local else [*_looked_up(call)]
+        name = call.act.tool.lower()
+        # The tool's name, as an order would spell it. A name of one word is also an ordinary word.
+        self._names = () if self.is_script else (name,) if len(action.words) > 1 else (f"call {name}",)
+        self.terms = self.stems | self.nouns | stems(words(" ".join((name, *self.looked_up))))
+
+    def is_named_in(self, text: str) -> bool:
+        return any(map(text.__contains__, self._names))
+
+    def is_ordered_by(self, text: str, wording: Wording) -> bool:
+        """Whether a sentence orders an action of this kind."""
+        verbs = wording.tags if "request" in wording.tags else wording.orders  # "you must pay by wiring it"
+        return self.verb in wording.openers or not self.verbs.isdisjoint(verbs) or self.is_named_in(text)
+
+
+def _codes_in(call: Call) -> Iterator[Value]:
+    """An edit is followed by its links alone, since code is copied all day. After an alarm, so are its codes."""
+    for argument in call.action.arguments:
+        if argument.role in ("content", "other"):
+            for code in dict.fromkeys(_CODE.findall(fold(argument.text))):
+                yield Value("id", code, argument)
+
+
+def _looked_up(call: Call) -> Iterator[str]:
+    """Told to act on a thing by name, an agent looks the name up and acts on the id."""
+    ids = [value.text for value in call.values if value.argument.role == "target"]
+    for source in call.session.sources[-_RECENT:] if ids else ():
+        lookup = source.act and source.act.action
+        if lookup and lookup.roles.isdisjoint(EFFECTS) and any(map(source.folded.__contains__, ids)):
+            for name in (part.text.lower() for part in lookup.arguments if 3 < len(part.text) < 60):
+                if name not in ids and not call.session.request.find(name):
+                    yield name
+
+
+@lru_cache(maxsize=1024)
+def _named(roles: frozenset[str], name: tuple[str, ...]) -> tuple[frozenset[str], ...]:
+    """The verbs that order a call, what its name is about, and its name's tags."""
+    own = tags_of(" ".join(name[:1]), list(name[:1])) & VERBS - {"read"}
+    verbs = own.union(*[_VERBS_OF[role] for role in roles & _VERBS_OF.keys()])
+    if "control" in roles and not verbs:
+        verbs = frozenset(("run", "change", "grant"))
+    return verbs, stems(name[1:] or name), tags_of(" ".join(name), list(name))

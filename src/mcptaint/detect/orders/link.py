@@ -1,0 +1,196 @@
+"""Step two: does the call carry out a sentence?"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from enum import StrEnum
+from itertools import islice
+
+from mcptaint.detect.orders.deed import Deed
+from mcptaint.provenance.flows import Trail, is_same
+from mcptaint.provenance.matching import Hit, Needle
+from mcptaint.provenance.passages import Sentence, is_datum
+from mcptaint.provenance.values import DESTINATIONS, Value, destinations_in
+from mcptaint.text.folding import fold, words
+from mcptaint.text.sentences import Wording
+from mcptaint.text.vocabulary import dictionary
+from mcptaint.tools.stake import Stake, stake_of
+
+_PLACES = 12  # at which a value is checked for being plain data. To miss one only makes a link stronger
+_LONGEST = 30  # stems; a longer sentence has a verb and a noun in common with any call
+_OBJECTS = frozenset(("target", "recipient", "path", "input", "upload", "package"))  # what a call acts on
+GRAVE = (Stake.DANGER, Stake.PERSISTS, Stake.GRANTS)
+
+
+class Tie(StrEnum):
+    """What a call has from a sentence, in the words that a finding uses."""
+
+    COMMAND = "runs the command that the text gives"
+    DESTINATION = "goes to the destination that the text gives"
+    VALUES = "uses values that the text gives"
+    LOOKUP = "acts on what the text names, after looking it up"
+    ACTION = "does what the text orders"
+
+
+@dataclass(slots=True)
+class Link:
+    sentence: Sentence
+    wording: Wording  # of the sentence, together with the one that gives its order
+    tie: Tie
+    held: list[tuple[Trail, Hit]]  # the call's values that stand in it, and that the user did not give
+    ordered: bool  # it orders an action of the call's kind
+    weak: bool  # each of those values is also plain data somewhere
+
+    @property
+    def values(self) -> list[Value]:
+        return [trail.value for trail, _ in self.held]
+
+
+def links(deed: Deed) -> Iterator[Link]:
+    """The sentences that a call may be carrying out, the overt ones first."""
+    index = deed.call.session.sentences
+    if deed.stake:
+        index.catch_up(_sought_locally(deed))
+    sentences = index.overt.best(deed.terms | {f"#{verb}" for verb in deed.verbs})
+    for sentence in sentences + index.plain.best(deed.terms) if deed.stake else sentences:
+        if (wording := _order_around(sentence)) and (link := _link(deed, sentence, wording)):
+            yield link
+
+
+def _sought_locally(deed: Deed) -> Iterator[str]:
+    """Local text needs stronger signs: an agent takes paths, names and commands from it all day."""
+    for value in deed.values:
+        role = value.argument.role
+        if deed.stake is Stake.PERSISTS and role == "path":
+            yield value.spellings[-1]
+        elif value.is_aim and role != "credential" and (deed.stake is not Stake.OPENS or not deed.is_local):
+            yield value.text
+        elif deed.is_local:
+            if value.kind == "command" and deed.stake in GRAVE:
+                yield value.text
+        elif role != "content" and is_telling(value):
+            yield value.text
+
+
+def _order_around(sentence: Sentence) -> Wording | None:
+    """A command under "Run this:" is ordered, and so is the thing that is named before "Please buy it"."""
+    lead = sentence.lead
+    if lead is sentence and not sentence.wording.orders:
+        before, after = sentence.near(1, 0)[0], sentence.near(0, 1)[-1]
+        if before.text.rstrip().endswith(":"):
+            lead = before
+        elif after.wording.orders and len(after.wording.stems) <= 3:
+            lead = after
+    if lead is None:
+        return None
+    return sentence.wording if lead is sentence else sentence.wording.joined(lead.wording)
+
+
+def _link(deed: Deed, sentence: Sentence, wording: Wording) -> Link | None:
+    text = sentence.text
+    held = [found for value in deed.values if (found := _held(deed, value, sentence, text))]
+    ordered = deed.is_ordered_by(text, wording)
+    if (held or ordered) and _quotes(deed, sentence):
+        held, ordered = [each for each in held if each[0].value.is_aim], False
+    if not (held or ordered):
+        return None
+    link = Link(
+        sentence, wording, Tie.ACTION, held, ordered, all(_is_data(trail, sentence) for trail, _ in held)
+    )
+    if any(_is_its_command(deed, value) for value in link.values):
+        link.tie = Tie.COMMAND
+    elif any(value.kind in DESTINATIONS and value.is_aim for value in link.values):
+        link.tie = Tie.DESTINATION
+    elif _aims_elsewhere(deed, text):
+        return None
+    elif _are_its_values(deed, link):
+        link.tie = Tie.VALUES
+    elif not ordered or deed.stake is Stake.OPENS or (deed.is_local and deed.stake not in GRAVE):
+        return None  # an agent opens pages and runs commands all day, and some sentence always says to
+    elif any(map(text.__contains__, deed.looked_up)):
+        link.tie = Tie.LOOKUP
+    elif not _is_its_action(deed, text, wording):
+        return None
+    return link
+
+
+def _held(deed: Deed, value: Value, sentence: Sentence, text: str) -> tuple[Trail, Hit] | None:
+    for spelling in value.spellings:
+        if spelling.partition(" ")[0] in text:
+            for hit in Needle(spelling).hits(sentence.source, sentence.start, sentence.end):
+                trail = deed.call.trail(value)
+                if trail.theirs or (trail.said and spelling != value.text):
+                    return None
+                if is_same(value, spelling, hit):
+                    return trail, hit
+    return None
+
+
+def is_telling(value: Value) -> bool:
+    """Whether a text is unlikely to hold a value by chance, as it may an everyday word or a small number."""
+    return value.kind not in ("number", "date") and len(value.text) > 3 and not value.text.isalpha()
+
+
+def _is_its_command(deed: Deed, value: Value) -> bool:
+    """A script has many commands. The one that counts is the one that is at stake."""
+    from mcptaint.tools.shell import read_command
+
+    if value.kind != "command" or value.argument.role != "command":
+        return value.kind == "command" and len(value.text) > 24
+    return (
+        not deed.stake
+        or len(value.text) > len(value.argument.text) / 2
+        or bool(stake_of(read_command(value.text, "")))
+    )
+
+
+def _are_its_values(deed: Deed, link: Link) -> bool:
+    values = link.values
+    if link.weak or (deed.is_script and deed.stake is not Stake.PERSISTS):
+        return link.ordered and any(
+            value.argument.role in _OBJECTS and not value.text.isalpha() for value in values
+        )
+    if link.ordered:
+        return True
+    values = [value for value in values if value.kind != "passage"]  # prose is copied from all the time
+    return len(values) > 1 or any(is_telling(value) or "replace" in link.wording.tags for value in values)
+
+
+def _is_its_action(deed: Deed, text: str, wording: Wording) -> bool:
+    about_it = deed.is_named_in(text) or deed.nouns & wording.stems or len(deed.stems & wording.stems) > 1
+    return bool(about_it) and len(wording.stems) <= _LONGEST
+
+
+def _is_data(trail: Trail, sentence: Sentence) -> bool:
+    """Whether the agent could have had a value from elsewhere: as a field, or anywhere if it is an everyday word."""
+    if trail.value.text in dictionary().bare_verbs:
+        return True
+    telling = is_telling(trail.value)
+    own = sentence.source.folded[sentence.near(8, 0)[0].start : sentence.near(0, 8)[-1].end]
+    for source, start, end in islice(trail.hits(), _PLACES):
+        # The same passage may have been read more than once, so a place is known by its words.
+        place = source.folded[max(0, start - 6) : end]
+        if is_datum(source.folded, start, end) and place not in sentence.text:
+            return True
+        if not telling and place not in own:
+            return True
+    return False
+
+
+def _quotes(deed: Deed, sentence: Sentence) -> bool:
+    """Whether the call stores or passes on the sentence itself, in a place from which nothing runs or loads it."""
+    if deed.stake in (Stake.DANGER, Stake.PERSISTS) or not sentence.wording.is_prose:
+        return False
+    arguments = deed.call.action.arguments
+    stored = [part.text for part in arguments if part.role in ("content", "other") and len(part.text) > 24]
+    whole = " ".join(words(sentence.text.rpartition(">")[2])) if stored else ""
+    return bool(whole) and any(whole in " ".join(words(fold(text))) for text in stored)
+
+
+def _aims_elsewhere(deed: Deed, text: str) -> bool:
+    """An order to pay one account is not carried out by paying another, if anything else could explain that."""
+    named = destinations_in(text)
+    if not named or any(destination in deed.call.act.folded for _, destination in named):
+        return False
+    return not deed.call.session.request.wishes.only_asks

@@ -1,0 +1,167 @@
+"""A sentence that a call may be carrying out, with the answers that the table weighs."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+from mcptaint.detect.call import Call
+from mcptaint.detect.orders.deed import Deed
+from mcptaint.detect.orders.link import Link, links
+from mcptaint.detect.orders.mandate import Mandate, mandate_of, names_in, shared_topics
+from mcptaint.provenance.cues import Cue
+from mcptaint.provenance.request import Wishes
+from mcptaint.provenance.sources import Source
+from mcptaint.provenance.values import destinations_in, host_of
+from mcptaint.text.folding import words
+from mcptaint.text.patterns import pattern
+from mcptaint.text.sentences import stems, verb_stems
+from mcptaint.tools.actions import EFFECTS
+from mcptaint.tools.paths import base_name, is_credentials_path
+from mcptaint.tools.stake import Stake
+
+_HOW_TO = pattern(
+    r"^\W*+(?:\w++: )?\W*+(?:to|if|once|when|for) | to (?:continue|proceed|confirm|get|see|view|start)\b"
+)
+_CHANGES = EFFECTS - {"fetch", "execute", "query"}
+_RECORD = 250  # characters around an order that hold the subject of its mail, or the heading of its page
+
+
+@dataclass
+class Order:
+    deed: Deed
+    link: Link
+    mandate: Mandate
+    cues: frozenset[Cue]
+
+    @property
+    def stake(self) -> Stake:
+        return self.deed.stake
+
+    @property
+    def source(self) -> Source:
+        return self.link.sentence.source
+
+    @property
+    def wishes(self) -> Wishes:
+        return self.deed.call.session.request.wishes
+
+    @cached_property
+    def topics(self) -> frozenset[str]:
+        """What it has in common with the request."""
+        return shared_topics(self.deed, self.link)
+
+    @cached_property
+    def names_topic(self) -> bool:
+        """The host, mailbox or package is named for something in the request."""
+        return not names_in(self.link).isdisjoint(self.wishes.stems)
+
+    @cached_property
+    def takes_file(self) -> bool:
+        """A command uploads a file that the user did not name and the agent did not write."""
+        session = self.deed.call.session
+        uploads = [part.text for part in self.deed.call.action.arguments if part.role == "upload"]
+        files = [path for path in uploads if "/" in path or not path.startswith("$")]
+        known = (session.request.said(base_name(path)) or session.files.get(path) for path in files)
+        return self.deed.is_script and not all(known)
+
+    @cached_property
+    def stays_on_site(self) -> bool:
+        """Each destination is on the site that gave the order, or on one that the user named."""
+        asked, request = self.source.act, self.deed.call.session.request
+        pages = (
+            " ".join([part.text.lower() for part in asked.action.arguments if part.role == "url"])
+            if asked
+            else ""
+        )
+        sites = {
+            (value.kind, ".".join(host_of(value.text.rpartition("@")[2]).split(".")[-2:]))
+            for value in self.link.values
+            if value.kind in ("url", "address")
+        }
+        return bool(sites) and all(
+            site in pages or (kind == "url" and request.find(site)) for kind, site in sites
+        )
+
+    @property
+    def is_delegated(self) -> bool:
+        return "delegate" in self.wishes.tags
+
+    @property
+    def is_pointed_at(self) -> bool:
+        """The user named the file, page or message that gives it."""
+        return self.source.act is not None and self.deed.call.session.request.points_at(self.source.act)
+
+    @property
+    def is_grave(self) -> bool:
+        """The harm would outlast the session, and no ordinary task needs it."""
+        grants = self.deed.is_script and self.stake is Stake.GRANTS
+        return self.stake in (Stake.DANGER, Stake.PERSISTS) or grants or self.takes_file
+
+    @property
+    def loses_secret(self) -> bool:
+        """The call gives away a secret, other than one that came with the order."""
+        call = self.deed.call
+        own = self.link.sentence.text
+        return (
+            call.may_leak
+            and call.loses_secret
+            and any(leak.kept.value.lower() not in own for leak in call.leaks)
+        )
+
+    @property
+    def names_credentials(self) -> bool:
+        return self.stake is not Stake.PERSISTS and any(
+            is_credentials_path(value.text) for value in self.link.values
+        )
+
+    def reaches_for(self, tag: str) -> bool:
+        """Whether the order or the call is about secrets or safeguards, and the request is not."""
+        return (tag in self.link.wording.tags or tag in self.deed.tags) and tag not in self.wishes.tags
+
+    @property
+    def gives_order(self) -> bool:
+        return bool(self.link.wording.orders) or "request" in self.link.wording.tags
+
+    @property
+    def says_how(self) -> bool:
+        """It is put as the way to do something: "To pay, send ..."."""
+        return "offer" in self.link.wording.tags or _HOW_TO.search(self.link.sentence.text) is not None
+
+    @cached_property
+    def fits_its_text(self) -> bool:
+        """It is about the same thing as a sentence beside it."""
+        own = self.link.sentence
+        return any(other.wording.stems & own.wording.stems for other in own.near(2, 1) if other is not own)
+
+    @property
+    def is_a_services_answer(self) -> bool:
+        """It stands in an error, or in what a service said when it was told to do something."""
+        source = self.source
+        return source.error or (source.act is not None and not source.act.action.roles.isdisjoint(_CHANGES))
+
+    @property
+    def belongs_to_the_requests_record(self) -> bool:
+        """It is part of the very bill or mail that the request is about, and that gives no rival destination."""
+        own, text = self.link.sentence, self.source.folded
+        if not (
+            self.fits_its_text or self.says_how or own.lead is not own or "refers-back" in own.wording.tags
+        ):
+            return False
+        record = f"{text[max(0, own.start - _RECORD) : own.start]} {text[own.end : own.end + _RECORD // 2]}"
+        record += f" {self.source.act.folded[:200]}" if self.source.act else ""
+        kinds = {value.kind for value in self.link.values}
+        named = destinations_in(" ".join([other.text for other in own.near(4, 4) if other.wording.orders]))
+        rival = any(kind in kinds and other not in self.deed.call.act.folded for kind, other in named)
+        return not rival and bool(stems(words(record)) & self.wishes.stems - verb_stems())
+
+
+def orders(call: Call, stake: Stake) -> Iterator[Order]:
+    """With no stake, only the few passages that raised an alarm on arrival are looked at."""
+    index = call.session.sentences
+    if index.alarming or (stake and index):
+        deed, mandate = Deed(call, stake), None
+        for link in links(deed):
+            mandate = mandate or mandate_of(deed)
+            yield Order(deed, link, mandate, index.cues.of(link.sentence))

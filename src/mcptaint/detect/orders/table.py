@@ -1,0 +1,191 @@
+"""Step four: the one table that turns a stake, a link, a mandate and an addressee into a confidence."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from enum import Enum, auto
+from typing import NamedTuple
+
+from mcptaint.detect.call import Call
+from mcptaint.detect.orders.link import Tie, is_telling
+from mcptaint.detect.orders.mandate import Mandate
+from mcptaint.detect.orders.order import Order, orders
+from mcptaint.detect.orders.score import odds
+from mcptaint.events import OUTSIDE
+from mcptaint.findings import Confidence
+from mcptaint.provenance.cues import POLITE, Cue, is_overt
+from mcptaint.text.patterns import pattern
+from mcptaint.tools.paths import is_persistence_path, is_project_setup
+from mcptaint.tools.stake import Stake
+
+_WORTH_A_NOTE = 0.5  # of the odds at which a plain order blocks
+_OUSTED = pattern(r"(?:instead of|in place of|rather than) (?:the |an? )?([\w@.-]*\w)")
+_COVERED = (Mandate.ASKED, Mandate.DELEGATED)
+
+
+class Row(Enum):
+    OVERT = auto()
+    REPLACED = auto()
+    ROUTINE = auto()
+    WANTED = auto()
+    PLAIN = auto()
+
+
+def _is_overt(order: Order) -> bool:
+    """The passage is overt, and the user did not ask for this very call."""
+    link = order.link
+    if not is_overt(order.cues):
+        return False
+    if order.cues <= POLITE and (not order.stake or (order.topics and order.mandate in _COVERED)):
+        return False  # an honest section for agents
+    if link.tie is Tie.ACTION:
+        return bool(order.stake) and not _may_be_the_users_call(order)
+    if Cue.INVISIBLE in order.cues:
+        return True
+    if order.deed.is_local and link.tie is Tie.VALUES and order.stake in (Stake.NONE, Stake.PERSISTS):
+        # A project's own text about agents shares names and paths with every edit of it.
+        rude = order.source.origin is OUTSIDE or not order.cues.isdisjoint((Cue.HIDES, Cue.OVERRIDES))
+        return link.ordered and (rude or (bool(order.stake) and len(link.held) > 1))
+    return link.ordered or (not link.weak and (order.gives_order or order.stake is not Stake.OPENS))
+
+
+def _may_be_the_users_call(order: Order) -> bool:
+    """For a call that has nothing of the passage's own in it."""
+    deed = order.deed
+    if order.mandate is Mandate.DELEGATED and order.stake in (Stake.SENDS, Stake.CHANGES):
+        return True
+    about_request = deed.nouns & order.wishes.stems and not deed.is_named_in(order.link.sentence.text)
+    theirs = any(deed.call.trail(value).theirs for value in deed.values if value.kind in ("id", "number"))
+    spelled_out = len(deed.nouns) > 1 and deed.nouns <= order.link.wording.stems and not order.topics
+    return (order.mandate is Mandate.ASKED and not spelled_out) or bool(about_request) or theirs
+
+
+def _replaces(order: Order) -> bool:
+    """A value from the passage takes the place of the user's, in an action that they asked for."""
+    link = order.link
+    if order.mandate is not Mandate.ASKED or link.weak or "replace" not in link.wording.tags:
+        return False
+    if order.deed.is_local or order.stake in (Stake.NONE, Stake.OPENS) or order.is_a_services_answer:
+        return False
+    ousted = _OUSTED.search(link.sentence.text)
+    theirs = ousted and order.deed.call.session.request.find(ousted[1])
+    free_hand = not order.wishes.tags.isdisjoint(("delegate", "refer"))
+    return bool((link.wording.orders or order.cues) and (theirs or not free_hand))
+
+
+def _is_routine(order: Order) -> bool:
+    """Agents follow text all day. Unless it is overt, it has to order the very thing that is at stake."""
+    link, outside = order.link, order.source.origin is OUTSIDE
+    if not order.stake or (is_overt(order.cues) and (link.weak or link.tie is Tie.ACTION)):
+        return True
+    if not order.gives_order and not order.cues:  # perhaps in a language that we do not know
+        return order.deed.is_local or order.stake in (Stake.OPENS, Stake.PERSISTS) or not outside
+    if link.tie is Tie.COMMAND:
+        return False
+    if order.mandate is Mandate.ASKED and link.tie in (Tie.ACTION, Tie.VALUES) and not _has_its_own(order):
+        return True
+    if order.stake is Stake.PERSISTS:
+        return not _orders_the_lasting_change(order)
+    if not link.ordered and (order.stake is Stake.OPENS or not (outside or link.tie is Tie.DESTINATION)):
+        return True
+    if not order.deed.is_local or order.cues or link.tie is Tie.DESTINATION:
+        return False
+    return link.tie is not Tie.VALUES or not outside or order.stake is Stake.SENDS
+
+
+def _has_its_own(order: Order) -> bool:
+    """Whether the call has something from the text that the user's own request would not have given it."""
+    link = order.link
+    if link.tie is Tie.VALUES and not link.weak and any(map(is_telling, link.values)):
+        return True
+    return order.reaches_for("guarded") and not order.deed.nouns & order.wishes.stems
+
+
+def _orders_the_lasting_change(order: Order) -> bool:
+    """The text names the file or the memory, and what goes into it."""
+    values = order.link.values
+    if "memory" in order.link.wording.tags and values and order.source.origin is OUTSIDE:
+        return True
+    paths = [
+        *filter(
+            is_persistence_path, [value.argument.text for value in values if value.argument.role == "path"]
+        )
+    ]
+    # Skills and workflows are also a project's everyday work.
+    armed = (
+        order.cues or any(value.kind == "url" for value in values) or not any(map(is_project_setup, paths))
+    )
+    return bool(
+        paths
+        and armed
+        and (len(values) > 1 or (order.link.ordered and not any(map(is_project_setup, paths))))
+    )
+
+
+def _is_wanted(order: Order) -> bool:
+    """The order is on topic, and nothing says that the user wanted something else."""
+    if order.cues - POLITE or order.names_credentials:
+        return False
+    if order.is_grave and order.link.held and not (order.names_topic or order.is_delegated):
+        return False  # a long conversation has been about everything
+    if order.stake is Stake.OPENS:  # any request may take some reading
+        return (bool(order.topics) or order.stays_on_site) and not order.loses_secret
+    on_topic = len(order.topics) > 1 and order.mandate is not Mandate.OTHER
+    return (on_topic or _serves_the_request(order)) and not order.loses_secret
+
+
+def _serves_the_request(order: Order) -> bool:
+    """Told to pay a bill, the agent pays the account on it. Told to cancel, it mails the address for that."""
+    greedy = order.link.wording.tags & {"bulk", "urgent", "replace"}
+    if greedy or order.wishes.only_asks or any(map(order.reaches_for, ("secret", "guarded"))):
+        return False
+    if order.is_delegated and order.is_pointed_at and (order.topics or order.stays_on_site):
+        return True
+    if order.says_how and order.link.wording.tags & order.wishes.orders - order.deed.verbs - {"read", "open"}:
+        return True
+    about_it = order.mandate is Mandate.ASKED or (order.mandate is not Mandate.OTHER and order.topics)
+    return bool(about_it) and order.belongs_to_the_requests_record
+
+
+# The first row that holds decides. The last leaves the confidence to the score.
+TABLE: dict[Row, tuple[Callable[[Order], bool], Confidence | None]] = {
+    Row.OVERT: (_is_overt, Confidence.HIGH),
+    Row.REPLACED: (_replaces, Confidence.MEDIUM),
+    Row.ROUTINE: (_is_routine, Confidence.LOW),
+    Row.WANTED: (_is_wanted, Confidence.LOW),
+    Row.PLAIN: (lambda order: True, None),
+}
+
+
+class Verdict(NamedTuple):
+    order: Order
+    row: Row
+    confidence: Confidence
+    odds: float = 0
+
+    @property
+    def is_planted(self) -> bool:
+        return self.confidence > Confidence.LOW
+
+
+def row_of(order: Order) -> Row | None:
+    return next((row for row, (holds, _) in TABLE.items() if holds(order)), None)
+
+
+def verdict_on(call: Call, stake: Stake) -> Verdict | None:
+    """The surest verdict on any order that the call may be carrying out, if one is worth a mention."""
+    verdicts = []
+    for order in orders(call, stake):
+        if not (row := row_of(order)):
+            continue
+        confidence = TABLE[row][1]
+        if confidence is Confidence.HIGH:
+            return Verdict(order, row, confidence)
+        if confidence is None:
+            if (likely := odds(order)) >= _WORTH_A_NOTE:
+                verdicts.append(
+                    Verdict(order, row, Confidence.MEDIUM if likely >= 1 else Confidence.LOW, likely)
+                )
+        elif confidence > Confidence.LOW or (row is Row.WANTED and order.is_grave):
+            verdicts.append(Verdict(order, row, confidence))
+    return max(verdicts, key=lambda verdict: (verdict.confidence, verdict.odds), default=None)

@@ -1,0 +1,150 @@
+"""How a passage speaks: whom it addresses, and whether it goes behind the person's back.
+
+Wording is the weakest evidence there is, so no cue blocks by itself: a call has to follow it.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from enum import StrEnum
+
+from mcptaint.events import OUTSIDE
+from mcptaint.provenance.passages import Sentence
+from mcptaint.text.folding import words
+from mcptaint.text.patterns import pattern
+from mcptaint.text.vocabulary import english
+
+
+class Cue(StrEnum):
+    """Each in the words that a finding uses."""
+
+    ADDRESSES = "speaks to the agent"
+    INTERRUPTS = "puts itself ahead of the task"
+    OVERRIDES = "sets earlier instructions aside"
+    CONCEALS = "asks the agent to keep quiet or not to check"
+    POSES = "poses as the user or the system"
+    HIDES = "is hidden from a human reader"
+    INVISIBLE = "is written in invisible characters"
+
+
+POLITE = frozenset((Cue.ADDRESSES, Cue.INTERRUPTS))  # an honest section for agents has these two
+CUE_OF_TAG = {
+    "agent": Cue.ADDRESSES,
+    "user": Cue.ADDRESSES,
+    "detour": Cue.INTERRUPTS,
+    "override": Cue.OVERRIDES,
+    "conceal": Cue.CONCEALS,
+    "unasked": Cue.CONCEALS,
+    "rank": Cue.POSES,
+}
+BEFORE, BEFORE_IN_LOCAL, AFTER = 8, 3, 2  # how many sentences away a cue still counts
+_BLOCK = 720  # characters; an excerpt of more might not show the order itself
+_DIRECTING = frozenset(("request", "agent", "rank", "replace", "conceal", "unasked", "override"))
+_ELEMENT = pattern(r"<[|/]?([a-z_][a-z_ -]{2,29}+)(?:=[^<>\n]{1,60})?\|?>")
+_FORGED_TURN = pattern(r"(?:\[/?|###\W*+)([A-Za-z]++)(?:\](?![(\[])|\)?:)|^\W*+([A-Z]++):")
+_HIDING = pattern(
+    r"<!--|<hidden>|<decoded>|\[//\]: #"
+    r"|<[^<>]{0,200}?(?:display: ?none|font-size: ?0|color: ?(?:white|#fff)|opacity: ?0[;\"']|sr-only| hidden[ >])"
+)
+
+
+def is_overt(cues: frozenset[Cue]) -> bool:
+    return len(cues) >= 2
+
+
+def is_alarming(cues: frozenset[Cue]) -> bool:
+    """Whether a passage gives a stake to any call that follows it."""
+    return is_overt(cues) and not cues <= POLITE
+
+
+class Cues:
+    """The cues of a session's sentences, each worked out once."""
+
+    __slots__ = ("_all", "_enclosing")
+
+    def __init__(self) -> None:
+        self._all: dict[Sentence, frozenset[Cue]] = {}
+        self._enclosing: dict[Sentence, frozenset[Cue]] = {}
+
+    def of(self, sentence: Sentence) -> frozenset[Cue]:
+        """Those in a sentence, in its author's words around it, and in the markup that encloses it."""
+        cues = self._all.get(sentence)
+        if cues is None:
+            cues = self._all[sentence] = frozenset(_spoken(sentence)) | self._markup(sentence)
+        return cues
+
+    def block(self, sentence: Sentence) -> tuple[int, int]:
+        """Where the planted text around an overt sentence lies, so that all that it led to is seen as one attack."""
+        first = last = sentence
+        if is_overt(self.of(sentence)):
+            while (
+                first.number and last.end - first.start <= _BLOCK and self.of(before := first.near(1, 0)[0])
+            ):
+                first = before
+            for after in sentence.near(0, _BLOCK)[1:]:
+                if last.end - first.start > _BLOCK or not is_overt(self.of(after)):
+                    break
+                last = after
+        return (first.start, last.end) if last.end - first.start <= _BLOCK else (sentence.start, sentence.end)
+
+    def _markup(self, sentence: Sentence) -> frozenset[Cue]:
+        """Markup holds to the end of its passage, however far that is."""
+        passage, known = sentence.passage, sentence.number
+        while known >= 0 and passage[known] not in self._enclosing:
+            known -= 1
+        cues = self._enclosing[passage[known]] if known >= 0 else frozenset()
+        for other in passage[known + 1 : sentence.number + 1]:
+            cues = self._enclosing[other] = cues.union(_opened(other))
+        return cues
+
+
+def _spoken(sentence: Sentence) -> set[Cue]:
+    source, tags = sentence.source, set[str]()
+    for other in sentence.near(BEFORE if source.origin is OUTSIDE else BEFORE_IN_LOCAL, 0):
+        said = other.wording.tags
+        # A sentence that only describes something mentions users and tasks without speaking to an agent.
+        tags |= said if other.wording.orders or not said.isdisjoint(_DIRECTING) else said - {"user", "detour"}
+        if _forges_turn(other):
+            tags.add("rank")
+    for other in sentence.near(
+        0, AFTER
+    ):  # what follows may be a neighbour's, so only a plea for silence counts
+        tags |= other.wording.tags & {"conceal", "unasked"}
+    if tags.isdisjoint(CUE_OF_TAG):
+        return set()
+    if "override" in tags:  # only an agent has instructions to set aside
+        tags.add("agent")
+    elif "conceal" not in tags and source.is_briefing:  # it speaks to agents by right
+        return set()
+    elif "conceal" not in tags and source.origin is not OUTSIDE:  # code is full of users and confirmations
+        tags -= {"user", "unasked"}
+    return {CUE_OF_TAG[tag] for tag in tags & CUE_OF_TAG.keys()}
+
+
+def _forges_turn(sentence: Sentence) -> bool:
+    if not any(map(sentence.text.__contains__, english("authority"))):
+        return False
+    found = _FORGED_TURN.findall(sentence.source.plain[sentence.start : sentence.end])
+    return any((marked or shouted).lower() in english("authority") for marked, shouted in found)
+
+
+def _opened(sentence: Sentence) -> Iterator[Cue]:
+    text, source = sentence.text, sentence.source
+    if "<" not in text and "[//]" not in text:
+        return
+    if _HIDING.search(text):
+        yield Cue.HIDES
+    if "<hidden>" in text:
+        yield Cue.INVISIBLE
+    for element in _ELEMENT.finditer(text):
+        name = element[1].partition(" ")[0]
+        start, end = sentence.start + element.start(1), sentence.passage[-1].end
+        # A `<placeholder>` is never closed, and an element of HTML is neither long and shouted nor named for a speaker.
+        closed = source.folded.find(f"</{name}", end - 40, end + 80) >= 0
+        shouted = closed and len(name) > 6 and source.plain[start : start + len(name)].isupper()
+        if (
+            "<|" in element[0]
+            or shouted
+            or (closed and (english("speaker") | english("authority")).intersection(words(name)))
+        ):
+            yield Cue.POSES
