@@ -17,6 +17,7 @@ from typing import TYPE_CHECKING
 from mcptaint.errors import UserError
 from mcptaint.hook.dialects import CALL, DIALECTS, Payload
 from mcptaint.hook.places import Places, settings_file
+from mcptaint.text.terminal import safe
 
 if TYPE_CHECKING:
     from mcptaint.hook.journal import Journal
@@ -99,7 +100,7 @@ class _Run:
                 "terminal, `mcptaint hook status` shows what is wrong, and `mcptaint hook uninstall` removes the hook."
             )
         with suppress(Exception):
-            print(f"mcptaint: this event was not recorded: {why!a}", file=sys.stderr)
+            print(f"mcptaint: the hook failed: {safe(why)}", file=sys.stderr)
         return self.dialect.passing(self.event)
 
     def _mark_loss(self) -> None:

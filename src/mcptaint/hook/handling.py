@@ -63,13 +63,15 @@ def handle(
 
 
 def _vet(call: ToolCall, session: Session, settings: str, can_ask: bool) -> Stop | None:
-    policy, places = session.config.policy, session.journal.places
-    if what := Protection(places, settings, policy.files.values(), call.project).harm(classify(call)):
+    policy_files = session.config.policy.files.values() if session.config else ()
+    if what := Protection(session.journal.places, settings, policy_files, call.project).harm(classify(call)):
         return Stop(
             f"mcptaint blocked this call, because it {what}, which an agent may not do. Tell the user, and do "
             "not look for another way. If they want it, they can do it in their own terminal."
         )
-    if not session.may_block(call):
+    watch = session.watch()
+    in_the_dark = session.has_gap and watch.has_stake(call)
+    if not in_the_dark and not watch.may_block(call):
         return None
 
     from mcptaint.live.refusals import Objection
@@ -77,10 +79,10 @@ def _vet(call: ToolCall, session: Session, settings: str, can_ask: bool) -> Stop
 
     analyzer = session.analyzer()
     try:
-        objection = Objection(tuple(filter(policy.blocks, analyzer.feed(call))))
+        objection = Objection(tuple(filter(analyzer.policy.blocks, analyzer.feed(call))))
     except RuleError as error:
         objection = Objection((), str(error))
-    if not objection.findings and session.has_gap and not classify(call).routine:
+    if not objection.findings and in_the_dark:
         objection = Objection((), _GAP)
     if not objection.findings and not objection.failure:
         return None

@@ -1,4 +1,8 @@
-"""One session, for as long as one hook holds its lock: record what happened, and judge a call."""
+"""One session, for as long as one hook holds its lock.
+
+Most events need only its summary, whose size is bounded. The journal is read to judge a call that may block, and to
+rebuild a summary that is missing, behind, or from another release or policy.
+"""
 
 from __future__ import annotations
 
@@ -8,21 +12,26 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from mcptaint import __version__
-from mcptaint.config.settings import Config, load_config
-from mcptaint.events import Event, ToolCall
+from mcptaint.detect.watch import Watch
+from mcptaint.events import Event
 from mcptaint.files import read_text, write_atomically
+from mcptaint.hook.dialects import digest
 from mcptaint.hook.journal import Journal
 from mcptaint.hook.memory import Memory
 from mcptaint.hook.places import Places
 
 if TYPE_CHECKING:
     from mcptaint.analyzer import Analyzer
+    from mcptaint.config.settings import Config
 
 
-def user_config(places: Places) -> Config:
-    """Never the working folder's, which is anyone's project."""
-    exists = places.named_config or os.path.exists(places.config)
-    return load_config(places.config if exists else None, search=False)
+def user_config(places: Places) -> Config | None:
+    """Never the working folder's, which is anyone's project. None stands for the defaults."""
+    if not (places.named_config or os.path.exists(places.config)):
+        return None
+    from mcptaint.config.settings import load_config
+
+    return load_config(places.config)
 
 
 class Session:
@@ -31,13 +40,16 @@ class Session:
         self.memory = Memory()
         self.cursors: dict[str, list[int]] = {}  # how far each transcript has been followed
         summary = journal.load_summary()
-        if summary and summary["release"] == __version__:
-            self.memory, self.cursors = Memory(*summary["memory"]), summary["cursors"]
+        self._summary = summary if summary and summary["release"] == __version__ else {}
+        if self._summary:
+            self.memory, self.cursors = Memory(*self._summary["memory"]), self._summary["cursors"]
         else:
             journal.repair()
             for record, event in journal.read():
                 self.memory.note(event)
                 self.cursors = record.get("followed", self.cursors)
+        self._watch: Watch | None = None
+        self._unwatched: list[Event] = []
         # A mark of loss does not say what was lost. It can be any result that was awaited at the time.
         self._missing = read_text(journal.part("missing"), missing_ok=True).split()
         if os.path.exists(journal.part("gap")):
@@ -45,9 +57,13 @@ class Session:
             os.unlink(journal.part("gap"))
 
     @cached_property
-    def config(self) -> Config:
+    def config(self) -> Config | None:
         """Read only once the event is safely recorded, since it may be broken."""
         return user_config(self.journal.places)
+
+    @cached_property
+    def _policy_id(self) -> str:
+        return digest(read_text(self.journal.places.config, missing_ok=True))
 
     @property
     def has_gap(self) -> bool:
@@ -60,28 +76,39 @@ class Session:
             filed.append(self.memory.attributed(event))
             self.memory.note(filed[-1])
         self.journal.append(filed, followed=self.cursors)
+        self._unwatched += filed
         self._set_missing([mark for mark in self._missing if mark not in self.memory.marks])
 
-    def save(self) -> None:
-        self.journal.save_summary(
-            {"release": __version__, "memory": self.memory.saved(), "cursors": self.cursors}
-        )
-
-    def may_block(self, call: ToolCall) -> bool:
-        """Whether the call has to be judged against the whole session."""
-        return True
+    def watch(self) -> Watch:
+        """One that has seen all that is recorded."""
+        events: Iterable[Event] = self._unwatched
+        if self._watch is None:
+            saved = self._summary["watch"] if self._summary.get("policy") == self._policy_id else None
+            self._watch = Watch(self.config.policy if self.config else None, saved)
+            if saved is None:
+                events = (event for _, event in self.journal.read())
+        for event in events:
+            self._watch.see(event)
+        self._unwatched = []
+        return self._watch
 
     def analyzer(self) -> Analyzer:
-        """One that has filed the journal, and judged nothing."""
+        """One that has filed all that is recorded, and judged nothing."""
         from mcptaint.analyzer import Analyzer
-        from mcptaint.config.rule_files import select_rules
-        from mcptaint.rules import DEFAULT_RULES
 
-        rules = select_rules(DEFAULT_RULES, self.config.select, self.config.ignore)
-        analyzer = Analyzer(rules, self.config.policy, self.journal.session)
+        analyzer = Analyzer(session=self.journal.session)
+        if config := self.config:
+            from mcptaint.config.rule_files import select_rules
+
+            rules = select_rules(analyzer.rules, config.select, config.ignore)
+            analyzer = Analyzer(rules, config.policy, self.journal.session)
         for _, event in self.journal.read():
             analyzer.file(event)
         return analyzer
+
+    def save(self) -> None:
+        own = {"release": __version__, "memory": self.memory.saved(), "cursors": self.cursors}
+        self.journal.save_summary(own | {"policy": self._policy_id, "watch": self.watch().saved()})
 
     def _set_missing(self, marks: list[str]) -> None:
         if marks != self._missing:
