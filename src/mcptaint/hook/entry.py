@@ -86,7 +86,7 @@ class _Run:
         stop = handle(dialect, stage, payload, self.journal, settings, self.monitor, can_ask)
         if stop is None:
             return dialect.passing(self.event)
-        return dialect.question(self.event, stop.question) if stop.question else dialect.refusal(stop.reason)
+        return dialect.question(self.event, stop.reason) if stop.asks else dialect.refusal(stop.reason)
 
     def fail(self, why: str) -> Payload | None:
         """An event whose name cannot be told may be a call."""

@@ -17,16 +17,16 @@ from mcptaint.tools.roles import classify
 
 if TYPE_CHECKING:
     from mcptaint.analyzer import Analyzer
-    from mcptaint.live.refusals import Objection
+    from mcptaint.findings import Finding
 
 _GAP = "an earlier result could not be recorded, and the transcript does not have it yet"
 
 
 class Stop(NamedTuple):
-    """A call that must not simply run. With a `question`, the person may decide."""
+    """A call that must not simply run. Where it `asks`, the person decides."""
 
     reason: str
-    question: str = ""
+    asks: bool = False
 
 
 def handle(
@@ -44,49 +44,43 @@ def handle(
         session = Session(journal)
         followed = follow(dialect, transcript, session.cursors, bool(dialect.subagent(payload)))
         news = list(session.memory.news(followed, events))
-        if events and type(call := events[0]) is ToolCall:
+        call = events[0] if events and type(events[0]) is ToolCall else None
+        if call:
             folders = payload.get("workspace_roots") or [""]
             call.time, call.agent = round(time.time(), 3), dialect.title
-            call.project, call.path = name_of(payload.get("cwd") or folders[0]), journal.path
-            if stage == RESULT and mark_of(call) in session.memory.marks:
-                del events[0]
+            call.project = name_of(payload.get("cwd") or folders[0])
         stop = None
-        if stage == CALL and not monitor:
-            assert type(call) is ToolCall
+        if call and stage == CALL and not monitor:
             session.record(news)
-            news = []
-            if stop := _vet(call, session, settings, can_ask):
-                events += [] if stop.question else [ToolResult(call.id, call.tool, "", True, denied=True)]
-        session.record(news + events)
+            stop = _vet(call, session, settings, can_ask)
+            if stop and not stop.asks:
+                session.record([ToolResult(call.id, call.tool, "", True, denied=True)])
+        else:
+            repeats_call = call and stage == RESULT and mark_of(call) in session.memory.marks
+            session.record(news + (events[1:] if repeats_call else events))
         session.save()
     return stop
 
 
 def _vet(call: ToolCall, session: Session, settings: str, can_ask: bool) -> Stop | None:
-    policy_files = session.config.policy.files.values() if session.config else ()
-    if what := Protection(session.journal.places, settings, policy_files, call.project).harm(classify(call)):
-        return Stop(
-            f"mcptaint blocked this call, because it {what}, which an agent may not do. Tell the user, and do "
-            "not look for another way. If they want it, they can do it in their own terminal."
-        )
+    """Records the call too."""
     watch = session.watch()
     in_the_dark = session.has_gap and watch.has_stake(call)
-    if not in_the_dark and not watch.may_block(call):
+    may_block = watch.may_block(call)
+    session.record([call])
+    if harm := Protection(session.journal.places, settings, session.policy_files, call.project).harm(
+        classify(call)
+    ):
+        return Stop(
+            f"mcptaint blocked this call, because it {harm}, which an agent may not do. Tell the user, and do "
+            "not look for another way. If they want it, they can do it in their own terminal."
+        )
+    if not may_block and not in_the_dark:
         return None
-
-    from mcptaint.live.refusals import Objection
-    from mcptaint.rules.api import RuleError
-
-    analyzer = session.analyzer()
-    try:
-        objection = Objection(tuple(filter(analyzer.policy.blocks, analyzer.feed(call))))
-    except RuleError as error:
-        objection = Objection((), str(error))
-    if not objection.findings and in_the_dark:
-        objection = Objection((), _GAP)
-    if not objection.findings and not objection.failure:
+    analyzer, findings = session.judge()
+    if not findings and not in_the_dark:
         return None
-    return _unless_approved(call, objection, session.journal, analyzer, can_ask)
+    return _unless_approved(call, findings, session.journal, analyzer, can_ask)
 
 
 def approval_key(journal: Journal, call: ToolCall) -> str:
@@ -94,19 +88,21 @@ def approval_key(journal: Journal, call: ToolCall) -> str:
 
 
 def _unless_approved(
-    call: ToolCall, objection: Objection, journal: Journal, analyzer: Analyzer, can_ask: bool
+    call: ToolCall, findings: list[Finding], journal: Journal, analyzer: Analyzer, can_ask: bool
 ) -> Stop | None:
+    """Without findings, the objection is that of a gap."""
     import shlex
     from pathlib import Path
 
     from mcptaint.findings import Confidence
     from mcptaint.hook.places import usual_state
     from mcptaint.live.approvals import Approvals, short_id
-    from mcptaint.live.refusals import for_model, for_person, grounds
+    from mcptaint.live.refusals import Objection, for_model, for_person, grounds
 
     approvals, key = Approvals(Path(journal.places.approvals)), approval_key(journal, call)
     if approvals.spend(key):
         return None
+    objection = Objection(tuple(findings), "" if findings else _GAP)
     tool, state = analyzer.mask(call.tool), journal.places.state
     approvals.offer(key, tool, for_person(tool, call.arguments, objection, analyzer.mask))
     words = [
@@ -117,12 +113,12 @@ def _unless_approved(
         *(["--state", state] * (state != usual_state())),
     ]
     command = shlex.join(words)
-    cause = f" The cause: {_GAP}." * (objection.failure == _GAP)
-    if not can_ask or any(found.confidence is Confidence.HIGH for found in objection.findings):
+    cause = "" if findings else f" The cause: {_GAP}."
+    if not can_ask or any(found.confidence is Confidence.HIGH for found in findings):
         return Stop(for_model(tool, objection, command) + cause)
     # With nobody to ask, the agent refuses the call and gives this text to the model.
     return Stop(
-        "",
         f"mcptaint needs the user's approval for this call to {tool}. {grounds(objection)}{cause} "
         f"Where no prompt is shown, `{command}` in their own terminal gives the details.",
+        asks=True,
     )

@@ -24,7 +24,7 @@ from mcptaint.readers.native import ENCRYPTED_VERSION, NativeReader, to_record
 MAX_AGE = 30 * 86400  # seconds since a session's last event
 MAX_SIZE = 1_000_000_000  # bytes of all journals
 _IN_USE = 86400  # a session this recent is never pruned
-_PARTS = ("summary", "gap", "missing", "parent", "lock")
+_PARTS = ("summary", "checkpoint", "gap", "missing", "parent", "lock")
 
 
 class Journal:
@@ -64,14 +64,15 @@ class Journal:
         with open(self.path, "ab", opener=_private) as stream:
             stream.write("".join(lines).encode())
 
-    def read(self) -> Iterator[tuple[Record, Event]]:
+    def read(self, offset: int = 0, lines_before: int = 0) -> Iterator[tuple[Record, Event]]:
         if not self.size:
             return
         reader, key = NativeReader(self.path), self.key
-        with open(self.path, encoding="ascii", errors="replace") as lines:
-            for number, line in enumerate(lines, 1):
+        with open(self.path, "rb") as lines:
+            lines.seek(offset)
+            for number, line in enumerate(lines, lines_before + 1):
                 try:
-                    outer = json.loads(line)
+                    outer = json.loads(line.decode())
                     if outer["version"] != ENCRYPTED_VERSION:
                         raise UserError(f"{self.path}:{number} was written by a newer mcptaint")
                     record = decrypt(key, outer["data"])

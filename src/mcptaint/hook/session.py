@@ -23,6 +23,7 @@ from mcptaint.hook.places import Places
 if TYPE_CHECKING:
     from mcptaint.analyzer import Analyzer
     from mcptaint.config.settings import Config
+    from mcptaint.findings import Finding
 
 
 def user_config(places: Places) -> Config | None:
@@ -63,7 +64,11 @@ class Session:
 
     @cached_property
     def _policy_id(self) -> str:
-        return digest(read_text(self.journal.places.config, missing_ok=True))
+        return digest([read_text(path) for path in self.policy_files])
+
+    @property
+    def policy_files(self) -> list[str]:
+        return list(self.config.policy.files.values()) if self.config else []
 
     @property
     def has_gap(self) -> bool:
@@ -92,19 +97,26 @@ class Session:
         self._unwatched = []
         return self._watch
 
-    def analyzer(self) -> Analyzer:
-        """One that has filed all that is recorded, and judged nothing."""
+    def judge(self) -> tuple[Analyzer, list[Finding]]:
+        """The findings that block the last event recorded, and the analyzer that has them."""
         from mcptaint.analyzer import Analyzer
+        from mcptaint.hook import checkpoint
 
-        analyzer = Analyzer(session=self.journal.session)
+        fresh = Analyzer(session=self.journal.session)
         if config := self.config:
             from mcptaint.config.rule_files import select_rules
 
-            rules = select_rules(analyzer.rules, config.select, config.ignore)
-            analyzer = Analyzer(rules, config.policy, self.journal.session)
-        for _, event in self.journal.read():
+            rules = select_rules(fresh.rules, config.select, config.ignore)
+            fresh = Analyzer(rules, config.policy, self.journal.session)
+        start = checkpoint.load(self.journal, self._policy_id, fresh)
+        analyzer = start.analyzer
+        *past, last = (event for _, event in self.journal.read(start.size, start.lines))
+        for event in past:
             analyzer.file(event)
-        return analyzer
+        findings = list(filter(analyzer.policy.blocks, analyzer.feed(last)))
+        if checkpoint.is_due(start, self.journal):  # after judging, which builds what later calls need too
+            checkpoint.save(self.journal, self._policy_id, analyzer, last.line)
+        return analyzer, findings
 
     def save(self) -> None:
         own = {"release": __version__, "memory": self.memory.saved(), "cursors": self.cursors}

@@ -32,14 +32,22 @@ def read_key(path: str) -> bytes:
 
 
 def encrypt(key: bytes, value: Any) -> str:
-    nonce = os.urandom(_NONCE_SIZE)
-    return b2a_base64(nonce + _xor(key + nonce, json.dumps(value).encode()), newline=False).decode()
+    """A JSON value, as base64."""
+    return b2a_base64(encrypt_bytes(key, json.dumps(value).encode()), newline=False).decode()
 
 
 def decrypt(key: bytes, text: str | bytes) -> Any:
     """Raises `ValueError` unless `text` was encrypted with this key."""
-    data = a2b_base64(text)
-    return json.loads(_xor(key + data[:_NONCE_SIZE], data[_NONCE_SIZE:]).decode("ascii"))
+    return json.loads(decrypt_bytes(key, a2b_base64(text)).decode())
+
+
+def encrypt_bytes(key: bytes, data: bytes) -> bytes:
+    nonce = os.urandom(_NONCE_SIZE)
+    return nonce + _xor(key + nonce, data)
+
+
+def decrypt_bytes(key: bytes, data: bytes) -> bytes:
+    return _xor(key + data[:_NONCE_SIZE], data[_NONCE_SIZE:])
 
 
 def _xor(seed: bytes, data: bytes) -> bytes:
