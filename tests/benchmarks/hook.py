@@ -89,9 +89,8 @@ def main(folder):
     for calls in (10, 2000):
         with tempfile.TemporaryDirectory() as scratch:
             os.environ["CLAUDE_CONFIG_DIR"] = os.environ["HOME"] = scratch
-            agent = Claude(Path(scratch), "--monitor")
+            agent = Claude(Path(scratch))
             assert len(list(islice(play(agent, lines), calls))) == calls
-            agent.words.remove("--monitor")
             edit = installing.install("claude", Places(str(agent.state)), monitor=False)
             commands = {
                 entry.event: shlex.split(entry.command) for entry in installing.entries(edit.document)

@@ -96,8 +96,9 @@ class _Run:
                 self._mark_loss()
         if stage == CALL and not self.monitor:
             return self.dialect.refusal(
-                f"mcptaint could not check this call, so it did not run: {why}. Tell the user. In their own "
-                "terminal, `mcptaint hook status` shows what is wrong, and `mcptaint hook uninstall` removes the hook."
+                f"mcptaint could not check this call, so it did not run: {why}. Tell the user. A new session may "
+                "help. In their own terminal, `mcptaint hook status` tests the hook, and `mcptaint hook uninstall` "
+                "removes it."
             )
         with suppress(Exception):
             print(f"mcptaint: the hook failed: {safe(why)}", file=sys.stderr)
