@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
-from functools import cache
+from collections.abc import Callable, Iterator, Mapping
+from functools import cache, lru_cache, partial
 from typing import NamedTuple
 
 from mcptaint.analyzer.cases import Case
@@ -16,6 +16,8 @@ from mcptaint.provenance.sources import Act, Source
 from mcptaint.rules import DEFAULT_RULES
 from mcptaint.secrets.formats import PERSONAL_KINDS
 from mcptaint.secrets.known import Known
+from mcptaint.secrets.masking import Masker
+from mcptaint.text.encodings import decodings
 from mcptaint.tools.actions import Argument
 from mcptaint.tools.paths import is_credentials_path
 
@@ -40,7 +42,9 @@ class Describer:
 
     def __init__(self, state: SessionState) -> None:
         self._state, self._masker = state, state.vault.masker()
-        self._mask, self._brief = cache(self._masker.mask), cache(self._cut)
+        self._mask, self._brief = cache(partial(self._hide, self._masker.mask)), cache(self._cut)
+        # Read as log text, our own "sends a password to X" would make a password of X.
+        self._mask_own = cache(partial(self._hide, self._masker.mask_known))
         self.span, self._call = cache(self._span), cache(self._call_at)
         self._variants: dict[str, dict[frozenset[Known], int]] = {}
 
@@ -64,12 +68,11 @@ class Describer:
             severity=evidence.severity or rule.severity,
             confidence=evidence.confidence,
             session=mask(session),
-            # Read as log text, our own "sends a password to X" would make a password of X.
-            message=masker.mask_known(evidence.message),
+            message=self._mask_own(evidence.message),
             fingerprint=digest,
             tags=evidence.tags or rule.tags,
             spans=spans or (Span("sink", event.path, event.line, tool, "", step=step),),
-            reasons=tuple(map(masker.mask_known, evidence.reasons)),
+            reasons=tuple(map(self._mask_own, evidence.reasons)),
             value=self._brief(evidence.value, _VALUE),
             diff=mask(evidence.diff),
             tool=tool,
@@ -96,16 +99,23 @@ class Describer:
         script = isinstance(quoted, Act) and any(
             part.role in SCRIPTS and part.text == text for part in quoted.action.arguments
         )
-        if script and len(text) <= _SCRIPT:  # whole, since a line break can start another command
-            whole = Span(role, "", 0, "", text, (start, end)).rewritten(self._mask)
+        # A script keeps its line breaks, since each can start another command.
+        if len(text) <= _SCRIPT if script else len(text) <= _EXCERPT and text.isprintable():
+            whole = Span(role, "", 0, "", text, (start, min(end, len(text)))).rewritten(self._mask)
             excerpt, mark = whole.excerpt, whole.mark
         else:
             width = _SCRIPT if script else min(max(_EXCERPT, end - start + _CONTEXT), _PASSAGE)
             excerpt, mark = self._masker.excerpt(text, start, end, width)
         return Span(role, path, line, self._mask(label), excerpt, mark, step, subject)
 
+    def _hide(self, mask: Callable[[str], str], text: str) -> str:
+        plain = len(text) <= _REQUEST and _shows_nothing(text, self._state.policy.secret_patterns)
+        return text if plain and not self._masker.known.find(text) else mask(text)
+
     def _cut(self, text: str, width: int) -> str:
-        return text and self._masker.excerpt(text, 0, len(text), width)[0]
+        if len(text) <= width:
+            return " ".join(self._mask(text).split())
+        return self._masker.excerpt(text, 0, len(text), width)[0]
 
     def _call_at(self, step: int) -> _Call:
         act = self._state.steps[step]
@@ -142,3 +152,9 @@ class Describer:
         for rule, parts, value in ((case.rule.id, identity, case.evidence.value), *case.evidence.former):
             for digest in former_fingerprints(rule, parts, self._masker):
                 yield Alias(rule, names.get(rule, ""), digest, self._brief(value, _VALUE))
+
+
+@lru_cache(maxsize=4096)
+def _shows_nothing(text: str, patterns: tuple[str, ...]) -> bool:
+    """Whether a text can hold only secrets that are known from elsewhere. Names and reasons recur in any logs."""
+    return not decodings(text) and not Masker(patterns).learn(text)

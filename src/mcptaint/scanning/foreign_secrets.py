@@ -10,6 +10,7 @@ from __future__ import annotations
 import json
 from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import suppress
+from functools import cache
 from typing import NamedTuple, cast
 
 from mcptaint.analyzer import Analyzer
@@ -30,6 +31,7 @@ _TELLING = 20  # characters of a longer secret
 _SEPARATE = bytes(code if code < 128 and chr(code).isalnum() else 32 for code in range(256))
 # Every log has such ids, and none is a secret.
 _IDS = pattern(r"\b(?:(?:toolu|call)_\w+|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})\b")
+_NAME = pattern(r"[A-Z]+|[A-Za-z][a-z]*(?:[A-Z][a-z]+)?")  # a word in capitals, or two in camel case
 
 
 class Search(NamedTuple):
@@ -45,8 +47,8 @@ class Revisit(NamedTuple):
 
 def suspects(shown: Iterable[str]) -> frozenset[bytes]:
     """The words that another session might show to be secrets."""
-    words = set(" ".join(shown).split())
-    return frozenset(word.encode() for word in possible_secrets(_IDS.sub("", " ".join(words))))
+    words = possible_secrets(_IDS.sub("", " ".join(set(" ".join(shown).split()))))
+    return frozenset(word.encode() for word in words if not _NAME.fullmatch(word))
 
 
 def secrets_in(search: Search, revisits: Iterable[Revisit]) -> set[Known]:
@@ -79,7 +81,7 @@ def masking(secrets: Collection[Known], shown: Iterable[str]) -> Callable[[str],
         for start, end, secret in known.find(text)
         if end - start >= _TELLING or text[start:end] == secret.value
     )
-    return masker.mask_known if masker.known.by_value else None
+    return cache(masker.mask_known) if masker.known.by_value else None
 
 
 def _sessions(task: Task, merge: bool, searched: frozenset[SessionId]) -> Iterator[list[Event]]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Iterable
-from functools import cache, partial
+from functools import partial
 from typing import TYPE_CHECKING
 
 from mcptaint.analyzer import Analyzer
@@ -111,11 +111,10 @@ def _hide_foreign_secrets(results: list[TaskResult], job: Job, workers: Workers)
         bundles = [[revisits[task] for task in bundle] for bundle in workers.bundles(list(revisits))]
         secrets.update(*workers.map(search, bundles))
     if mask := foreign_secrets.masking(secrets, shown):
-        changes = {text: masked for text in shown if (masked := mask(text)) != text}
+        changed = {text for text in shown if mask(text) != text}
         for result in results:
             result.reports = [
-                report if changes.keys().isdisjoint(report.texts()) else report.rewritten(cache(mask))
-                for report in result.reports
+                each if changed.isdisjoint(each.texts()) else each.rewritten(mask) for each in result.reports
             ]
 
 
