@@ -10,7 +10,7 @@ from mcptaint.tools.actions import Argument
 _TELLING = "command code query url recipient input upload path package target amount".split()
 _RANKS = {role: rank for rank, role in enumerate(_TELLING)}
 SCRIPTS = ("command", "code", "query")
-_HOST = pattern(r"(?i)(?:[a-z][a-z0-9+.-]*+://)?(?:[^/\\?#\s]*@)?(\[[^\]]*\]|[^/\\?#:\s]++)")
+_HOST = pattern(r"(?i)(?:[a-z][a-z0-9+.-]*+://)?(?:[^/\\?#\s]*@)?(\[[^\]]*\]|\$\{[^}]*\}|[^/\\?#:\s]++)")
 
 
 def arguments_of(act: Act) -> list[Argument]:

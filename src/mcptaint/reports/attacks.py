@@ -7,7 +7,6 @@ same page is one attack in every session, and one text that was planted in ten p
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from hashlib import sha256
 
 from mcptaint.findings import Finding, Outcome, Span
 from mcptaint.policy import anchor
@@ -41,6 +40,8 @@ def _event(finding: Finding) -> object:
 
 
 def _attack_id(finding: Finding) -> str:
+    from hashlib import sha256  # it loads OpenSSL, which a clean scan does not need
+
     span = passage_of(finding)
     words = " ".join(span.excerpt[slice(*span.mark)].lower().split())
     if len(words) < _PASSAGE:
