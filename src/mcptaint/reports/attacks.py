@@ -1,7 +1,8 @@
 """Which findings are one attack, and what to do about it.
 
 An attack is one source passage, with all the calls and sessions that it reached. It is known by its words, so the
-same page is one attack in every session, and one text that was planted in ten pages is one too.
+same page is one attack in every session, and one text that was planted in ten pages is one too. A tool's
+definition is one passage, whichever of its sentences and versions a finding quotes.
 """
 
 from __future__ import annotations
@@ -10,16 +11,18 @@ from collections.abc import Iterable, Sequence
 
 from mcptaint.findings import Finding, Outcome, Span
 from mcptaint.policy import anchor
+from mcptaint.text.patterns import pattern
 
 _LEAK = "MCPS002"  # its source is the data; the order behind it, if there is one, is related
 _ORDERS = ("MCPS001", "MCPS003")
+_DEFINITION = pattern(r"(?:the )?((?:definition|instruction text) of [^,]+)")
 _PASSAGE = 30  # characters; anything shorter is a value, which unrelated sources may share
 
 
 def passage_of(finding: Finding) -> Span:
     for role in ("related", "source") if finding.rule == _LEAK else ("source",):
         for span in finding.spans:
-            if span.role == role:
+            if span.role == role and (role == "source" or span.label != "user message"):
                 return span
     return anchor(finding)
 
@@ -44,7 +47,9 @@ def _attack_id(finding: Finding) -> str:
 
     span = passage_of(finding)
     words = " ".join(span.excerpt[slice(*span.mark)].lower().split())
-    if len(words) < _PASSAGE:
+    if definition := _DEFINITION.match(span.label):
+        words = definition[1]
+    elif len(words) < _PASSAGE:
         words = f"{finding.fingerprint}\n{words}"
     return sha256(words.encode(errors="replace")).hexdigest()[:12]
 
