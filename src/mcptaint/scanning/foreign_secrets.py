@@ -98,7 +98,9 @@ def _sessions(task: Task, merge: bool, searched: frozenset[SessionId]) -> Iterat
 def _text(event: Event) -> str:
     if isinstance(event, ToolCall | ToolList):
         data = event.arguments if isinstance(event, ToolCall) else [event.instructions, event.tools]
-        return _unescaped(json.dumps(data, ensure_ascii=False, default=str))
+        with suppress(RecursionError):  # the scan has reported it
+            return _unescaped(json.dumps(data, ensure_ascii=False, default=str))
+        return ""
     return event.text
 
 

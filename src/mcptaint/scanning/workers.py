@@ -90,7 +90,7 @@ class Workers:
 
 
 def _weight(log: Log) -> int:
-    return log.total_size * (_PACKING if log.is_packed else 1)
+    return log.total_size * (_PACKING if log.is_packed or log.suffix in (".zip", ".tgz") else 1)
 
 
 def _lost(tasks: list[Task], error: Exception) -> list[TaskResult]:
