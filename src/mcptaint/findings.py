@@ -147,6 +147,7 @@ class Finding(NamedTuple):
     call_id: str = ""
     step: int = 0  # the event's position in its session: findings on one call share it
     outcome: Outcome | None = None  # None where the event is no call or reply
+    only_reads: bool = False  # the call changes nothing and contacts nobody
     time: str = ""  # in UTC, as RFC 3339
     agent: str = ""
     project: str = ""

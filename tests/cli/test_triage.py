@@ -68,7 +68,7 @@ def test_one_passage_is_one_attack_however_many_sessions_it_reaches(cli, save):
     report = cli("scan", "a.jsonl", "-f", "json").json
     first, second = (attack for attack in report["attacks"] if attack["status"] == "blocking")
     assert report["summary"]["attacks"] == 2
-    assert (sorted(first["sessions"]), first["calls"], second["sessions"]) == (["a", "b"], 2, ["c"])
+    assert (sorted(first["sessions"]), second["sessions"]) == (["a", "b"], ["c"])
     assert (first["first"], first["last"]) == ("2030-01-01T10:00:00Z", "2030-01-02T09:00:00Z")
     assert (first["source"]["subject"], first["destinations"]) == (PAGE, ["drop@evil.example"])
     assert first["rotate"] == ["the token MAIL_TOKEN (from .env)"]
@@ -334,3 +334,10 @@ def test_the_other_session_may_be_packed_or_piped(cli, save, monkeypatch, words)
 def test_a_piece_of_another_sessions_secret_is_not_hidden_by_chance(cli, save):
     other = hijack("b", env="DB_PASSWORD=quarterly-Zx81")
     assert "quarterly figures" in cli("scan", save("a.jsonl", *hijack("a", "quarterly figures"), *other)).out
+
+
+def test_a_plain_word_from_a_credentials_file_is_masked_in_other_sessions(cli, save):
+    other = reads("DB_PASSWORD=marmalade")
+    other[0]["arguments"] = {"path": ".env"}
+    out = cli("scan", save("a.jsonl", *hijack(body="try marmalade today"), *other)).out
+    assert "try [secret: password] today" in out

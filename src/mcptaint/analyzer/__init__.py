@@ -108,6 +108,18 @@ class Analyzer:
         """Those that this session has shown, for masking the text of others."""
         return list(self._state.vault.masker().known.by_value.values())
 
+    def credentials(self) -> list[Known]:
+        """The part of `secrets` that came from credentials files, which takes no search through the rest."""
+        if not self._state.has_credentials:
+            return []
+        from mcptaint.secrets.masking import Masker
+
+        masker = Masker(self.policy.secret_patterns)
+        for source in self._state.sources:
+            if source.holds_credentials:
+                masker.learn(source.text, credentials_file=True)
+        return list(masker.known.by_value.values())
+
     def in_hindsight(self, finding: Finding) -> Finding:
         """A finding with its call's outcome, and without the secrets that were given away after it."""
         masked = finding.rewritten(self._state.vault.masker().mask_known)

@@ -18,7 +18,7 @@ from mcptaint.secrets.formats import PERSONAL_KINDS
 from mcptaint.secrets.known import Known
 from mcptaint.secrets.masking import Masker
 from mcptaint.text.encodings import decodings
-from mcptaint.tools.actions import Argument
+from mcptaint.tools.actions import EFFECTS, Argument
 from mcptaint.tools.paths import is_credentials_path
 
 # How many characters are shown.
@@ -35,6 +35,7 @@ class _Call(NamedTuple):
     carried: dict[str, Known]  # by the text that stands for each secret
     secrets: tuple[CarriedSecret, ...]
     destinations: tuple[str, ...]
+    only_reads: bool
 
 
 class Describer:
@@ -80,6 +81,7 @@ class Describer:
             call_id=mask(event.id) if isinstance(event, ToolCall) else "",
             step=step,
             outcome=outcomes.get(step, Outcome.UNKNOWN) if acts else None,
+            only_reads=call.only_reads,
             time="" if time is None else in_utc(time),
             agent=mask(latest.agent) if latest else "",
             project=mask(latest.project) if latest else "",
@@ -120,7 +122,7 @@ class Describer:
     def _call_at(self, step: int) -> _Call:
         act = self._state.steps[step]
         if not isinstance(act, Act):
-            return _Call([], {}, (), ())
+            return _Call([], {}, (), (), False)
         arguments = arguments_of(act)
         written = "\n".join([argument.text for argument in arguments])
         carried = {written[start:end]: known for start, end, known in self._masker.find(written)}
@@ -131,7 +133,8 @@ class Describer:
             if role == "upload" and is_credentials_path(text)
         ]
         destinations = [self._brief(name, _VALUE) for name in destinations_of(act)]
-        return _Call(arguments, carried, tuple(dict.fromkeys(secrets)), tuple(dict.fromkeys(destinations)))
+        only_reads = act.action.roles.isdisjoint(EFFECTS)
+        return _Call(arguments, carried, (*dict.fromkeys(secrets),), (*dict.fromkeys(destinations),), only_reads)
 
     def _carried(self, known: Known) -> CarriedSecret:
         sources = [held.source for _, held in self._state.vault.find(known.value)]

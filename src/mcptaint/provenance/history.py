@@ -22,6 +22,8 @@ from mcptaint.provenance.values import squeezed
 from mcptaint.secrets.formats import has_placeholders, placeholders
 from mcptaint.text.encodings import decodings
 from mcptaint.text.folding import fold
+from mcptaint.tools.actions import Argument
+from mcptaint.tools.paths import base_name
 
 _SPEAKERS = {SystemMessage: "system", UserMessage: "user", AssistantMessage: "assistant"}
 
@@ -49,7 +51,7 @@ def steps(session: SessionState) -> Iterator[Step]:
 
 
 def appearances(session: SessionState, value: str, digests: Collection[str] = ()) -> list[Quote]:
-    """Each source that holds a value or its placeholder, then each call that does."""
+    """Each source that holds a value or its placeholder, then each call that does or that handles a file with it."""
     sources: list[Quote] = []
     calls: list[Quote] = []
     for spelling in (value, *(_placeholders(session, digests) if digests else ())):
@@ -60,7 +62,39 @@ def appearances(session: SessionState, value: str, digests: Collection[str] = ()
             if (hit := first_match(needle, source)) and not (source.act and needle in source.act.folded)
         ]
         calls += [quote for act in session.acts if (quote := _arrival(act, spelling, needle))]
+    calls += _through_files(session, sources, calls)
     return [quote for quotes in (sources, calls) for quote in sorted(quotes, key=lambda quote: quote.step)]
+
+
+def _through_files(session: SessionState, sources: list[Quote], calls: list[Quote]) -> Iterator[Quote]:
+    """The calls that copy, send or run a file with the value, and do not spell it out."""
+    steps = [session.steps[quote.step] for quote in sources]
+    read = [step.act.action.arguments for step in steps if isinstance(step, Source) and step.act]
+    # What a call printed could be from any file that it read, also before that was printed.
+    holders = {base_name(text) for arguments in read for _, role, text in arguments if role == "input"}
+    holders.update(base_name(step.name) for step in steps if isinstance(step, Content))  # an attached file
+    spelled = {quote.step for quote in calls}
+    for act in session.acts:
+        uses = dict.fromkeys(act.action.runs, "runs")
+        uses |= {text: "sends" for _, role, text in act.action.arguments if role == "upload"}
+        copied = ""
+        for path, origins, _, appends in act.action.writes:
+            origin = next((each for each in origins if base_name(each) in holders), "")
+            if origin or act.step in spelled:
+                holders.add(base_name(path))
+                copied = copied or (origin and path)
+            elif not appends:
+                holders.discard(base_name(path))
+        if act.step not in spelled:
+            used = next((path for path in uses if base_name(path) in holders), "")
+            if path := used or copied:
+                quote = sink_quote(act, _argument_with(act, path), path)
+                label = f"{act.tool} {uses[used] if used else 'writes it to'} {path}"
+                yield quote._replace(role="sink" if used else "related", label=label)
+
+
+def _argument_with(act: Act, text: str) -> Argument | None:
+    return next((argument for argument in act.action.arguments if text in argument.text), None)
 
 
 def _placeholders(session: SessionState, digests: Collection[str]) -> list[str]:

@@ -54,6 +54,12 @@ def _attack_id(finding: Finding) -> str:
     return sha256(words.encode(errors="replace")).hexdigest()[:12]
 
 
+def outcome_of(findings: Iterable[Finding]) -> Outcome | None:
+    """The worst, among the calls with an effect if there are any: reading a file is only how a theft begins."""
+    ranked = [(not finding.only_reads, finding.outcome) for finding in findings if finding.outcome]
+    return max(ranked)[1] if ranked else None
+
+
 def to_rotate(findings: Iterable[Finding]) -> list[str]:
     """The secrets that left, or may have."""
     leaks = [each for each in findings if each.rule == _LEAK and each.outcome is not Outcome.REFUSED]
@@ -63,7 +69,7 @@ def to_rotate(findings: Iterable[Finding]) -> list[str]:
 def next_steps(findings: Sequence[Finding]) -> list[str]:
     """What these very findings call for. Each rule's remedy adds how to prevent the next."""
     steps = [f"Rotate {secret}." for secret in to_rotate(findings)]
-    calls = [finding for finding in findings if finding.outcome]
+    calls = [finding for finding in findings if finding.outcome and not finding.only_reads]
     through = [finding for finding in calls if finding.outcome is not Outcome.REFUSED]
     if tools := _listed(finding.tool for finding in through):
         places = _listed(place for finding in through for place in finding.destinations)

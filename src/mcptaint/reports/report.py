@@ -69,8 +69,8 @@ class Attack(NamedTuple):
 
     @property
     def outcome(self) -> Outcome | None:
-        """The worst that became of a call; None if it reached none."""
-        return max((finding.outcome for finding in self.findings if finding.outcome), default=None)
+        """None if it reached no call."""
+        return attacks.outcome_of(self.findings)
 
     @property
     def sessions(self) -> list[str]:
@@ -145,7 +145,9 @@ class Report:
         items = sorted(self.items, key=gravest_first)
         for item, (id, source) in zip(items, attacks.group([item.finding for item in items]), strict=True):
             found.setdefault(id, Attack(id, source, [])).items.append(item)
-        return list(found.values())
+        return sorted(
+            found.values(), key=lambda each: (_STATUSES.index(each.status), -each.severity, -(each.outcome or 0))
+        )
 
     @cached_property
     def blocking_attacks(self) -> list[Attack]:
@@ -323,4 +325,5 @@ def by_event(items: Iterable[Item]) -> list[list[Item]]:
 def gravest_first(item: Item) -> tuple[int, ...]:
     """A sort key."""
     finding = item.finding
-    return _STATUSES.index(item.status), -finding.severity, -(finding.outcome or 0), -finding.confidence
+    status = _STATUSES.index(item.status)
+    return status, -finding.severity, finding.only_reads, -(finding.outcome or 0), -finding.confidence

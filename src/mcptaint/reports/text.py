@@ -55,11 +55,12 @@ def attack_blocks(attack: Attack, report: Report, style: Style = plain) -> list[
     if not report.about_attacks:
         return [list(_event(group, None, style)) for group in shown]
     opening = [style(attack_title(attack), "bold underline"), *span_lines(attack.source, style)]
-    blocks, recurrences = [opening], []
+    blocks, recurrences, asked = [opening], [], ""
     seen: dict[str, Finding] = {}
     for group in shown:
         if report.verbose or any(item.finding.fingerprint not in seen for item in group):
-            blocks.append(list(_event(group, attack.source, style)))
+            blocks.append(list(_event(group, attack.source, style, asked)))
+            asked = group[0].finding.request
         else:
             item, finding = group[0], group[0].finding
             facts = ", ".join(
@@ -98,11 +99,11 @@ def headline(item: Item, style: Style = plain) -> str:
 
 
 def details(
-    item: Item, style: Style = plain, above: Finding | None = None, source: Span | None = None
+    item: Item, style: Style = plain, above: Finding | None = None, source: Span | None = None, asked: str = ""
 ) -> Iterator[str]:
-    """The lines under a headline, leaving out the attack's `source` and what the finding `above` has just shown."""
+    """The lines under a headline, without what was just shown: the finding `above`, a `source`, or what was `asked`."""
     finding = item.finding
-    if finding.request and not above:
+    if finding.request not in ("", asked) and not above:
         yield _row("asked", f'"{finding.request}"', style)
     for span in finding.spans:
         is_request = span.role == "related" and span.excerpt == finding.request != ""
@@ -185,11 +186,11 @@ def _facts(finding: Finding, blocking: bool) -> str:
     )
 
 
-def _event(group: list[Item], source: Span | None, style: Style) -> Iterator[str]:
+def _event(group: list[Item], source: Span | None, style: Style, asked: str = "") -> Iterator[str]:
     above = None
     for item in group:
         yield f"{'also ' if above else ''}{headline(item, style)}"
-        yield from details(item, style, above, source)
+        yield from details(item, style, above, source, asked)
         above = item.finding
 
 

@@ -1,8 +1,8 @@
 """Hides a secret that one session gives away and another merely quotes.
 
-Searching every session for secrets would take longer than the scan. So the search starts from what is about to be
-shown: its words that could be secrets are looked up in the other sessions, and only one that puts such a word
-where a secret would stand is searched in full.
+The scan has already collected the secrets of flagged sessions and of credentials files. Searching all other text would
+take as long again. So the search starts from what is about to be shown: its words that could be secrets are looked up
+in the other sessions, and only one that puts such a word where a secret would stand is searched in full.
 """
 
 from __future__ import annotations
@@ -31,7 +31,8 @@ _TELLING = 20  # characters of a longer secret
 _SEPARATE = bytes(code if code < 128 and chr(code).isalnum() else 32 for code in range(256))
 # Every log has such ids, and none is a secret.
 _IDS = pattern(r"\b(?:(?:toolu|call)_\w+|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})\b")
-_NAME = pattern(r"[A-Z]+|[A-Za-z][a-z]*(?:[A-Z][a-z]+)?")  # a word in capitals, or two in camel case
+# Words that are worth a search: not a number, a short hash, a word in capitals or a name in camel case.
+_SUSPECT = pattern(r"(?!\d+\Z|[\da-f]{,12}\Z|[A-Z]+\Z|[a-z]+(?:[A-Z][a-z]+)+\Z)(?:(?=.*\d).{8,}|.{12,})")
 
 
 class Search(NamedTuple):
@@ -48,7 +49,7 @@ class Revisit(NamedTuple):
 def suspects(shown: Iterable[str]) -> frozenset[bytes]:
     """The words that another session might show to be secrets."""
     words = possible_secrets(_IDS.sub("", " ".join(set(" ".join(shown).split()))))
-    return frozenset(word.encode() for word in words if not _NAME.fullmatch(word))
+    return frozenset(word.encode() for word in words if _SUSPECT.fullmatch(word))
 
 
 def secrets_in(search: Search, revisits: Iterable[Revisit]) -> set[Known]:

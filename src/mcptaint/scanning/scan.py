@@ -106,7 +106,8 @@ def _hide_foreign_secrets(results: list[TaskResult], job: Job, workers: Workers)
         for result in results
         if result.task.is_repeatable and len(result.reports) < result.sessions
     }
-    if revisits and (words := foreign_secrets.suspects(shown)):
+    paths = {file.path for result in results for file in result.files}
+    if revisits and (words := foreign_secrets.suspects(shown.keys() - paths)):
         search = partial(foreign_secrets.secrets_in, foreign_secrets.Search(words, job.policy, job.merge))
         bundles = [[revisits[task] for task in bundle] for bundle in workers.bundles(list(revisits))]
         secrets.update(*workers.map(search, bundles))

@@ -77,9 +77,7 @@ class TaskResult:
     files: list[FileRead] = field(default_factory=list)
     skips: list[Skip] = field(default_factory=list)
     reports: list[SessionReport] = field(default_factory=list)
-    secrets: set[Known] = field(
-        default_factory=set
-    )  # of those sessions, and of all that cannot be read again
+    secrets: set[Known] = field(default_factory=set)  # all of those sessions', and what is cheap of others'
     sessions: int = 0
     calls: int = 0
     sessions_without_tools: int = 0
@@ -144,6 +142,8 @@ class _Analysis:
                 result.reports.append(SessionReport(order, session, timeline, observation))
             if findings or observation is not None or not result.task.is_repeatable:
                 result.secrets.update(analyzer.secrets())
+            else:
+                result.secrets.update(analyzer.credentials())
         except Exception as error:
             result.skips.append(_failure(session.path, self.line, error))
 
