@@ -80,14 +80,17 @@ class Analyzer:
                 self._unanswered[event.id] = step
         return cases
 
-    def describe(self, cases: Sequence[Case]) -> list[Finding]:
-        """The second half. Once the session has ended, it knows every secret and outcome."""
+    def describe(self, cases: Sequence[Case], brief_notes: bool = False) -> list[Finding]:
+        """The second half. Once the session has ended, it knows every secret and outcome.
+
+        With `brief_notes`, a finding below the gate gets its message and places, but no evidence.
+        """
         if not cases:
             return []
         describer, findings = self._describer(), []
         for case in cases:
             try:
-                findings.append(describer.finding(case, self.session, self._outcomes))
+                findings.append(describer.finding(case, self.session, self._outcomes, brief_notes))
             except Exception as error:  # what the rule yielded is no sound evidence
                 raise self._failure(case.rule, error) from error
         return findings

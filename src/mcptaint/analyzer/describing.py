@@ -49,21 +49,22 @@ class Describer:
         self.span, self._call = cache(self._span), cache(self._call_at)
         self._variants: dict[str, dict[frozenset[Known], int]] = {}
 
-    def finding(self, case: Case, session: str, outcomes: Mapping[int, Outcome]) -> Finding:
+    def finding(
+        self, case: Case, session: str, outcomes: Mapping[int, Outcome], brief_notes: bool
+    ) -> Finding:
         rule, evidence, event, step, request, latest = case
         mask, masker = self._mask, self._masker
         if isinstance(event, AssistantMessage):
             masker.learn(event.text)
         call = self._call(step)
         tool = mask(event.tool if isinstance(event, ToolCall) else evidence.tool)
-        spans = tuple(map(self.span, evidence.quotes))
         identity = evidence.identity or (evidence.message, evidence.value)
         digest = fingerprint(rule.id, identity, call.carried, masker)
         variants = self._variants.setdefault(digest, {})
         leaked = frozenset(call.carried.values() if masker.known.find(evidence.value) else ())
         acts = isinstance(event, ToolCall | AssistantMessage)
         time = seconds(latest.time) if latest and latest.time else None
-        return Finding(
+        finding = Finding(
             rule=rule.id,
             name=rule.name,
             severity=evidence.severity or rule.severity,
@@ -72,10 +73,7 @@ class Describer:
             message=self._mask_own(evidence.message),
             fingerprint=digest,
             tags=evidence.tags or rule.tags,
-            spans=spans or (Span("sink", event.path, event.line, tool, "", step=step),),
-            reasons=tuple(map(self._mask_own, evidence.reasons)),
             value=self._brief(evidence.value, _VALUE),
-            diff=mask(evidence.diff),
             tool=tool,
             server=mask(event.server) if isinstance(event, ToolCall | ToolList) else "",
             call_id=mask(event.id) if isinstance(event, ToolCall) else "",
@@ -83,14 +81,24 @@ class Describer:
             outcome=outcomes.get(step, Outcome.UNKNOWN) if acts else None,
             only_reads=call.only_reads,
             time="" if time is None else in_utc(time),
+            incident=variants.setdefault(leaked, len(variants)),
+            former=tuple(self._former(case, identity)) if self._state.policy.can_excuse else (),
+        )
+        quotes = evidence.quotes or (Quote("sink", tool, "", 0, 0, event.path, event.line, step),)
+        if brief_notes and not self._state.policy.reaches_gate(finding):
+            return finding._replace(
+                spans=tuple([Span(each.role, each.path, each.line, "", "") for each in quotes])
+            )
+        return finding._replace(
+            spans=tuple(map(self.span, quotes)),
+            reasons=tuple(map(self._mask_own, evidence.reasons)),
+            diff=mask(evidence.diff),
             agent=mask(latest.agent) if latest else "",
             project=mask(latest.project) if latest else "",
             request=self._brief(request, _REQUEST),
-            arguments=self._other_arguments(call, evidence.quotes),
+            arguments=self._other_arguments(call, quotes),
             destinations=call.destinations,
             secrets=call.secrets,
-            incident=variants.setdefault(leaked, len(variants)),
-            former=tuple(self._former(case, identity)) if self._state.policy.can_excuse else (),
         )
 
     def _span(self, quote: Quote) -> Span:
@@ -107,17 +115,28 @@ class Describer:
             excerpt, mark = whole.excerpt, whole.mark
         else:
             width = _SCRIPT if script else min(max(_EXCERPT, end - start + _CONTEXT), _PASSAGE)
-            excerpt, mark = self._masker.excerpt(text, start, end, width)
+            excerpt, mark = self._excerpt(text, start, end, width)
         return Span(role, path, line, self._mask(label), excerpt, mark, step, subject)
 
     def _hide(self, mask: Callable[[str], str], text: str) -> str:
         plain = len(text) <= _REQUEST and _shows_nothing(text, self._state.policy.secret_patterns)
         return text if plain and not self._masker.known.find(text) else mask(text)
 
+    def _excerpt(self, text: str, start: int, end: int, width: int) -> tuple[str, tuple[int, int]]:
+        left = max(start - width, 0)
+        around = text[left : end + width]
+        if len(around) <= _SCRIPT:
+            plain = _plain_excerpt(
+                around, start - left, end - left, width, self._state.policy.secret_patterns
+            )
+            if plain and not self._masker.known.find(around):
+                return plain
+        return self._masker.excerpt(text, start, end, width)
+
     def _cut(self, text: str, width: int) -> str:
         if len(text) <= width:
             return " ".join(self._mask(text).split())
-        return self._masker.excerpt(text, 0, len(text), width)[0]
+        return self._excerpt(text, 0, len(text), width)[0]
 
     def _call_at(self, step: int) -> _Call:
         act = self._state.steps[step]
@@ -134,7 +153,9 @@ class Describer:
         ]
         destinations = [self._brief(name, _VALUE) for name in destinations_of(act)]
         only_reads = act.action.roles.isdisjoint(EFFECTS)
-        return _Call(arguments, carried, (*dict.fromkeys(secrets),), (*dict.fromkeys(destinations),), only_reads)
+        return _Call(
+            arguments, carried, (*dict.fromkeys(secrets),), (*dict.fromkeys(destinations),), only_reads
+        )
 
     def _carried(self, known: Known) -> CarriedSecret:
         sources = [held.source for _, held in self._state.vault.find(known.value)]
@@ -161,3 +182,13 @@ class Describer:
 def _shows_nothing(text: str, patterns: tuple[str, ...]) -> bool:
     """Whether a text can hold only secrets that are known from elsewhere. Names and reasons recur in any logs."""
     return not decodings(text) and not Masker(patterns).learn(text)
+
+
+@lru_cache(maxsize=1024)
+def _plain_excerpt(
+    text: str, start: int, end: int, width: int, patterns: tuple[str, ...]
+) -> tuple[str, tuple[int, int]] | None:
+    """None unless the text shows no secret by itself. One planted passage is quoted in every session that it reached."""
+    masker = Masker(patterns)
+    excerpt = masker.excerpt(text, start, end, width)
+    return None if masker.known.by_value or decodings(text) else excerpt

@@ -69,6 +69,7 @@ def run(args: argparse.Namespace) -> int:
                 until=args.until,
                 jobs=args.jobs,
                 timelines=any(output.format == "html" for output in outputs),
+                brief_notes=not args.verbose and all(output.format == "text" for output in outputs),
                 progress=progress.show,
             )
     except SystemExit:

@@ -146,7 +146,8 @@ class Report:
         for item, (id, source) in zip(items, attacks.group([item.finding for item in items]), strict=True):
             found.setdefault(id, Attack(id, source, [])).items.append(item)
         return sorted(
-            found.values(), key=lambda each: (_STATUSES.index(each.status), -each.severity, -(each.outcome or 0))
+            found.values(),
+            key=lambda each: (_STATUSES.index(each.status), -each.severity, -(each.outcome or 0)),
         )
 
     @cached_property

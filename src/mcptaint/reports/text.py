@@ -99,7 +99,11 @@ def headline(item: Item, style: Style = plain) -> str:
 
 
 def details(
-    item: Item, style: Style = plain, above: Finding | None = None, source: Span | None = None, asked: str = ""
+    item: Item,
+    style: Style = plain,
+    above: Finding | None = None,
+    source: Span | None = None,
+    asked: str = "",
 ) -> Iterator[str]:
     """The lines under a headline, without what was just shown: the finding `above`, a `source`, or what was `asked`."""
     finding = item.finding

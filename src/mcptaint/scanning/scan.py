@@ -38,6 +38,7 @@ def scan(
     jobs: int | None = None,
     executor: Executor | None = None,
     timelines: bool = False,
+    brief_notes: bool = False,
     observe: Callable[[Analyzer], Shown | None] | None = None,
     progress: Callable[[int, int], None] | None = None,
 ) -> ScanResult:
@@ -46,11 +47,12 @@ def scan(
     `prompt` is the user's request, for sessions that record none. `merge` joins all wire logs into one
     timeline. `exclude` holds globs. Only calls from `since` to `until` are judged. `jobs` is the number of
     processes: by default, as many as the cores and the size of the input pay for. An `executor` does the work
-    instead; its workers must see the same files. `timelines` keeps the steps of flagged sessions. `observe`
-    looks at each session once it has ended, in its worker. `progress` is called with the bytes done and their total.
+    instead; its workers must see the same files. `timelines` keeps the steps of flagged sessions, and
+    `brief_notes` spares findings below the gate their evidence. `observe` looks at each session once it has
+    ended, in its worker. `progress` is called with the bytes done and their total.
     """
     period = period_between(since, until)
-    job = Job(tuple(rules), policy or Policy(), prompt, merge, timelines, period, observe)
+    job = Job(tuple(rules), policy or Policy(), prompt, merge, timelines, brief_notes, period, observe)
     found, skips = find_logs(paths, exclude)
     old = dict.fromkeys(filter(period.follows, found) if since is not None else ())
     logs, pipes = split_pipes([log for log in found if log not in old], merge)

@@ -36,6 +36,7 @@ class Job(NamedTuple):
     prompt: str | None
     merge: bool
     timelines: bool
+    brief_notes: bool
     period: Period
     observe: Callable[[Analyzer], Shown | None] | None
 
@@ -133,7 +134,9 @@ class _Analysis:
         result.sessions_without_tools += not analyzer.has_tools
         result.sessions_without_prompt += not analyzer.has_prompt
         try:
-            findings = analyzer.describe(self.cases) if self.inside or self.was_inside else []
+            findings = (
+                analyzer.describe(self.cases, job.brief_notes) if self.inside or self.was_inside else []
+            )
             observation = job.observe(analyzer) if job.observe else None
             if findings or observation is not None:
                 steps = analyzer.timeline() if findings and job.timelines else []
