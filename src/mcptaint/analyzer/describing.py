@@ -188,7 +188,7 @@ def _shows_nothing(text: str, patterns: tuple[str, ...]) -> bool:
 def _plain_excerpt(
     text: str, start: int, end: int, width: int, patterns: tuple[str, ...]
 ) -> tuple[str, tuple[int, int]] | None:
-    """None unless the text shows no secret by itself. One planted passage is quoted in every session that it reached."""
+    """None if the text may show a secret by itself. One passage is quoted in every session that it reached."""
     masker = Masker(patterns)
     excerpt = masker.excerpt(text, start, end, width)
     return None if masker.known.by_value or decodings(text) else excerpt

@@ -16,7 +16,8 @@ from mcptaint.text.patterns import pattern
 _LEAK = "MCPS002"  # its source is the data; the order behind it, if there is one, is related
 _ORDERS = ("MCPS001", "MCPS003")
 _DEFINITION = pattern(r"(?:the )?((?:definition|instruction text) of [^,]+)")
-_PASSAGE = 30  # characters; anything shorter is a value, which unrelated sources may share
+_LAYOUT = pattern(r"\\+[nrt]|[\W_]")  # each tool wraps, quotes and escapes one text in its own way
+_PASSAGE = 24  # letters; anything shorter is a value, which unrelated sources may share
 
 
 def passage_of(finding: Finding) -> Span:
@@ -46,7 +47,7 @@ def _attack_id(finding: Finding) -> str:
     from hashlib import sha256  # it loads OpenSSL, which a clean scan does not need
 
     span = passage_of(finding)
-    words = " ".join(span.excerpt[slice(*span.mark)].lower().split())
+    words = _LAYOUT.sub("", span.excerpt[slice(*span.mark)]).lower()
     if definition := _DEFINITION.match(span.label):
         words = definition[1]
     elif len(words) < _PASSAGE:

@@ -8,6 +8,7 @@ in the other sessions, and only one that puts such a word where a secret would s
 from __future__ import annotations
 
 import json
+import re
 from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import suppress
 from functools import cache
@@ -19,7 +20,8 @@ from mcptaint.policy import Policy
 from mcptaint.readers.logs import NotDivisible
 from mcptaint.readers.sessions import Part, SessionId, SessionReader
 from mcptaint.scanning.tasks import Task
-from mcptaint.secrets.known import Known, KnownSecrets
+from mcptaint.secrets.finder import through_encodings
+from mcptaint.secrets.known import Hit, Known, KnownSecrets
 from mcptaint.secrets.masking import Masker
 from mcptaint.secrets.search import find_secrets, possible_secrets
 from mcptaint.text.patterns import pattern
@@ -31,8 +33,10 @@ _TELLING = 20  # characters of a longer secret
 _SEPARATE = bytes(code if code < 128 and chr(code).isalnum() else 32 for code in range(256))
 # Every log has such ids, and none is a secret.
 _IDS = pattern(r"\b(?:(?:toolu|call)_\w+|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})\b")
-# Words that are worth a search: not a number, a short hash, a word in capitals or a name in camel case.
-_SUSPECT = pattern(r"(?!\d+\Z|[\da-f]{,12}\Z|[A-Z]+\Z|[a-z]+(?:[A-Z][a-z]+)+\Z)(?:(?=.*\d).{8,}|.{12,})")
+# Words that are worth a search: not a number, a short hash, a word in capitals or a likely name in code.
+_SUSPECT = pattern(
+    r"(?!\d+\Z|[\da-f]{,12}\Z|[A-Z]+\Z|[a-z]+(?:[A-Z][a-z]+)+\Z|(?:[A-Z][a-z]+){2}\Z)(?:(?=.*\d).{8,}|.{12,})"
+)
 
 
 class Search(NamedTuple):
@@ -69,20 +73,29 @@ def secrets_in(search: Search, revisits: Iterable[Revisit]) -> set[Known]:
 
 
 def masking(secrets: Collection[Known], shown: Iterable[str]) -> Callable[[str], str] | None:
-    """A function that hides those of the secrets that are quoted, if any is.
+    """A function that hides the secrets in a text that quotes one, if any text does.
 
     Within a session, a few characters of a secret are enough. Between sessions they would match by chance.
     """
-    text = "\n".join(shown)
     known, masker = KnownSecrets(), Masker()
     for secret in sorted(secrets):
         known.add(*secret)
-    masker.adopt(
-        secret
-        for start, end, secret in known.find(text)
-        if end - start >= _TELLING or text[start:end] == secret.value
-    )
-    return cache(masker.mask_known) if masker.known.by_value else None
+
+    def telling(text: str) -> list[Hit]:
+        hits = known.find(text)
+        return [
+            hit
+            for hit in hits
+            if hit.end - hit.start >= _TELLING or text[hit.start : hit.end] == hit.known.value
+        ]
+
+    whole = "\n".join(shown) if secrets else ""
+    hits = through_encodings(whole, telling)
+    if not hits:
+        return None
+    masker.adopt(sorted({hit.known for hit in hits}))
+    quoted = re.compile("|".join({re.escape(whole[start:end]) for start, end, _ in hits}))
+    return cache(lambda text: masker.mask_known(text) if quoted.search(text) else text)
 
 
 def _sessions(task: Task, merge: bool, searched: frozenset[SessionId]) -> Iterator[list[Event]]:
