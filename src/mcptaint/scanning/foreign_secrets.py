@@ -35,7 +35,7 @@ _SEPARATE = bytes(code if code < 128 and chr(code).isalnum() else 32 for code in
 _IDS = pattern(r"\b(?:(?:toolu|call)_\w+|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})\b")
 # Words that are worth a search: not a number, a short hash, a word in capitals or a likely name in code.
 _SUSPECT = pattern(
-    r"(?!\d+\Z|[\da-f]{,12}\Z|[A-Z]+\Z|[a-z]+(?:[A-Z][a-z]+)+\Z|(?:[A-Z][a-z]+){2}\Z)(?:(?=.*\d).{8,}|.{12,})"
+    r"(?!(?:\d+|[\da-f]{,12}|[A-Z]+|[a-z]+(?:[A-Z][a-z]+)+|(?:[A-Z][a-z]+){2})\Z)(?:(?=.*\d).{8,}|.{12,})"
 )
 
 
