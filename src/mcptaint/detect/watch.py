@@ -27,7 +27,7 @@ class Watch:
     def __init__(self, policy: Policy | None, saved: Mapping[str, Any] | None = None) -> None:
         """With no policy the defaults hold, and their module is not imported."""
         self._policy, saved = policy, saved or {}
-        self._alarmed: bool = saved.get("alarmed", False)  # any call may block
+        self.alarmed: bool = saved.get("alarmed", False)  # any call may block, by a text or a definition
         self._has_credentials: bool = saved.get("credentials", False)
         self._has_outside_text: bool = saved.get("outside", False)
         self._files: dict[str, bool] = dict(saved.get("files", {}))  # whether each was made from other files
@@ -37,7 +37,7 @@ class Watch:
     def saved(self) -> dict[str, Any]:
         """Plain JSON data, of a bounded size."""
         flags = {
-            "alarmed": self._alarmed,
+            "alarmed": self.alarmed,
             "credentials": self._has_credentials,
             "outside": self._has_outside_text,
         }
@@ -51,7 +51,7 @@ class Watch:
         """Ask before `see` is given the call."""
         action, policy = self._action(call), self._policy
         return (
-            self._alarmed
+            self.alarmed
             or bool(policy and str(policy.fail_on) in ("low", "medium"))
             or bool(stake_of(action))
             or self._uses_written_file(action)
@@ -64,11 +64,11 @@ class Watch:
         if isinstance(event, ToolCall):
             self._see_call(event)
         elif isinstance(event, ToolResult):
-            self._see_text(Content(event.text, Origin(self._open.get(event.call_id, OUTSIDE)), "result"))
+            self._see_text(Content(event.text, Origin(self._open.get(event.call_id, OUTSIDE)), ""))
         elif isinstance(event, Content | UserMessage):
             self._see_text(event)
         elif isinstance(event, ToolList):
-            self._alarmed = True
+            self.alarmed = self.alarmed or bool(event.tools) or _gives_orders(event)
 
     def _action(self, call: ToolCall) -> Action:
         if not self._latest or self._latest[0] is not call:
@@ -96,15 +96,23 @@ class Watch:
         for name, file in files.written.items():
             self._files[name] = self._files.get(name, False) or bool(file.sources)
         if len(self._files) > _MOST_FILES:
-            self._alarmed, self._files = True, {}
+            self.alarmed, self._files = True, {}
 
     def _see_text(self, event: Content | UserMessage) -> None:
         from mcptaint.policy import Policy
         from mcptaint.provenance.session import SessionState
 
-        if not self._alarmed:
+        if not self.alarmed:
             alone = SessionState(self._policy or Policy())
             alone.record(event)
-            self._alarmed = alone.sentences.alarming
+            self.alarmed = alone.sentences.alarming
             self._has_credentials |= alone.has_credentials
             self._has_outside_text |= alone.has_outside_text
+
+
+def _gives_orders(listing: ToolList) -> bool:
+    """Whether a call could obey a server's instructions. Most coding sessions have those, and no definitions."""
+    from mcptaint.detect.definitions.verdict import verdict_on
+    from mcptaint.provenance.catalog import definitions
+
+    return any(verdict_on(definition.declaration).passages for definition in definitions(listing, 0))

@@ -42,7 +42,7 @@ def load(journal: Journal, policy_id: str, fresh: Analyzer) -> Checkpoint:
         unpickler = _Unpickler(io.BytesIO(decrypt_bytes(journal.key, stream.read())))
         unpickler.shared = _shared(fresh)
         stamp, size, lines = unpickler.load()
-        if stamp == _stamp(journal, policy_id, size):
+        if stamp == _stamp(journal, policy_id, fresh, size):
             return Checkpoint(unpickler.load(), size, lines)
     return Checkpoint(fresh)
 
@@ -59,7 +59,7 @@ def save(journal: Journal, policy_id: str, analyzer: Analyzer, lines: int) -> No
         map(type, _shared(analyzer)), lambda each: (_Given, (numbers[id(each)],))
     )
     with suppress(Exception):
-        pickler.dump((_stamp(journal, policy_id, journal.size), journal.size, lines))
+        pickler.dump((_stamp(journal, policy_id, analyzer, journal.size), journal.size, lines))
         pickler.dump(analyzer)
         write_atomically(journal.part("checkpoint"), encrypt_bytes(journal.key, data.getvalue()), mode=0o600)
 
@@ -89,8 +89,8 @@ class _Unpickler(pickle.Unpickler):
         raise pickle.UnpicklingError(f"{module}.{name} is no part of an analyzer")
 
 
-def _stamp(journal: Journal, policy_id: str, size: int) -> tuple[Any, ...]:
-    """Differs for other code, another policy, or a journal that was started again."""
+def _stamp(journal: Journal, policy_id: str, analyzer: Analyzer, size: int) -> tuple[Any, ...]:
+    """Differs for other code, other rules, another policy, or a journal that was started again."""
     package = os.path.dirname(os.path.dirname(__file__))
     sources = (
         os.path.join(folder, name)
@@ -98,6 +98,7 @@ def _stamp(journal: Journal, policy_id: str, size: int) -> tuple[Any, ...]:
         for name in names
         if name.endswith(".py")
     )
+    code = sys.version, sum(os.stat(path).st_mtime_ns for path in sources)
     with open(journal.path, "rb") as stream:
-        stream.seek(max(0, size - 64))
-        return sys.version, sum(os.stat(path).st_mtime_ns for path in sources), policy_id, stream.read(64)
+        stream.seek(start := max(0, size - 64))
+        return code, [rule.id for rule in analyzer.rules], policy_id, stream.read(size - start)

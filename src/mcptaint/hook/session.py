@@ -101,13 +101,18 @@ class Session:
         """The findings that block the last event recorded, and the analyzer that has them."""
         from mcptaint.analyzer import Analyzer
         from mcptaint.hook import checkpoint
+        from mcptaint.rules import DEFAULT_RULES
 
-        fresh = Analyzer(session=self.journal.session)
-        if config := self.config:
+        rules, config = list(DEFAULT_RULES), self.config
+        if config:
             from mcptaint.config.rule_files import select_rules
 
-            rules = select_rules(fresh.rules, config.select, config.ignore)
-            fresh = Analyzer(rules, config.policy, self.journal.session)
+            rules = select_rules(rules, config.select, config.ignore)
+        if (
+            not self.watch().alarmed
+        ):  # then no definition asks for anything, which takes long to find out again
+            rules = [rule for rule in rules if rule.name != "poisoned-tool"]
+        fresh = Analyzer(rules, config.policy if config else None, self.journal.session)
         start = checkpoint.load(self.journal, self._policy_id, fresh)
         analyzer = start.analyzer
         *past, last = (event for _, event in self.journal.read(start.size, start.lines))
