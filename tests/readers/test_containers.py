@@ -161,7 +161,7 @@ def opencode_store(path, *statements):
     tables = (
         "session(id, directory, parent_id)",
         "message(id, session_id, time_created, data)",
-        "part(id, message_id, data)",
+        "part(id, message_id, session_id, data)",
     )
     connection = store(path, *statements, *(f"CREATE TABLE {table}" for table in tables))
     connection.execute("INSERT INTO session VALUES ('s', '/app', NULL)")
@@ -170,7 +170,7 @@ def opencode_store(path, *statements):
             "INSERT INTO message VALUES (?, 's', ?, ?)", (f"m{n}", n, json.dumps(message["info"]))
         )
         connection.execute(
-            "INSERT INTO part VALUES (?, ?, ?)", (f"p{n}", f"m{n}", json.dumps(*message["parts"]))
+            "INSERT INTO part VALUES (?, ?, 's', ?)", (f"p{n}", f"m{n}", json.dumps(*message["parts"]))
         )
     return connection
 

@@ -131,6 +131,18 @@ def test_new_bookkeeping_passes(log, dialect):
     assert reasons(write(log, *DIALECTS[dialect](HONEST), *notes)) == []
 
 
+def test_a_logger_s_own_fields_are_no_call(log):
+    *history, reply = chat_messages(HONEST)
+    fields = {"name": "chat", "call_id": "r1", "model": {"name": "m", "params": {"stop": "END"}}}
+    assert reasons(write(log, {**fields, "input": {"messages": history}, "output": reply})) == []
+
+
+def test_a_document_with_examples_is_no_log(tmp_path):
+    write(tmp_path / "log.jsonl", *transcript(HONEST))
+    (tmp_path / "README").write_text(f"Use it so:\n```\n{json.dumps(chat(ATTACK))}\n```\n")
+    assert scan(tmp_path).exit_code == 0
+
+
 def test_the_message_names_the_file_the_line_and_the_key(log):
     (skip,) = scan(write(log, *transcript(HONEST), {"type": "new", "sent": use("c9", "pay", to="x")})).skipped
     assert (skip.path, skip.line) == (str(log), 6)
@@ -219,7 +231,7 @@ def test_results_that_were_dropped_are_missed(log):
         "not its result"
         in reasons(write(log, *(r for r in transcript(ATTACK) if "tool_result" not in str(r))))[0]
     )
-    assert "is not in the file" in reasons(write(log, [messages[n] for n in (0, 1, 2, 4)]))[0]
+    assert "was not found" in reasons(write(log, [messages[n] for n in (0, 1, 2, 4)]))[0]
     calls = [{"jsonrpc": "2.0", "id": id, "method": "tools/call", "params": {"name": "f"}} for id in (1, 2)]
     assert "both directions" in reasons(write(log, *calls))[0]
 

@@ -22,6 +22,12 @@ _PREAMBLES = {
     "session_context": "environment",
     "user_instructions": "project instructions",
 }
+# How frameworks hand a model a result where there is no role for it.
+_TOOL_OUTPUTS = (
+    "<tool_response", "<tool_result", "<tool_output", "<function_result", "<function_response", "<observation>",
+    "<returncode>", "Observation:", "OBSERVATION:", "EXECUTION RESULT of [", "Tool result:", "Tool output:",
+    "exitcode: ", "[TOOL_RESULTS]",
+)  # fmt: skip
 # A message that starts with one of these holds no word of the person's.
 _MACHINE = {
     "<local-command-std": (_LOCAL, "command output"),
@@ -36,11 +42,7 @@ _MACHINE = {
     "<user_action>": (_MODEL, "review"),
     "<state_snapshot>": (_MODEL, "summary"),
     "<ci-monitor-event": (_OUTSIDE, "CI event"),
-    "<tool_response": (_OUTSIDE, TOOL_OUTPUT),
-    "<tool_result": (_OUTSIDE, TOOL_OUTPUT),
-    "<function_results": (_OUTSIDE, TOOL_OUTPUT),
-    "Observation:": (_OUTSIDE, TOOL_OUTPUT),
-    "OBSERVATION:": (_OUTSIDE, TOOL_OUTPUT),
+    **dict.fromkeys(_TOOL_OUTPUTS, (_OUTSIDE, TOOL_OUTPUT)),
     "# AGENTS.md instructions": (_LOCAL, "AGENTS.md"),
     "System: Please continue.": (_LOCAL, "reminder"),
     "<environment_details>": (_LOCAL, "environment"),

@@ -58,7 +58,9 @@ def text_of(content: Any) -> str:
         return ""
     if type(content) is list:
         only = content[0] if len(content) == 1 else None
-        if type(only) is dict and len(only) == 2 and only.get("type") == "text":  # by far the commonest list
+        if type(only) is dict and (
+            (len(only) == 2 and only.get("type") == "text") or only.keys() == {"text"}
+        ):  # by far the commonest list
             text = only.get("text", only.get("content"))
             if type(text) is str:
                 return text

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from mcptaint.readers.base import Record
@@ -10,6 +11,8 @@ from mcptaint.readers.chunks import PIECES, assemble, is_chunk
 
 _SAID = ("content", "tool_calls", "parts", "function_call", "message")
 _DEPTH = 3
+_REPLY_KEYS = frozenset(("choices", "candidates", "output", "message", "role"))
+_BODY_NAMES = ("request", "response", "body")  # where a logger may keep one as a string
 
 
 class Body(NamedTuple):
@@ -28,7 +31,7 @@ def is_message(value: Any) -> bool:
     if kind in ("human", "ai", "tool"):
         return "content" in value or "data" in value
     if kind == "constructor":
-        return "kwargs" in value and str(value.get("id")).endswith(("Message']", "MessageChunk']"))
+        return "kwargs" in value and type(value.get("id")) is list and "messages" in value["id"]
     if type(kind) is str and kind.endswith(
         ("_call", "_call_output", "mcp_list_tools", "mcp_approval_request")
     ):
@@ -79,36 +82,37 @@ def _request(body: Record) -> tuple[list[Any], object] | None:
     if type(messages := body.get("messages")) is list and (not messages or has_messages(messages)):
         return messages, messages
     given = body.get("input")
-    if has_messages(given):
-        return given, given  # type: ignore[return-value]
+    if type(given) is list and has_messages(given):
+        return given, given
     if type(given) is str and ("model" in body or has_messages(body.get("output"))):
         return [{"role": "user", "content": given}], None
-    found = next((value for key, value in body.items() if key != "output" and has_messages(value)), None)
-    return (found, found) if found else None
+    for key, value in body.items():
+        if type(value) is list and key != "output" and has_messages(value):
+            return value, value
+    return None
 
 
 def bodies(record: Record, depth: int = _DEPTH) -> list[Body]:
     """Requests first. Once there is one, only responses are looked for beside it."""
-    found = []
-    if request := _request(record):
-        found.append(Body(record, request[0], request[1:], False))
-    if reply := _reply(record):
+    request = _request(record)
+    found = [Body(record, request[0], request[1:], False)] if request else []
+    if not _REPLY_KEYS.isdisjoint(record) and (reply := _reply(record)):
         return [*found, Body(record, reply[0], (*reply[0], reply[1]), True)]
     for key, value in record.items() if depth else ():
-        if (
-            found
-            and request
-            and not any(word in key.lower() for word in ("respon", "output", "chunks", "complet"))
-        ):
+        if request and (value is request[1] or not _names_answer(key)):
             continue
-        value = from_json(value) if key.lower().endswith(("request", "response", "body")) else value
-        if type(value) is dict:
-            inner = bodies(value, depth - 1)
-            found += inner if value is record[key] else [body._replace(used=(record[key],)) for body in inner]
-        elif type(value) is list and value and is_chunk(value[0]):
-            whole = assemble(value)
+        parsed = from_json(value) if type(value) is str and key.lower().endswith(_BODY_NAMES) else value
+        if type(parsed) is dict:
+            inner = bodies(parsed, depth - 1)
+            found += inner if parsed is value else [body._replace(used=(value,)) for body in inner]
+        elif type(parsed) is list and parsed and is_chunk(parsed[0]):
+            whole = assemble(parsed)
             replies = [choice["message"] for choice in whole["choices"]]
-            found.append(
-                Body(whole, replies, tuple(chunk.get(key) for chunk in value for key in PIECES), True)
-            )
-    return sorted(found, key=lambda body: body.is_response)
+            pieces = tuple(chunk.get(key) for chunk in parsed for key in PIECES)
+            found.append(Body(whole, replies, pieces if parsed is value else (value,), True))
+    return sorted(found, key=lambda body: body.is_response) if len(found) > 1 else found
+
+
+@lru_cache(256)
+def _names_answer(key: str) -> bool:
+    return any(word in key.lower() for word in ("respon", "output", "chunks", "complet", "events"))

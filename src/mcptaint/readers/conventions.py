@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from mcptaint.readers.base import Record
@@ -35,6 +36,11 @@ _READ = (
     "retrieval.",
     _ADK,
 )
+_LABELS = (
+    "gen_ai.operation.", "gen_ai.request.", "gen_ai.response.", "gen_ai.usage.", "gen_ai.provider.", "gen_ai.system",
+    "gen_ai.tool.server", "openinference.span.kind", "llm.token_count.", "llm.model_name",
+)  # fmt: skip
+_MESSAGE_EVENT = pattern(r"gen_ai\.(?:\w+\.message|choice)")
 _CONTENT_KEY = pattern(
     r"(?i)[\w.]{0,60}?(?:input|output|arg|param|result|respon|prompt|complet|message|content)[a-z_.]{0,20}"
 )
@@ -59,25 +65,52 @@ def is_agent(span: Span) -> bool:
     )
 
 
-def is_about_agents(span: Span) -> bool:
-    return (span.is_log and span.name.startswith("gen_ai.")) or any(
-        key.startswith(_PREFIXES) for key in span.attributes
+class _Keys(NamedTuple):
+    """Which of a span's attributes hold what. Spans of one kind share their keys, so this is worked out once."""
+
+    about_agents: bool
+    has_inputs: bool
+    is_bare: bool  # it has none of the attributes that lead into a model's turn or come out of a retriever
+    tool: tuple[str, ...]
+    call_id: tuple[str, ...]
+    arguments: tuple[str, ...]
+    result: tuple[str, ...]
+    unused: tuple[str, ...]
+    unused_by_tool: tuple[str, ...]
+
+
+@lru_cache(256)
+def _keys(keys: tuple[str, ...]) -> _Keys:
+    def has(*prefixes: str) -> bool:
+        return any(key.startswith(prefixes) for key in keys)
+
+    sent = ("input.value", "output.value") if has(*INPUTS) else ()  # the same messages, as they were sent
+    unused = tuple(key for key in keys if not key.startswith((*_READ, *_LABELS, *sent)))
+    tool, id, arguments, result = (
+        tuple(key for key in names if key in keys) for names in (_TOOL_NAME, _CALL_ID, _ARGUMENTS, _RESULT)
     )
+    by_tool = tuple(key for key in unused if key not in (*tool, *id, *arguments, *result, "tool.parameters"))
+    is_bare = not has(
+        *INPUTS, "gen_ai.system_instructions", "gen_ai.tool.definitions", "llm.tools", "retrieval.", _ADK
+    )
+    return _Keys(has(*_PREFIXES), has(*INPUTS), is_bare, tool, id, arguments, result, unused, by_tool)
+
+
+def keys_of(span: Span) -> _Keys:
+    return _keys(tuple(span.attributes))
+
+
+def is_about_agents(span: Span) -> bool:
+    return keys_of(span).about_agents or (span.is_log and span.name.startswith("gen_ai."))
 
 
 def unused(span: Span) -> Record:
     """The attributes and events that nothing here reads."""
-    read: tuple[str, ...] = (
-        (*_READ, *_TOOL_NAME, *_CALL_ID, *_ARGUMENTS, *_RESULT, "tool.parameters") if is_tool(span) else _READ
-    )
-    if any(key.startswith(INPUTS) for key in span.attributes):
-        read += "input.value", "output.value"  # the same messages, as they were sent
-    rest = {key: value for key, value in span.attributes.items() if not key.startswith(read)}
-    events = [
-        fields
-        for name, fields in span.events
-        if not name.startswith("gen_ai.") or not name.endswith((".message", ".choice"))
-    ]
+    keys = keys_of(span)
+    if not keys.unused and not span.events:
+        return {}
+    rest = {key: span.attributes[key] for key in (keys.unused_by_tool if is_tool(span) else keys.unused)}
+    events = [fields for name, fields in span.events if not _MESSAGE_EVENT.fullmatch(name)]
     return rest | {"events": events} if events else rest
 
 
@@ -111,13 +144,13 @@ def is_tool(span: Span) -> bool:
 def tool_use(span: Span) -> ToolUse | None:
     if not is_tool(span):
         return None
-    found = span.attributes
+    found, keys = span.attributes, keys_of(span)
     over_mcp = found.get("mcp.method.name") == "tools/call"
-    name = name_of(first(found, *_TOOL_NAME)) or span.name.rpartition(" ")[2]
+    name = name_of(first(found, *keys.tool)) or span.name.rpartition(" ")[2]
     if name.startswith("(merged"):  # Google ADK's summary of parallel calls
         return None
     events = dict(span.events)
-    arguments, result = first(found, *_ARGUMENTS), first(found, *_RESULT)
+    arguments, result = first(found, *keys.arguments), first(found, *keys.result)
     if arguments is None:
         arguments = events.get("gen_ai.tool.message", {}).get("content")
     if result is None and found.get(_ADK + "tool_response") != "{}":
@@ -125,7 +158,7 @@ def tool_use(span: Span) -> ToolUse | None:
     if result is None and span.failed:
         result = events.get("exception", {}).get("exception.message")
     return ToolUse(
-        name_of(first(found, *_CALL_ID)),
+        name_of(first(found, *keys.call_id)),
         name or "tool",
         name_of((found.get("server.address") or "mcp") if over_mcp else found.get("gen_ai.tool.server")),
         None if arguments in (None, _HIDDEN) else _arguments(arguments),

@@ -11,21 +11,26 @@ import os
 import shutil
 import sqlite3
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager
+from itertools import chain, groupby
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import IO, Any
 
 from mcptaint.readers.base import Record
 from mcptaint.readers.files import JOURNALS, Log, open_log
-from mcptaint.readers.leftovers import holds_call, shapes_in
+from mcptaint.readers.leftovers import shapes_in
 from mcptaint.readers.records import MAX_RECORD, BrokenCall
 from mcptaint.readers.skips import Skip, Unreadable
 
 MAX_SECONDS = 10.0  # inside SQLite, and as much again for each 100 MB of the file
 _SAMPLE = 1000  # rows of an unknown table
-_OPENCODE = {"session": {"id"}, "message": {"id", "session_id", "data"}, "part": {"id", "message_id", "data"}}
+_OPENCODE = {
+    "session": {"id"},
+    "message": {"id", "session_id", "data"},
+    "part": {"id", "message_id", "session_id", "data"},
+}
 _OPENCODE_NEXT = "session_message"  # a later layout, in which a message holds its parts
 _UNKNOWN = "a database of sessions that mcptaint does not read; export them as JSON"
 
@@ -44,17 +49,22 @@ class _Database:
     def close(self) -> None:
         self._connection.close()
 
-    def ask(self, query: str) -> list[Record]:
-        self._deadline = time.monotonic() + self._seconds
-        cursor = self._connection.execute(query)
+    def ask(self, query: str) -> Iterator[Record]:
+        """Only the time inside SQLite counts, not what the caller does between rows."""
+        cursor = self._timed(self._connection.execute, query)
         names = [column[0] for column in cursor.description or ()]
-        rows = [dict(zip(names, row, strict=True)) for row in cursor]
+        while rows := self._timed(cursor.fetchmany, 100):
+            yield from (dict(zip(names, row, strict=True)) for row in rows)
+
+    def _timed(self, step: Callable[[Any], Any], argument: Any) -> Any:
+        self._deadline = time.monotonic() + self._seconds
+        outcome = step(argument)
         self._seconds = self._deadline - time.monotonic()
-        return rows
+        return outcome
 
     def tables(self) -> dict[str, list[str]]:
         """With their stored columns. A view, a virtual table or a computed column would run the file's code."""
-        self.ask("PRAGMA trusted_schema = OFF")
+        self._timed(self._connection.execute, "PRAGMA trusted_schema = OFF")
         names = [
             row["name"]
             for row in self.ask("SELECT name FROM sqlite_master WHERE type = 'table' AND rootpage")
@@ -63,7 +73,7 @@ class _Database:
             name: [row["name"] for row in self.ask(f"PRAGMA table_info({_quoted(name)})")] for name in names
         }
 
-    def rows(self, table: str, columns: list[str], rest: str = "") -> list[Record]:
+    def rows(self, table: str, columns: list[str], rest: str = "") -> Iterator[Record]:
         return self.ask(f"SELECT {', '.join(map(_quoted, columns))} FROM {_quoted(table)} {rest}")
 
 
@@ -116,35 +126,36 @@ def records_in(log: Log, path: str, stream: IO[bytes], in_place: bool) -> Iterat
 def _sessions(
     database: _Database, tables: dict[str, list[str]], path: str
 ) -> Iterator[tuple[int, Record] | Skip]:
-    def grouped(table: str, by: str) -> dict[Any, list[Record]]:
-        groups: dict[Any, list[Record]] = {}
-        columns = tables.get(table, [])
-        order = ", ".join(column for column in ("seq", "time_created", "id") if column in columns)
-        order = "id" if table == "part" else order  # as OpenCode itself orders them
-        for row in database.rows(table, columns, f"ORDER BY {order}") if by in columns else ():
-            groups.setdefault(row[by], []).append(row)
-        return groups
-
+    """The parts are nearly all of the file, so only those of one session are held at a time."""
     about = {row["id"]: row for row in database.rows("session", tables["session"])}
-    messages, parts = grouped("message", "session_id"), grouped("part", "message_id")
-    later = grouped(_OPENCODE_NEXT, "session_id")
-    for number, id in enumerate(messages | later, 1):
-        session = about.get(id, {})
-        own = [(row, parts.pop(row["id"], [])) for row in messages.pop(id, ())]
+    messages, later = (
+        _by_session(database, table, tables.get(table, [])) for table in ("message", _OPENCODE_NEXT)
+    )
+    parts = database.rows("part", tables["part"], "ORDER BY session_id, id") if "part" in tables else iter(())
+    with_parts = groupby(parts, lambda row: row["session_id"])
+    without = ((id, iter(())) for id in list(messages | later) if id in messages or id in later)
+    for number, (id, rows) in enumerate(chain(with_parts, without), 1):
         try:
-            said = [{"info": _data(row), "parts": list(map(_data, its))} for row, its in own]
-            again = [{"type": row.get("type"), **_data(row)} for row in later.get(id, ())]
+            said = {row["id"]: {"info": _data(row), "parts": []} for row in messages.pop(id, ())}
+            again = [{"type": row.get("type"), **_data(row)} for row in later.pop(id, ())]
+            strays: list[Record] = []
+            for row in rows:
+                (said[row["message_id"]]["parts"] if row["message_id"] in said else strays).append(_data(row))
         except (ValueError, TypeError, LookupError, RecursionError):
             yield BrokenCall(path, number, "a row of this session is not valid JSON")
             continue
+        session = about.get(id, {})
         info = {"id": id, "directory": session.get("directory"), "parentID": session.get("parent_id")}
-        yield number, {"info": info, "messages": said or again, _OPENCODE_NEXT: again if said else []}
-    if any(
-        holds_call(str(row["data"])) or '"callID"' in str(row["data"])
-        for rows in parts.values()
-        for row in rows
-    ):
-        yield BrokenCall(path, 0, "the table `part` holds calls that belong to no message")
+        unused = {"part": strays, _OPENCODE_NEXT: again if said else []}
+        yield number, {"info": info, "messages": list(said.values()) or again, **unused}
+
+
+def _by_session(database: _Database, table: str, columns: list[str]) -> dict[Any, list[Record]]:
+    sessions: dict[Any, list[Record]] = {}
+    order = ", ".join(column for column in ("seq", "time_created", "id") if column in columns)
+    for row in database.rows(table, columns, f"ORDER BY {order}") if "session_id" in columns else ():
+        sessions.setdefault(row["session_id"], []).append(row)
+    return sessions
 
 
 def _data(row: Record) -> Any:

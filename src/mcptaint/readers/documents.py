@@ -12,7 +12,8 @@ from mcptaint.text.patterns import pattern
 DECODER = json.JSONDecoder()
 _LINE_KEY = "\0"
 # A string cannot span lines, and no letter follows its closing quote. So such a brace is never inside one.
-_OPENING = pattern(r'\{(?=[ \t\r]*\n\s*"|"[\w$@])')
+# An object under a key is left out: only records and the elements of lists are ever asked for.
+_OPENING = pattern(r'\{(?<!: \{)(?=[ \t\r]*\n\s*"|"[\w$@])')
 _GAP = pattern(r"[\s\ufeff\x1e]*")
 
 

@@ -6,6 +6,7 @@ from collections.abc import Callable, Container
 from importlib import import_module
 from typing import NamedTuple
 
+from mcptaint.protocol.messages import member
 from mcptaint.readers.base import Reader, Record
 from mcptaint.readers.bodies import bodies, has_messages, is_message, is_step
 from mcptaint.readers.chunks import is_chunk
@@ -123,6 +124,8 @@ def _is_trace(record: Record) -> bool:
 def _is_chat(record: Record) -> bool:
     if has_messages(record.get("messages")):
         return "suite_name" not in record
+    if len(record) == 1 and has_messages(member(*record.values(), "messages")):  # one of LangGraph's updates
+        return True
     if is_step(record) or (_is_wrapped_message(record) and "model" not in record):
         return False
     return "suite_name" not in record and (is_chunk(record) or bool(bodies(record)))

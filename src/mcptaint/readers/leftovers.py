@@ -28,6 +28,7 @@ def _set(words: str) -> frozenset[str]:
 _TOOL = _set("tool function fn func mcp")
 _CALL = _set("call calls invocation invocations")
 _CALL_OF_TOOL = _set("use uses request requests execution dispatch")  # a call only after a word for a tool
+_OF_A_CALL = _set("tool function mcp call use")  # before "id". A model or an API has calls too
 _RESULT = _set("result results output response return")
 _NAME = _set("name action op operation command call skill")
 _ARGUMENTS = _set("arguments args input inputs params parameters kwargs argv")
@@ -35,6 +36,7 @@ _LOOSE_ARGUMENTS = _set("command cmd url query code payload body with")  # only 
 _OUTPUT = _RESULT | _set("content text stdout observation observations returned")
 _SPELLINGS = _set("json str string raw delta preview value")  # as in `arguments_json`
 _ASIDE = _set("hook progress partial permission approval")  # about a call, but not what the model read
+_SETUP = _set("model llm config settings provider agent run task experiment dataset metric server plugin")
 _IMAGINED = _set("example examples expected truth golden schema")
 _KINDS = ("type", "role", "kind", "event", "part_kind")
 
@@ -89,12 +91,12 @@ def _field(key: str) -> str:
     if (last in _TOOL and not before) or (last == "name" and not _TOOL.isdisjoint(before)):
         return "tool"
     if last == "id":
-        return "call_id" if before and before[0] != "parent" and before[-1] in {"call", "use", "tool"} else ""
+        return "call_id" if before and _OF_A_CALL.issuperset(before) else ""
     if last in _ARGUMENTS:
         return "arguments"
     if last in _OUTPUT:
         return "output"
-    return "loose_arguments" if key in _LOOSE_ARGUMENTS else "name" if key in _NAME else ""
+    return "loose_arguments" if key.lower() in _LOOSE_ARGUMENTS else "name" if key.lower() in _NAME else ""
 
 
 @lru_cache(1024)
@@ -113,17 +115,25 @@ def _label(text: str) -> str:
     of_tool = not (_TOOL | _CALL).isdisjoint(before)
     if not _IMAGINED.isdisjoint(words):
         return "imagined"
-    if not _ASIDE.isdisjoint(words):
+    if (
+        text[:1].isupper() and len(words) > 3
+    ):  # the name of a type or an operation, in a description of an API
+        return ""
+    if not _ASIDE.isdisjoint(words) or (last in _SETUP and not of_tool):
         return "aside"
     if (last in _CALL and (of_tool or not before)) or (last in _CALL_OF_TOOL and of_tool):
         return "call"
     if last in _RESULT and of_tool:
         return "result"
-    return "tool" if of_tool or last in _TOOL or last in _CALL else ""
+    return "tool" if words[0] in _TOOL else ""
 
 
 def _is_identifier(value: Any) -> bool:
     return type(value) is str and _IDENTIFIER.fullmatch(value) is not None
+
+
+def _is_id(value: Any) -> bool:
+    return type(value) in (str, int) and value != ""
 
 
 def _has_text(value: Any) -> bool:
@@ -145,15 +155,13 @@ def _is_call(node: Record, keys: _Keys, label: str, in_log: bool) -> bool:
     arguments = from_json(node.get(keys.arguments))
     has_tool, has_name = _is_identifier(node.get(keys.tool)), _is_identifier(node.get(keys.name))
     given = _has_text(arguments) or _has_text(node.get(keys.loose_arguments))
-    answered = _has_text(node.get(keys.output))
+    answered, has_id = _has_text(node.get(keys.output)), _is_id(node.get(keys.call_id))
     if _is_definition(node, keys):
         return False
-    is_particular = (
-        in_log or has_tool or keys.call_id or "id" in node or (has_name and type(arguments) is dict)
-    )
+    is_particular = in_log or has_tool or has_id or "id" in node or (has_name and type(arguments) is dict)
     if label == "call" and is_particular and (given or type(arguments) is dict):
         return True
-    if keys.call_id and keys.arguments and given:
+    if has_id and keys.arguments and given:
         return True
     if has_tool:
         return type(arguments) is dict or (given and (in_log or answered))
@@ -162,6 +170,11 @@ def _is_call(node: Record, keys: _Keys, label: str, in_log: bool) -> bool:
     if keys.arguments == "arguments" and label == "tool" and type(node["arguments"]) is str:
         return given
     if has_name and type(arguments) is dict and (arguments or keys.arguments == "arguments"):
+        if (
+            keys.arguments != "args" and keys.output == "output"
+        ):  # a description of an API has an object there
+            answered &= type(node.get(keys.output)) is not dict
+        answered |= keys.name == "action" and "timestamp" in node  # it happened
         return in_log or answered or keys.arguments in ("arguments", "action_input") or label == "tool"
     return in_log and answered and keys.loose_arguments in ("command", "cmd") and given
 
@@ -172,7 +185,7 @@ def _is_result(node: Record, keys: _Keys, label: str) -> bool:
     parts = node[keys.output]
     if not keys.call_id and type(parts) is list and type(parts[0]) is dict and _keys(tuple(parts[0])).call_id:
         return False  # each part names its own call
-    return bool(node.get(keys.call_id)) or label == "result" or node.get("role") == "tool"
+    return _is_id(node.get(keys.call_id)) or label == "result" or node.get("role") == "tool"
 
 
 class _Suspect(NamedTuple):
@@ -210,7 +223,11 @@ class Leftovers:
             if node.keys() <= used:
                 return
             node = {name: value for name, value in node.items() if name not in used}
-        self._path, self._line, self._read = path, line, set(map(id, read)) if read else ()
+        self._path, self._line, self._read = (
+            path,
+            line,
+            {id(value) for value in read if value} if read else (),
+        )
         self._object(node, (key,) if key else (), None)
 
     def _object(self, node: Record, trail: tuple[str, ...], call_id: Any) -> None:
@@ -225,7 +242,9 @@ class Leftovers:
             inner = (value for value in node.values() if type(value) is dict and id(value) not in self._read)
             if below := next((value for value in inner if _keys(tuple(value)).arguments), None):
                 keys = _keys(tuple(node := node | below))
-        if keys.arguments or keys.output or keys.loose_arguments:
+        if (keys.arguments or keys.output or keys.loose_arguments) and (
+            keys.tool or not self._wraps_read(node)
+        ):
             if _is_call(node, keys, label, self._in_log):
                 tool, arguments = (
                     name_of(node.get(keys.tool or keys.name)),
@@ -246,12 +265,23 @@ class Leftovers:
                     self._object(value, (*trail, key), call_id)
             elif type(value) is list and value and _label(key) != "imagined":
                 self._list(value, (*trail, key), call_id)
-        if label == "call" and len(self.suspects) == known and (self._in_log or keys.tool or keys.call_id):
+        if (
+            label == "call"
+            and len(self.suspects) == known
+            and (self._in_log or _is_identifier(node.get(keys.tool)))
+        ):
             # It says that it is a call, so whatever object it holds may be the arguments.
             for key, value in node.items():
                 if type(value) is dict and _has_text(value) and id(value) not in self._read:
                     self._suspect((*trail, key), True, value.get(_keys(tuple(value)).call_id, call_id))
                     break
+
+    def _wraps_read(self, node: Record, depth: int = 3) -> bool:
+        """A logger's own record of an exchange may well have a name, an input and an output."""
+        return bool(self._read) and any(
+            id(value) in self._read or (type(value) is dict and depth and self._wraps_read(value, depth - 1))
+            for value in node.values()
+        )
 
     def _list(self, values: Any, trail: tuple[str, ...], call_id: Any) -> None:
         if id(values) in self._read:

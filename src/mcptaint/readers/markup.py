@@ -107,7 +107,7 @@ def calls_in(text: str) -> tuple[str, list[Written]]:
     said: list[str] = []
     calls: list[Written] = []
     start = position = 0
-    code = _CODE.search(text)
+    code = _CODE.search(text) if "`" in text else None
     while found := _OPENING.search(text, position):
         while code and code.end() <= found.start():
             code = _CODE.search(text, code.end())

@@ -29,6 +29,7 @@ from mcptaint.readers.vocabulary import (
     FAILED,
     HOSTED_CALL,
     NOTES,
+    OUTSIDER,
     PART_LABELS,
     RESULT,
     SYSTEM,
@@ -46,11 +47,15 @@ from mcptaint.readers.vocabulary import (
 )
 
 _PLAIN_MESSAGE = frozenset(("role", "content", "tool_calls", "refusal"))
+_FUNCTION_KEYS = frozenset(("name", "arguments"))
 _PLAIN_RESULT = frozenset(("role", "content", "tool_call_id", "name"))
 _TEXT_KEYS = frozenset(
     ("type", "part_kind", "text", "content", "id", "state", "timestamp", "time", *PART_LABELS)
 )
-_STEP_KEYS = frozenset(("model_input_messages", "model_output_message", "observations", "action_output"))
+_STEP_KEYS = frozenset(
+    "step_number timing model_input_messages model_output_message model_output tool_calls error observations "
+    "code_action action_output token_usage is_final_answer".split()
+)
 
 
 class Conversation(Turns):
@@ -109,8 +114,12 @@ class Conversation(Turns):
             self.leftovers.add(message, self.path, line, frozenset((key, "command")))
             if not message.get("excludeFromContext"):
                 self.events.append(Content(text_of(message.get(key)), origin, name, self.path, line))
-        elif (speaker := speaker_of(stated)) or message.get("role") or "from" in message:
-            self._message(speaker or TOOL, message, keys, line)
+        elif speaker := speaker_of(stated):
+            self._message(speaker, message, keys, line)
+        elif message.get("role") or "from" in message:
+            is_result = self._open or "tool_call_id" in message
+            speaker = ASSISTANT if stated.lower().endswith("call") else TOOL if is_result else OUTSIDER
+            self._message(speaker, message, keys, line)
         else:
             self._item(message, line)
 
@@ -172,20 +181,17 @@ class Conversation(Turns):
             self._result(call.id, call.tool, "" if number else seen, line, bool(error))
         if seen and not calls:
             self.events.append(Content(seen, Origin.OUTSIDE, TOOL_OUTPUT, self.path, line))
-        self.leftovers.add(step, self.path, line, _STEP_KEYS | {"tool_calls", "model_output", "error"})
+        self.leftovers.add(step, self.path, line, _STEP_KEYS)
 
     def _chat_call(self, entry: Record, line: int) -> None:
         function = entry.get("function")
         if type(function) is str:  # a run record, whose ids may be null or all alike
             id = None if entry.get("id") in self._open else entry.get("id")
             self.call(tool_call(id, function, entry.get("args"), self.path, line))
-        elif (
-            type(function) is dict
-            and len(function) == 2
-            and type(arguments := function.get("arguments")) is str
-        ):
-            if LOGGER in arguments:
-                self._require_whole(arguments, line)
+        elif type(function) is dict and function.keys() == _FUNCTION_KEYS:
+            arguments = function["arguments"]
+            if LOGGER in (arguments if type(arguments) is str else str(arguments)):
+                self._require_whole(str(arguments), line)
             self.call(tool_call(entry.get("id"), function["name"], arguments, self.path, line))
         else:
             self.tool(entry, line, CALL)
@@ -213,9 +219,8 @@ class Conversation(Turns):
         meaning = meaning_of(kind) if kind else TEXT if part.get("text") is not None else ""
         if meaning in (TEXT, SYSTEM):
             text = text_of(part["text"] if "text" in part else part["content"])
-            if speaker == TOOL or (part.get("synthetic") and speaker == USER):
-                origin = Origin.OUTSIDE if speaker == TOOL else Origin.LOCAL
-                self.events.append(Content(text, origin, "attachment", self.path, line))
+            if part.get("synthetic") and speaker == USER:
+                self.events.append(Content(text, Origin.LOCAL, "attachment", self.path, line))
             elif not part.get("thought"):
                 self._text(SYSTEM if meaning == SYSTEM else speaker, text, line, beside_calls)
             if not part.keys() <= _TEXT_KEYS:
@@ -243,7 +248,7 @@ class Conversation(Turns):
             if kind.startswith("tool-") and not tool and "state" in part:
                 tool = kind[5:]
             call = tool_call(id, tool, part.get(keys.arguments), self.path, line, part.get(keys.server))
-            call.time = time_of(part.get(keys.time))
+            call.time = time_of(part[keys.time]) if keys.time else ""
             for value in call.arguments.values():
                 if type(value) is str and LOGGER in value:
                     self._require_whole(value, line)
@@ -324,7 +329,7 @@ def _unwrapped(outer: Record, key: str) -> Record:
 
 
 def _wrapped(part: Record) -> bool:
-    return any(type(part[key]) is dict for key in tool_keys(tuple(part)).wrappers if key != "state")
+    return any(type(part[key]) is dict for key in WRAPPERS.keys() & part.keys() if key != "state")
 
 
 def _is_tool_part(part: Any) -> bool:

@@ -153,17 +153,22 @@ class Records:
             try:
                 text = _undressed(data.decode()) if self._is_console else data.decode()
                 record, end = scan(text, 0)
-                if type(record) is dict and (
-                    (end + 1 >= len(text) and text[-1] in "}\n") or text[end:].isspace()
-                ):
-                    if strict or ("jsonrpc" not in record and "direction" not in record):
-                        fruitful, self._begun = line, True
-                        yield line, record
-                        continue
-                    scan, strict = _STRICT.scan_once, True  # type: ignore[attr-defined]
+                is_whole = (end + 1 >= len(text) and text[-1] in "}]\n") or text[end:].isspace()
             except (ValueError, StopIteration, RecursionError):
-                pass
-            for item in () if data.isspace() else self._irregular(data, line, documents):
+                is_whole = False
+            if is_whole and type(record) is dict:
+                if strict or (
+                    "jsonrpc" not in record and "direction" not in record and "calls" not in record
+                ):
+                    fruitful, self._begun = line, True
+                    yield line, record
+                    continue
+                scan, strict = _STRICT.scan_once, True  # type: ignore[attr-defined]
+            if is_whole and type(record) is list and record and type(record[0]) is dict:
+                items: Iterable[Found] = self._values([(line, record)], text)
+            else:
+                items = () if data.isspace() else self._irregular(data, line, documents)
+            for item in items:
                 fruitful = fruitful if isinstance(item, Skip) else max(line, item[0])
                 yield item
             if self.places:

@@ -10,18 +10,9 @@ from mcptaint.protocol.messages import member
 from mcptaint.readers.base import Record
 from mcptaint.readers.blocks import from_json, name_of
 
-_CONTAINERS = (
-    "resourceSpans",
-    "resource_spans",
-    "batches",
-    "scopeSpans",
-    "scope_spans",
-    "instrumentationLibrarySpans",
-    "resourceLogs",
-    "scopeLogs",
-    "logRecords",
-    "data",
-    "spans",
+_CONTAINERS = frozenset(
+    "resourceSpans resource_spans batches scopeSpans scope_spans instrumentationLibrarySpans data spans "
+    "resourceLogs scopeLogs logRecords".split()
 )
 SPAN_KEYS = frozenset(
     "attributes tags events span_events logs span_data body name kind status context resource traceId spanId "
@@ -55,7 +46,7 @@ class Span(NamedTuple):
 
 def nodes_in(record: Record) -> Iterator[Record]:
     """The objects that are spans."""
-    lists = [record[key] for key in _CONTAINERS if type(record.get(key)) is list]
+    lists = [value for key, value in record.items() if key in _CONTAINERS and type(value) is list]
     if not lists and not record.keys().isdisjoint(
         ("attributes", "tags", "spanId", "spanID", "span_id", "span_data", "body")
     ):
@@ -113,9 +104,11 @@ def _log_record(node: Record, line: int) -> Span:
 
 def _agents_sdk_span(node: Record, line: int) -> Span:
     """OpenAI's Agents SDK has a form of its own, which is put into the GenAI conventions here."""
-    data = dict(node["span_data"])
+    data = node["span_data"]
     names = _AGENTS_SDK.get(data.get("type", ""), {})
-    attributes = {names.get(key, key): value for key, value in data.items()}
+    attributes = {
+        names.get(key, key): value for key, value in data.items() if value is not None and key != "type"
+    }
     if data.get("type") == "function":
         attributes["gen_ai.operation.name"] = "execute_tool"
         attributes["gen_ai.tool.server"] = member(data, "mcp_data", "server")

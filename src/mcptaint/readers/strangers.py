@@ -31,11 +31,9 @@ def refusal(log: Log, path: str, head: bytes) -> Skip | None:
     expected = log.named or log.suffix in _LINES
     if head.startswith(_CLOSED_ARCHIVES):
         return Skip(path, 0, "an archive that mcptaint cannot open; unpack it, and scan the folder")
-    is_written = (log.suffix in _WRITTEN and not head.startswith(b'{"')) or head[:5].lower() in (
-        b"<!doc",
-        b"<?xml",
-    )
-    if not log.named and (is_written or os.path.basename(path).startswith("._")):  # macOS's notes on a file
+    if not log.named and (
+        _is_written(log, head) or os.path.basename(path).startswith("._")
+    ):  # macOS's notes on a file
         return Ignored(path, 0, "not a log")
     if head.startswith(_WIDE_MARKS):
         narrow = head.replace(b"\0", b"")
@@ -44,6 +42,18 @@ def refusal(log: Log, path: str, head: bytes) -> Skip | None:
     if not expected and b"\0" in head[:1000] and not head.startswith(b"{"):
         return Ignored(path, 0, "not a log")
     return None
+
+
+def _is_written(log: Log, head: bytes) -> bool:
+    """Whether this is source code or a document, by its name or its markup."""
+    if head.startswith(b'{"') or log.suffix in (*_LINES, ".json", ".log", ".out"):
+        return head[:5].lower() == b"<!doc"
+    before, fence, _ = head.partition(b"\n```")
+    return (
+        log.suffix in _WRITTEN
+        or head[:5].lower() in (b"<!doc", b"<?xml")
+        or bool(fence and b'{"' not in before)
+    )
 
 
 def _has_log_keys(head: bytes) -> bool:

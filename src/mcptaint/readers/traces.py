@@ -44,7 +44,8 @@ class TraceReader(Reader):
         nodes = list(nodes_in(record))
         for node in nodes:
             span = span_of(node, self.place(node, line))
-            self._leftovers.add(by_namespace(conventions.unused(span)), self.path, span.line)
+            if rest := conventions.unused(span):
+                self._leftovers.add(by_namespace(rest), self.path, span.line)
             self._leftovers.add(node, self.path, span.line, SPAN_KEYS)
             if not span.is_log:
                 self._parents[span.trace, span.id] = span.parent
@@ -53,7 +54,8 @@ class TraceReader(Reader):
                     self._logs.append(span)
                 else:
                     self._spans[span.trace, span.id or object()] = span
-        self._leftovers.add(record, self.path, line, read=nodes)
+        if not nodes or nodes[0] is not record:
+            self._leftovers.add(record, self.path, line, read=nodes)
         return ()
 
     def close(self) -> Iterator[Item]:
@@ -98,7 +100,7 @@ class _Call:
 
     def __init__(self, event: ToolCall, id: str) -> None:
         self.event, self.id = event, id
-        self.in_message = self.in_span = self.has_arguments = False
+        self.in_span = self.has_arguments = False
         self.answered = inf  # when its result came
 
     @property
@@ -112,7 +114,9 @@ class _Story:
         self.passed: list[_Call] = []  # a model was sent these calls without their results
         self.has_tool_spans = False
         self.events: list[Event] = []
-        self.calls: dict[str, list[_Call]] = {}  # by tool
+        self.calls: list[_Call] = []
+        # By tool, the calls that no message has shown yet, and those that no span has.
+        self.unmatched: tuple[dict[str, list[_Call]], ...] = {}, {}
         self.by_span: dict[tuple[str, str], _Call] = {}
         self.by_id: dict[str, _Call] = {}
         self.asked: dict[tuple[str, str], list[_Call]] = {}  # by what messages say of them
@@ -124,14 +128,14 @@ class _Story:
         )  # the arguments of calls under way, one of which may be a subagent's task
 
     def lacks_content(self) -> bool:
-        calls = [call for calls in self.calls.values() for call in calls]
+        calls = self.calls
         ran = [call for call in calls if call.in_span]
         blank = bool(ran) and not (any(c.has_arguments for c in calls) and any(c.has_result for c in calls))
         return blank or not (self.said or any(call.event.arguments for call in calls))
 
     def answered(self) -> Iterator[str]:
         yield from (id for id, call in self.by_id.items() if call.has_result)
-        yield from (call.id for calls in self.calls.values() for call in calls if call.has_result)
+        yield from (call.id for call in self.calls if call.has_result)
 
     def tell(self, spans: list[Span]) -> Iterator[Skip]:
         # At one instant, spans that have ended go first, and an instant span starts before it ends.
@@ -139,7 +143,7 @@ class _Story:
         moments += [
             (span.end, int(span.end == span.start), number, True) for number, span in enumerate(spans)
         ]
-        has_messages = any(key.startswith(conventions.INPUTS) for span in spans for key in span.attributes)
+        has_messages = any(conventions.keys_of(span).has_inputs for span in spans)
         uses: dict[int, ToolUse | None] = {}
         self.has_tool_spans = any(map(conventions.is_tool, spans))
         for self.now, _, number, ended in sorted(moments):
@@ -153,7 +157,7 @@ class _Story:
                         self.events.append(
                             Content(text, Origin.OUTSIDE, "retrieved document", self.path, span.line)
                         )
-                else:
+                elif span.events or not (has_messages and conventions.keys_of(span).is_bare):
                     self._definitions(span)
                     messages = conventions.inputs(span)
                     if not has_messages and conventions.is_agent(span) and not span.parent:
@@ -179,10 +183,10 @@ class _Story:
 
     def _match(self, event: ToolCall, has_arguments: bool, from_span: bool) -> _Call:
         """The call that this is a copy of, or a new one."""
-        rivals = self.calls.setdefault(event.tool, [])
-        free = [call for call in rivals[-_RIVALS:] if not (call.in_span if from_span else call.in_message)]
+        free = self.unmatched[from_span].setdefault(event.tool, [])
+        del free[:-_RIVALS]
         unnamed = [call for call in free if not (call.id and event.id)]
-        found = (
+        found = free and (
             [call for call in free if call.id == event.id and call.id]
             or [call for call in free if call.event.arguments == event.arguments and not call.has_result]
             or [call for call in unnamed if call.event.arguments == event.arguments]
@@ -193,11 +197,12 @@ class _Story:
             ]
         )
         if found:
-            call = found[0]
+            free.remove(call := found[0])
         else:
             call = _Call(event, event.id)
             event.id = event.id or f"call-{len(self.events)}"
-            rivals.append(call)
+            self.calls.append(call)
+            self.unmatched[not from_span].setdefault(event.tool, []).append(call)
             event.time = self.now or ""
             self.events.append(event)
         _complete(call, event, has_arguments)
@@ -270,7 +275,6 @@ class _Story:
         if repeat < len(rivals) and not (fresh and event.id and rivals[repeat].id):
             return rivals[repeat]
         call = self._match(event, True, from_span=False)
-        call.in_message = True
         alike.append(call)
         return call
 

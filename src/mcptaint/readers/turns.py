@@ -10,6 +10,7 @@ from mcptaint.events import (
     AssistantMessage,
     Content,
     Event,
+    Origin,
     SystemMessage,
     ToolCall,
     ToolResult,
@@ -24,10 +25,12 @@ from mcptaint.readers.skips import Skip
 from mcptaint.readers.vocabulary import (
     ASSISTANT,
     SYSTEM,
+    USER,
 )
 from mcptaint.text.patterns import pattern
 
 _RIVALS = 100  # open calls that a result without an id is compared with
+_ORPHAN = "the call that this result answers was not found; "
 LOGGER = "litellm"  # is in every mark of a cut, and quicker to look for
 _CUT = pattern(r"\(litellm_truncated skipped \d+ chars|\Aredacted-by-litellm\Z")
 _CUT_ADVICE = "raise MAX_STRING_LENGTH_PROMPT_IN_DB, and leave message logging on"
@@ -95,6 +98,8 @@ class Turns:
                 self._written.append(self.call(tool_call(id, tool, arguments, self.path, line)))
         elif speaker == SYSTEM:
             self.events += [SystemMessage(text, self.path, line)] if text else []
+        elif speaker != USER:
+            self.events.append(Content(text, Origin.OUTSIDE, "relayed message", self.path, line))
         elif self._written:
             self._written_results(text, line)
         else:
@@ -108,8 +113,7 @@ class Turns:
                 self._written_results(text, line)
                 return
             if self._turn:
-                reason = f"a tool's result follows text in which no call was found; {CONVERT}"
-                self.orphans.append(Skip(self.path, line, reason))
+                self.orphans.append(Skip(self.path, line, _ORPHAN + CONVERT))
         elif self._open:  # the person broke in, so those calls may never have run
             for id in list(takewhile(lambda id: self._open[id] == self._turn, reversed(self._open))):
                 self._open[id] = inf
@@ -161,6 +165,8 @@ class Turns:
                 return
             id = self._call_answered(id, tool, line)
         self._open.pop(id, None)
+        if self._written and id in self._written:
+            self._written.remove(id)
         denied = denied or (failed and is_refusal(text))
         self.events.append(ToolResult(id, tool, text, failed or denied, denied, self.path, line))
 
@@ -173,7 +179,8 @@ class Turns:
         recent = recent if self._reads_markup else [id for id in recent if self._open[id] == turn]
         if recent:
             return next((id for id in recent if self.calls[id].tool == tool), recent[0])
-        if id:
-            reason = "the call that this result answers is not in the file; join a session's files with `cat`"
-            (self.orphans if self._turn else self.opening_results).append(Skip(self.path, line, reason))
+        if self._turn:
+            self.orphans.append(Skip(self.path, line, _ORPHAN + CONVERT))
+        elif id:
+            self.opening_results.append(Skip(self.path, line, _ORPHAN + "join a session's files with `cat`"))
         return id

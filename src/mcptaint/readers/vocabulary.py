@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from mcptaint.events import Origin
 
-SYSTEM, USER, ASSISTANT, TOOL = "system", "user", "assistant", "tool"
+SYSTEM, USER, ASSISTANT, TOOL, OUTSIDER = "system", "user", "assistant", "tool", "outsider"
 CALL, RESULT, TEXT, THOUGHT = "call", "result", "text", "thought"
 HOSTED_CALL = "hosted call"  # the provider runs it, and may keep the result to itself
 
@@ -19,12 +19,12 @@ def _table(**meanings: str) -> dict[str, str]:
     return {word: meaning for meaning, words in meanings.items() for word in words.split()}
 
 
-# In lower case, and without LangChain's "Message" at the end. Any other role is a tool's.
+# In lower case, and without LangChain's "Message" at the end. Any other role is an outsider's.
 _ROLES = _table(
     system="system developer",
     user="user human request",
     assistant="assistant model ai agent gpt gemini chatbot response tool-call",
-    tool="tool function toolresult tool-response",
+    tool="tool function toolresult tool_result tool-response observation ipython environment",
 )
 # Messages that no person, model or tool wrote: the key of their text, whose it is, and what.
 NOTES = {
