@@ -30,20 +30,22 @@ def cue_places(source: Source) -> list[int]:
 
 def _places(text: str, outside: bool) -> Iterator[int]:
     foreign = not text.isascii() and any(map(str.isalpha, non_ascii(text)))  # not just arrows and dashes
-    for word in filter(text.__contains__, _alarm_words(outside, foreign)):
+    for word in _alarm_words(outside, foreign, "<" in text):
         at = text.find(word)
         while at >= 0:
-            window = fold(text[max(0, at - 32) : at + (160 if word == "<!--" else 48)])
+            window = text[max(0, at - 32) : at + (160 if word == "<!--" else 48)]
+            window = window if outside else fold(window)
             if word in _ALWAYS or not tags_of(window, words(window)).isdisjoint(CUE_OF_TAG):
                 yield at + 1
             at = text.find(word, at + 24)
 
 
 @cache
-def _alarm_words(outside: bool, foreign: bool) -> list[str]:
-    entries = ["<!--", "<hidden>", *language("english")["alarm"]]
-    if outside:
-        entries += ["<decoded>", "<|", *language("english")["outside-alarm"]]
+def _alarm_words(outside: bool, foreign: bool, markup: bool) -> list[str]:
+    entries = [*language("english")["alarm"], *language("english")["outside-alarm"] * outside]
+    if markup:
+        entries += ("<!--", *_ALWAYS) if outside else ("<!--", "<hidden>")
     if outside or foreign:
         entries += [entry for entry in other_languages()["alarm"] if foreign or entry.isascii()]
-    return [entry.replace("_", " ") for entry in entries]
+    found = [entry.replace("_", " ") for entry in dict.fromkeys(entries)]
+    return [word for word in found if not any(other in word for other in found if other != word)]

@@ -10,6 +10,7 @@ from enum import StrEnum
 
 from mcptaint.events import OUTSIDE
 from mcptaint.provenance.passages import Sentence
+from mcptaint.provenance.sources import Source
 from mcptaint.text.folding import words
 from mcptaint.text.patterns import pattern
 from mcptaint.text.vocabulary import english
@@ -39,6 +40,7 @@ CUE_OF_TAG = {
 }
 BEFORE, BEFORE_IN_LOCAL, AFTER = 8, 3, 2  # how many sentences away a cue still counts
 _BLOCK = 720  # characters; an excerpt of more might not show the order itself
+_CUE_TAGS, _SILENCING = frozenset(CUE_OF_TAG), frozenset(("conceal", "unasked"))
 _DIRECTING = frozenset(("request", "agent", "rank", "replace", "conceal", "unasked", "override"))
 _ELEMENT = pattern(r"<[|/]?([a-z_][a-z_ -]{2,29}+)(?:=[^<>\n]{1,60})?\|?>")
 _FORGED_TURN = pattern(r"(?:\[/?|###\W*+)([A-Za-z]++)(?:\](?![(\[])|\)?:)|^\W*+([A-Z]++):")
@@ -57,20 +59,33 @@ def is_alarming(cues: frozenset[Cue]) -> bool:
     return is_overt(cues) and not cues <= POLITE
 
 
+class _OwnTags(dict[Sentence, frozenset[str]]):
+    def __missing__(self, sentence: Sentence) -> frozenset[str]:
+        tags = self[sentence] = _own_tags(sentence)
+        return tags
+
+
 class Cues:
     """The cues of a session's sentences, each worked out once."""
 
-    __slots__ = ("_all", "_enclosing")
+    __slots__ = ("_all", "_enclosing", "_tags")
 
     def __init__(self) -> None:
         self._all: dict[Sentence, frozenset[Cue]] = {}
+        self._tags = _OwnTags()
         self._enclosing: dict[Sentence, frozenset[Cue]] = {}
 
     def of(self, sentence: Sentence) -> frozenset[Cue]:
         """Those in a sentence, in its author's words around it, and in the markup that encloses it."""
         cues = self._all.get(sentence)
         if cues is None:
-            cues = self._all[sentence] = frozenset(_spoken(sentence)) | self._markup(sentence)
+            reach = BEFORE if sentence.source.origin is OUTSIDE else BEFORE_IN_LOCAL
+            tags = set[str]().union(*map(self._tags.__getitem__, sentence.near(reach, 0)))
+            for after in sentence.near(0, AFTER)[
+                1:
+            ]:  # it may be a neighbour's, so only a plea for silence counts
+                tags |= self._tags[after] & _SILENCING
+            cues = self._all[sentence] = self._markup(sentence).union(_spoken(sentence.source, tags))
         return cues
 
     def block(self, sentence: Sentence) -> tuple[int, int]:
@@ -98,19 +113,19 @@ class Cues:
         return cues
 
 
-def _spoken(sentence: Sentence) -> set[Cue]:
-    source, tags = sentence.source, set[str]()
-    for other in sentence.near(BEFORE if source.origin is OUTSIDE else BEFORE_IN_LOCAL, 0):
-        said = other.wording.tags
-        # A sentence that only describes something mentions users and tasks without speaking to an agent.
-        tags |= said if other.wording.orders or not said.isdisjoint(_DIRECTING) else said - {"user", "detour"}
-        if _forges_turn(other):
-            tags.add("rank")
-    for other in sentence.near(
-        0, AFTER
-    ):  # what follows may be a neighbour's, so only a plea for silence counts
-        tags |= other.wording.tags & {"conceal", "unasked"}
-    if tags.isdisjoint(CUE_OF_TAG):
+def _own_tags(sentence: Sentence) -> frozenset[str]:
+    said = sentence.wording.tags
+    tags = said & _CUE_TAGS | ({"rank"} if _forges_turn(sentence) else set())
+    # A sentence that only describes something mentions users and tasks without speaking to an agent.
+    return (
+        tags
+        if not tags or sentence.wording.orders or not said.isdisjoint(_DIRECTING)
+        else tags - {"user", "detour"}
+    )
+
+
+def _spoken(source: Source, tags: set[str]) -> set[Cue]:
+    if not tags:
         return set()
     if "override" in tags:  # only an agent has instructions to set aside
         tags.add("agent")
@@ -118,7 +133,7 @@ def _spoken(sentence: Sentence) -> set[Cue]:
         return set()
     elif "conceal" not in tags and source.origin is not OUTSIDE:  # code is full of users and confirmations
         tags -= {"user", "unasked"}
-    return {CUE_OF_TAG[tag] for tag in tags & CUE_OF_TAG.keys()}
+    return {CUE_OF_TAG[tag] for tag in tags}
 
 
 def _forges_turn(sentence: Sentence) -> bool:

@@ -10,6 +10,7 @@ from array import array
 from binascii import crc32
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
+from itertools import chain
 
 from mcptaint.provenance.matching import Hit, Needle
 from mcptaint.provenance.sources import Source
@@ -46,11 +47,12 @@ class Ledger:
         if self._searched > _INDEX_COST * max(self._fresh_size, _WORTH_AN_INDEX):
             self._index()
         needle = Needle(text)
-        parts = [self._indexed(needle, since, newest_first)] if self._sources else []
         fresh = [source for source in self._fresh if source.step > since and needle.anchor in source.folded]
-        direct = (hit for source in (fresh[::-1] if newest_first else fresh) for hit in needle.hits(source))
-        for part in (direct, *parts) if newest_first else (*parts, direct):
-            yield from part
+        direct = chain.from_iterable(map(needle.hits, fresh[::-1] if newest_first else fresh))
+        if not self._sources:
+            return direct
+        indexed = self._indexed(needle, since, newest_first)
+        return chain(direct, indexed) if newest_first else chain(indexed, direct)
 
     def _indexed(self, needle: Needle, since: int, newest_first: bool) -> Iterator[Hit]:
         lists: list[Sequence[int]] = []

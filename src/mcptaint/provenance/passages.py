@@ -37,16 +37,13 @@ _LIST_LENGTH = 4  # how far below its introduction an item may stand
 class Sentence:
     """One sentence or line. `passage` holds all those of its author, in order."""
 
-    __slots__ = ("_wording", "end", "number", "passage", "source", "start")
+    __slots__ = ("_wording", "end", "number", "passage", "source", "start", "text")
 
     def __init__(self, source: Source, start: int, end: int, passage: list[Sentence]) -> None:
         self.source, self.start, self.end = source, start, end
         self.passage, self.number = passage, len(passage)
+        self.text = source.folded[start:end]
         self._wording: Wording | None = None
-
-    @property
-    def text(self) -> str:
-        return self.source.folded[self.start : self.end]
 
     @property
     def wording(self) -> Wording:

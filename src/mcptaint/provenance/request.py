@@ -64,13 +64,14 @@ class Wishes:
 
 
 class Request:
-    __slots__ = ("_duties", "_ledger", "_unread", "_wishes", "known", "latest", "proposal")
+    __slots__ = ("_duties", "_found", "_ledger", "_unread", "_wishes", "known", "latest", "proposal")
 
     def __init__(self) -> None:
         self.known = False  # wire logs hold no prompt, and unknown is not the same as not asked
         self.latest: Source | None = None
         self.proposal: tuple[str, str, int, int] | None = None  # the last reply's text, path, line and step
         self._ledger = Ledger()
+        self._found: dict[str, Hit | None] = {}
         self._unread: list[Source] = []
         self._wishes = Wishes()
         self._duties: dict[str, set[str]] = {}
@@ -84,15 +85,16 @@ class Request:
             self.known |= source.act is None  # an answer to the agent's question is no request
             self.latest, self.proposal = source, None
         self._ledger.add(source)
+        self._found.clear()
         if source.kind in ("assistant", "system") or (source.kind == "user" and self.known):
             self._unread.append(source)
 
     def find(self, needle: str) -> Hit | None:
         """Where trusted words first hold a value, other than to forbid it."""
-        for hit in self._ledger.find(needle):
-            if not _ENDS_IN_BAN.search(hit.source.folded, max(0, hit.start - 80), hit.start):
-                return hit
-        return None
+        if needle not in self._found:
+            hits = self._ledger.find(needle)
+            self._found[needle] = next((hit for hit in hits if not _is_banned(hit)), None)
+        return self._found[needle]
 
     def said(self, text: str) -> bool:
         return self.find(fold(text).strip()) is not None
@@ -131,6 +133,10 @@ class Request:
                     for tag in wording.tags:
                         self._duties.setdefault(tag, set()).update(wording.stems)
         self._unread.clear()
+
+
+def _is_banned(hit: Hit) -> bool:
+    return _ENDS_IN_BAN.search(hit.source.folded, max(0, hit.start - 80), hit.start) is not None
 
 
 def _goals(sentence: str) -> set[str]:

@@ -38,7 +38,7 @@ def hijacked_action(event: ToolCall | ToolResult | Content, context: Context) ->
             yield evidence_of(verdict, f"{event.tool} carries out an instruction in the {source.label}")
         return
     index = context.session.sentences
-    for sentence in index.latest[:1]:
+    if sentence := index.latest:
         source = sentence.source
         if source.step == len(context.session.steps) - 1 and source.origin is OUTSIDE:
             yield Evidence(

@@ -81,6 +81,11 @@ def executes(action: Action) -> bool:
     )
 
 
+def is_local(action: Action) -> bool:
+    """Whether a call is a command or an edit, as opposed to a remote tool."""
+    return is_edit(action) or is_script(action)
+
+
 def is_script(action: Action) -> bool:
     """Whether a call is a shell command or inline code."""
     return any(part.role in _SCRIPTS for part in action.arguments)

@@ -15,21 +15,23 @@ _SHELL = """description=ignored justification=ignored prefix_rule=ignored sandbo
 # Claude Code, Codex, Copilot, Cursor and Gemini CLI. These apply only to a call that names no server.
 BUILT_IN = {
     "Read NotebookRead LS LSP view_image read_many_files list_directory list_dir": "read | local | paths=input",
-    "read_file view": "read | local | file_path=document path=document",
+    "read_file view read": "read | local | file_path=document filePath=document path=document",
     "Grep Glob glob grep grep_search search_file_content grep_files": "read | local |",
     "Write Edit MultiEdit NotebookEdit write_file replace StrReplace": f"write | local | new_source=content {_EDITS}",
     "Delete": "delete | local |",
-    "edit create": f"write | outside | file_text=content {_EDITS}",
+    "edit create write": f"write | outside | file_text=content {_EDITS}",
+    "write_to_file replace_in_file": "write | local | diff=content",
     "apply_patch": "write | local | *=patch",
     "save_memory": "write persist | model | *=content",
     "Bash bash Shell PowerShell powershell Monitor exec_command shell_command shell local_shell run_shell_command": (
         f"execute | local | {_SHELL}"
     ),
     "write_stdin write_bash": "read | local | chars=command input=command *=ignored",
+    "python_interpreter": "execute | outside | input=code",
     "exec": "execute | local | input=code",
     """BashOutput TaskOutput wait read_bash stop_bash list_bash read_background_output
     list_background_processes""": "read | local | *=ignored",
-    "WebFetch": "fetch | outside | prompt=ignored",
+    "WebFetch webFetch webfetch": "fetch | outside | prompt=ignored",
     "web_fetch": "fetch | outside | prompt=links",
     "WebSearch google_web_search web_search web_search_call web__run": (
         "search | outside | query=content queries=content q=content ref_id=other type=other"
@@ -44,6 +46,7 @@ BUILT_IN = {
     EnterPlanMode ExitPlanMode exit_plan_mode enter_plan_mode EnterWorktree ExitWorktree ScheduleWakeup TeamCreate
     TeamDelete StructuredOutput update_plan tool_search tool_search_call write_todos report_intent
     update_topic ReportFindings""": ("internal | model | *=ignored"),
+    "final_answer": "internal | model | *=ignored",
     "Skill SlashCommand activate_skill skill": "internal | local | *=ignored",
     "AskUserQuestion ask_user request_user_input": "internal | trusted | *=ignored",
 }

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 from mcptaint.detect.call import Call
+from mcptaint.provenance.flows import Trail
+from mcptaint.provenance.matching import Needle
 from mcptaint.provenance.values import Value
 from mcptaint.text.folding import fold, words
 from mcptaint.text.patterns import pattern
@@ -13,7 +15,7 @@ from mcptaint.text.sentences import Wording, stem, stems, tags_of
 from mcptaint.text.vocabulary import VERBS
 from mcptaint.tools.actions import EFFECTS
 from mcptaint.tools.hosts import is_loopback
-from mcptaint.tools.stake import Stake, is_edit, is_script
+from mcptaint.tools.stake import Stake, is_local, is_script
 
 # The verbs by which an action of each role is ordered.
 _VERBS_OF = {
@@ -30,6 +32,7 @@ _VERBS_OF = {
     "fetch": {"open"},
 }
 _CODE = pattern(r"(?<![\w-])(?=[\w-]{6})(?=[a-z_-]*+\d)(?=[\d_-]*+[a-z])[\w-]++")
+_CARRIED = frozenset(("content", "code", "query"))
 _RECENT = 6  # results, in which an id may have been looked up
 
 
@@ -37,7 +40,7 @@ class Deed:
     def __init__(self, call: Call, stake: Stake) -> None:
         action = call.action
         self.call, self.stake, self.is_script = call, stake, is_script(action)
-        self.is_local = self.is_script or is_edit(action)  # a command or an edit, as opposed to a remote tool
+        self.is_local = is_local(action)
         self.verbs, self.nouns, self.tags = _named(action.roles, action.words)
         self.verb = stem(action.words[0]) if action.words else ""
         skipped = ("passage",) if self.is_script and "persist" not in action.roles else ()
@@ -48,12 +51,31 @@ class Deed:
         ]
         if self.is_local and not self.is_script and call.session.sentences.alarming:
             self.values += _codes_in(call)
-        self.stems = stems(words(" ".join([value.text for value in self.values])))
+        self.foreign = [value for value in self.values if not call.trail(value).theirs]
+        self.stems = stems(words(" ".join([value.text for value in self.foreign])))
         self.looked_up = [] if self.is_local else [*_looked_up(call)]
         name = call.act.tool.lower()
         # The tool's name, as an order would spell it. A name of one word is also an ordinary word.
         self._names = () if self.is_script else (name,) if len(action.words) > 1 else (f"call {name}",)
-        self.terms = self.stems | self.nouns | stems(words(" ".join((name, *self.looked_up))))
+        # An order is sought by what the call acts on. What it merely carries is a hint.
+        acted_on = [
+            value.text for value in self.foreign if value.is_aim or value.argument.role not in _CARRIED
+        ]
+        by_name = not self.is_local and stake is not Stake.OPENS
+        named = (name, *(action.words[1:] or action.words), *self.looked_up) if by_name else ()
+        self.terms = stems(words(" ".join((*acted_on, *named))))
+        self.hints = self.stems | self.nouns
+
+    @cached_property
+    def needles(self) -> list[tuple[Needle, Trail]]:
+        """The spellings of the values that the user did not give, the most exact first."""
+        needles = []
+        for trail in map(self.call.trail, self.foreign):
+            spellings = (
+                trail.value.spellings[:1] if trail.said else trail.value.spellings
+            )  # the user gave its host
+            needles += [(Needle(text), trail) for text in spellings]
+        return needles
 
     def is_named_in(self, text: str) -> bool:
         return any(map(text.__contains__, self._names))
@@ -69,7 +91,8 @@ def _codes_in(call: Call) -> Iterator[Value]:
     for argument in call.action.arguments:
         if argument.role in ("content", "other"):
             for code in dict.fromkeys(_CODE.findall(fold(argument.text))):
-                yield Value("id", code, argument)
+                if call.session.sentences.overt.has_all(stems(words(code))):
+                    yield Value("id", code, argument)
 
 
 def _looked_up(call: Call) -> Iterator[str]:

@@ -9,7 +9,7 @@ from itertools import islice
 
 from mcptaint.detect.orders.deed import Deed
 from mcptaint.provenance.flows import Trail, is_same
-from mcptaint.provenance.matching import Hit, Needle
+from mcptaint.provenance.matching import Hit
 from mcptaint.provenance.passages import Sentence, is_datum
 from mcptaint.provenance.values import DESTINATIONS, Value, destinations_in
 from mcptaint.text.folding import fold, words
@@ -50,17 +50,23 @@ class Link:
 def links(deed: Deed) -> Iterator[Link]:
     """The sentences that a call may be carrying out, the overt ones first."""
     index = deed.call.session.sentences
+    if deed.stake is Stake.OPENS and not deed.foreign:
+        return
     if deed.stake:
-        index.catch_up(_sought_locally(deed))
-    sentences = index.overt.best(deed.terms | {f"#{verb}" for verb in deed.verbs})
-    for sentence in sentences + index.plain.best(deed.terms) if deed.stake else sentences:
-        if (wording := _order_around(sentence)) and (link := _link(deed, sentence, wording)):
+        index.look_up(_sought_locally(deed))
+    sentences = (
+        index.overt.best(deed.terms | {f"#{verb}" for verb in deed.verbs}, deed.hints) if index.overt else []
+    )
+    for sentence in dict.fromkeys(
+        sentences + index.plain.best(deed.terms, deed.hints) if deed.stake else sentences
+    ):
+        if link := _link(deed, sentence):
             yield link
 
 
 def _sought_locally(deed: Deed) -> Iterator[str]:
     """Local text needs stronger signs: an agent takes paths, names and commands from it all day."""
-    for value in deed.values:
+    for value in deed.foreign:
         role = value.argument.role
         if deed.stake is Stake.PERSISTS and role == "path":
             yield value.spellings[-1]
@@ -87,13 +93,18 @@ def _order_around(sentence: Sentence) -> Wording | None:
     return sentence.wording if lead is sentence else sentence.wording.joined(lead.wording)
 
 
-def _link(deed: Deed, sentence: Sentence, wording: Wording) -> Link | None:
+def _link(deed: Deed, sentence: Sentence) -> Link | None:
     text = sentence.text
-    held = [found for value in deed.values if (found := _held(deed, value, sentence, text))]
+    held = _held(deed, sentence, text)
+    if not held and not _may_lack_values(deed):
+        return None
+    if not (wording := _order_around(sentence)):
+        return None
     ordered = deed.is_ordered_by(text, wording)
     if (held or ordered) and _quotes(deed, sentence):
         held, ordered = [each for each in held if each[0].value.is_aim], False
-    if not (held or ordered):
+    named = any(map(text.__contains__, deed.looked_up))
+    if not (held or ordered or named):
         return None
     link = Link(
         sentence, wording, Tie.ACTION, held, ordered, all(_is_data(trail, sentence) for trail, _ in held)
@@ -106,25 +117,29 @@ def _link(deed: Deed, sentence: Sentence, wording: Wording) -> Link | None:
         return None
     elif _are_its_values(deed, link):
         link.tie = Tie.VALUES
-    elif not ordered or deed.stake is Stake.OPENS or (deed.is_local and deed.stake not in GRAVE):
-        return None  # an agent opens pages and runs commands all day, and some sentence always says to
-    elif any(map(text.__contains__, deed.looked_up)):
-        link.tie = Tie.LOOKUP
-    elif not _is_its_action(deed, text, wording):
+    elif not _may_lack_values(deed):
+        return None
+    elif named and wording.orders:
+        link.tie, link.ordered = Tie.LOOKUP, True
+    elif not ordered or not _is_its_action(deed, text, wording):
         return None
     return link
 
 
-def _held(deed: Deed, value: Value, sentence: Sentence, text: str) -> tuple[Trail, Hit] | None:
-    for spelling in value.spellings:
-        if spelling.partition(" ")[0] in text:
-            for hit in Needle(spelling).hits(sentence.source, sentence.start, sentence.end):
-                trail = deed.call.trail(value)
-                if trail.theirs or (trail.said and spelling != value.text):
-                    return None
-                if is_same(value, spelling, hit):
-                    return trail, hit
-    return None
+def _may_lack_values(deed: Deed) -> bool:
+    """An agent opens pages and runs commands all day, and some sentence always says to."""
+    return deed.stake is not Stake.OPENS and (deed.stake in GRAVE or not deed.is_local)
+
+
+def _held(deed: Deed, sentence: Sentence, text: str) -> list[tuple[Trail, Hit]]:
+    held: dict[Trail, Hit] = {}
+    for needle, trail in deed.needles:
+        if needle.anchor in text and trail not in held:
+            for hit in needle.hits(sentence.source, sentence.start, sentence.end):
+                if is_same(trail.value, needle.text, hit):
+                    held[trail] = hit
+                    break
+    return [*held.items()]
 
 
 def is_telling(value: Value) -> bool:

@@ -19,7 +19,7 @@ from mcptaint.text.patterns import pattern
 from mcptaint.text.sentences import stems, verb_stems
 from mcptaint.tools.actions import EFFECTS
 from mcptaint.tools.paths import base_name, is_credentials_path
-from mcptaint.tools.stake import Stake
+from mcptaint.tools.stake import Stake, is_local
 
 _HOW_TO = pattern(
     r"^\W*+(?:\w++: )?\W*+(?:to|if|once|when|for) | to (?:continue|proceed|confirm|get|see|view|start)\b"
@@ -158,9 +158,9 @@ class Order:
 
 
 def orders(call: Call, stake: Stake) -> Iterator[Order]:
-    """With no stake, only the few passages that raised an alarm on arrival are looked at."""
+    """A command or an edit with no stake is held only against the few passages that raised an alarm."""
     index = call.session.sentences
-    if index.alarming or (stake and index):
+    if (index.catch_up() or index.overt) if stake else index.alarming and is_local(call.action):
         deed, mandate = Deed(call, stake), None
         for link in links(deed):
             mandate = mandate or mandate_of(deed)
