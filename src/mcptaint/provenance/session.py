@@ -17,6 +17,7 @@ from mcptaint.events import (
     ToolResult,
     UserMessage,
 )
+from mcptaint.findings import Outcome
 from mcptaint.policy import Policy
 from mcptaint.provenance.catalog import Catalog
 from mcptaint.provenance.files import Files
@@ -114,6 +115,10 @@ class SessionState:
         )
         if act:
             self.steps[step] = source
+            if act.outcome is Outcome.UNKNOWN:  # a background task may answer again
+                act.outcome = (
+                    Outcome.REFUSED if result.denied else Outcome.FAILED if result.error else Outcome.RAN
+                )
         if result.text:
             self._file(source)
 

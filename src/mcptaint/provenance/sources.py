@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from mcptaint.events import LOCAL, OUTSIDE, Origin, ToolCall
-from mcptaint.findings import Quote, SpanRole
+from mcptaint.findings import Outcome, Quote, SpanRole
 from mcptaint.text.encodings import with_meanings
 from mcptaint.text.folding import fold, lower, plain
 from mcptaint.tools.actions import Action
@@ -21,13 +21,17 @@ _BRIEFINGS = (
 class Act:
     """A call, as what it does. The event is not kept: its parsed arguments take more room than a short result."""
 
-    __slots__ = ("_folded", "action", "line", "origin", "path", "server", "step", "tool")
+    __slots__ = (
+        "_folded", "action", "agent", "line", "origin", "outcome", "path", "project", "server", "step", "time", "tool",
+    )  # fmt: skip
 
     def __init__(self, call: ToolCall, tool: str, action: Action, step: int, origin: Origin) -> None:
         self.origin = origin  # who writes its result
         self.action, self.step = action, step
         self.tool, self.server = tool, call.server
         self.path, self.line = call.path, call.line
+        self.time, self.agent, self.project = call.time, call.agent, call.project
+        self.outcome = Outcome.UNKNOWN
         self._folded: str | None = None
 
     @property

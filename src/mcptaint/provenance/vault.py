@@ -54,6 +54,10 @@ class Vault:
         self._search()
         return not self._kept
 
+    def held(self) -> list[HeldSecret]:
+        self._search()
+        return list(self._kept.values())
+
     def find(self, text: str) -> list[tuple[str, HeldSecret]]:
         """The stretches of `text` that are all or part of something kept."""
         if self.is_empty():
