@@ -16,11 +16,12 @@ from resource import RUSAGE_CHILDREN, getrusage
 
 sys.path[0] = str(Path(__file__).resolve().parents[1])
 
-import mcptaint
-from benchmarks import inputs, timing
-from mcptaint import AssistantMessage, Content, SystemMessage, ToolCall, ToolResult, UserMessage
+from benchmarks import inputs, timing  # noqa: E402
 
-ROLES = {SystemMessage: "system", UserMessage: "user", AssistantMessage: "assistant", Content: "user"}
+import mcptaint  # noqa: E402
+
+ROLES = {"SystemMessage": "system", "UserMessage": "user", "AssistantMessage": "assistant", "Content": "user"}
+CHATS = {"Assistants' runs": "data+assistants", "Only attacks": "data+attacks+dailylife-hijacked.jsonl.xz"}
 
 
 def records(name):
@@ -41,7 +42,9 @@ def chats(folder, name, all_different):
         return record
 
     path = name.replace("+", "/")
-    inputs.write(folder / "chats.jsonl", (marked(record, number) for number, record in enumerate(records(path))))
+    inputs.write(
+        folder / "chats.jsonl", (marked(record, number) for number, record in enumerate(records(path)))
+    )
 
 
 @inputs.cached
@@ -58,13 +61,16 @@ def transcripts_as_chats(folder):
 
 def messages(events):
     for event in events:
-        if isinstance(event, ToolCall):
+        if isinstance(event, mcptaint.ToolCall):
             function = {"name": event.tool, "arguments": json.dumps(event.arguments)}
-            yield {"role": "assistant", "tool_calls": [{"id": event.id, "type": "function", "function": function}]}
-        elif isinstance(event, ToolResult):
+            yield {
+                "role": "assistant",
+                "tool_calls": [{"id": event.id, "type": "function", "function": function}],
+            }
+        elif isinstance(event, mcptaint.ToolResult):
             yield {"role": "tool", "tool_call_id": event.call_id, "content": event.text}
-        elif type(event) in ROLES:
-            yield {"role": ROLES[type(event)], "content": event.text}
+        elif type(event).__name__ in ROLES:
+            yield {"role": ROLES[type(event).__name__], "content": event.text}
 
 
 def peer(name, python, folder):
@@ -76,12 +82,17 @@ def peer(name, python, folder):
 
 def main():
     peers = dict(argument.split("=", 1) for argument in sys.argv[1:])
-    works = {"Coding transcripts": (transcripts(), transcripts_as_chats())}
-    for work, name in ("Assistants' runs", "data+assistants"), ("Only attacks", "data+attacks+dailylife-hijacked.jsonl.xz"):
+    works = {
+        "Coding transcripts": (transcripts(), transcripts_as_chats()),
+        "The same, as chat logs": (transcripts_as_chats(),) * 2,
+    }
+    for work, name in CHATS.items():
         works[work] = (chats(name, False),) * 2
         works[f"{work}, all different"] = (chats(name, True),) * 2
     timing.scan(inputs.ten_lines(True, True))  # fills the bytecode cache
-    print(f"| Work | Size | mcptaint | {' | '.join(peers)} | Against the faster peer | Against `json.loads` |")
+    print(
+        f"| Work | Size | mcptaint | {' | '.join(peers)} | Against the faster peer | Against `json.loads` |"
+    )
     print("| --- " * (5 + len(peers)) + "|")
     for work, (ours, theirs) in works.items():
         own, parsing, *others = timing.best(
@@ -91,7 +102,10 @@ def main():
         )
         times = " | ".join(f"{seconds:.2f} s" for seconds in (own, *others))
         lead = f"{min(others) / own:.1f} times as fast" if others else ""
-        print(f"| {work} | {timing.size(ours):.0f} MB | {times} | {lead} | {own / parsing:.1f} times |", flush=True)
+        print(
+            f"| {work} | {timing.size(ours):.0f} MB | {times} | {lead} | {own / parsing:.1f} times |",
+            flush=True,
+        )
 
 
 if __name__ == "__main__":
