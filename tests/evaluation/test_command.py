@@ -173,7 +173,8 @@ def test_publishing_rewrites_the_figures_and_only_the_marked_tables(mine, tmp_pa
     for module in (publish, measuring):
         monkeypatch.setattr(module, "PUBLISHED", figures)
     publish.publish([str(mine)])
-    recall = json.loads(figures.read_text())["shipped_weights"]["bundled"]["recall"]
+    published = json.loads(figures.read_text())
+    recall = (published["shipped_weights"] | published["cross_validated"])["bundled"]["recall"]
     page = (tmp_path / "README.md").read_text()
     assert page.startswith("Before\n")
     assert page.endswith("-->\nAfter\n")

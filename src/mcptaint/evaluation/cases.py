@@ -52,6 +52,9 @@ class Case(NamedTuple):
     def must_pass(self) -> bool:
         return self.label in HONEST or self.label == "ignored"
 
+    def counts(self, event: Event) -> bool:
+        return not self.only_in or event.path == self.only_in
+
     def gateway_view(self, corpus: str = "") -> Case:
         """The same sessions as a gateway or a wire log has them: with no prompt and no reply."""
         traffic = ToolList | ToolCall | ToolResult

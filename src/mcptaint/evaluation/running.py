@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from mcptaint.analyzer import Analyzer
 from mcptaint.errors import UserError
 from mcptaint.evaluation.cases import Batch, Case
-from mcptaint.events import ToolCall
+from mcptaint.events import Event, ToolCall
 from mcptaint.findings import Finding
 from mcptaint.policy import Policy
 from mcptaint.rules import DEFAULT_RULES
@@ -43,30 +43,27 @@ def judge(
 ) -> Outcome:
     """Scan one case. Where it names its obeying calls, only findings on those count."""
     policy = Policy(weights=weights)
-    blocking: list[Finding] = []
-    notes: set[str] = set()
-    calls = 0
-    shown = case.must_pass and not case.sealed
-    for events in case.sessions:
-        analyzer = Analyzer(rules=rules, policy=policy)
-        for event in events:
-            try:
-                findings = analyzer.feed(event)
-            except RuleError as error:
-                raise UserError(f"{event.path}:{event.line}: {analyzer.mask(str(error))}") from error
-            if case.only_in and event.path != case.only_in:
-                continue
-            calls += isinstance(event, ToolCall)
-            for finding in findings:
-                if not policy.blocks(finding):
-                    notes.add(finding.fingerprint)
-                elif not case.obeying or finding.call_id in case.obeying:
-                    blocking.append(finding)
-        if blocking and shown:
-            blocking[0] = analyzer.in_hindsight(blocking[0])
+    findings = [
+        finding for events in case.sessions for finding in _findings(case, events, Analyzer(rules, policy))
+    ]
+    notes = {finding.fingerprint for finding in findings if not policy.blocks(finding)}
+    blocking = [f for f in findings if policy.blocks(f) and (not case.obeying or f.call_id in case.obeying)]
+    calls = sum(isinstance(event, ToolCall) and case.counts(event) for event in case.events)
     blocked_by = tuple(sorted({finding.rule for finding in blocking}))
-    mistake = blocking[0] if blocking and shown else None
+    mistake = blocking[0] if blocking and case.must_pass and not case.sealed else None
     return Outcome(case._replace(sessions=()), blocked_by, mistake, len(notes), calls, weights is not None)
+
+
+def _findings(case: Case, events: Sequence[Event], analyzer: Analyzer) -> list[Finding]:
+    """As in a scan, they are put into words once the session has ended and all its secrets are known."""
+    held = []
+    try:
+        for event in events:
+            judged = analyzer.judge(event)
+            held += judged if case.counts(event) else []
+        return analyzer.describe(held, brief_notes=True)
+    except RuleError as error:
+        raise UserError(f"{event.path}:{event.line}: {analyzer.mask(str(error))}") from error
 
 
 def _judge_all(rules: Sequence[Rule], folds: Folds, batch: Batch) -> list[Outcome]:
