@@ -217,9 +217,10 @@ def test_the_keyboard_reaches_and_copies_everything(show, expect, three_attacks)
         expect(page.get_by_label(f"Copy the {what}")).to_have_text("Copied")
         return page.evaluate("navigator.clipboard.readText()")
 
+    page.evaluate("() => { window.setTimeout = () => {}; }")  # a button that says "Copied" goes on saying so
     page.keyboard.type("/shop")
     tab_to(".attack")
-    expect(page.locator("h2")).to_be_focused()
+    expect(page.locator("h2:has(.title)")).to_be_focused()
     assert copied("fingerprint") == "shop-3"
     page.evaluate("navigator.clipboard.writeText = undefined")  # as on a page served over plain HTTP
     assert tomllib.loads(copied("exception"))["exceptions"][0]["fingerprint"] == "shop-3"

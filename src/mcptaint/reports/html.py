@@ -24,6 +24,7 @@ Json: TypeAlias = dict[str, Any]
 _WHOLE_EVENTS = 20_000
 _NEIGHBOURS = 2  # what is left of the others, on each side of their evidence, besides the user's messages
 _REPEATS = 10  # lines named for a finding that recurs
+_UNNAMED = {"user": "user message", "assistant": "reply", "system": "system prompt"}
 
 
 def render(report: Report) -> str:
@@ -122,6 +123,10 @@ def _findings(items: list[Item], session_id: str, ids: _Ids, report: Report) -> 
 
     def described(item: Item) -> Json:
         finding, passage = item.finding, passage_of(item.finding)
+        # The order behind a leak is drawn as a source too.
+        spans = [
+            s._replace(role="source") if s is passage and s.role == "related" else s for s in finding.spans
+        ]
         return {
             "id": ids.of(session_id, finding.fingerprint),
             "sessionId": session_id,
@@ -143,7 +148,7 @@ def _findings(items: list[Item], session_id: str, ids: _Ids, report: Report) -> 
             "facts": _facts(item),
             "fingerprint": finding.fingerprint,
             "exception": report.exception(finding) if item.blocking else "",
-            "spans": [{**_quote(span), "step": step_of(span, finding.step)} for span in finding.spans],
+            "spans": [{**_quote(span), "step": step_of(span, finding.step)} for span in spans],
         }
 
     return [described(item) for item in items]
@@ -180,7 +185,7 @@ def _session(first: Item, findings: list[Json], whole: bool, report: Report) -> 
                 {
                     "step": index,
                     "kind": shown.kind,
-                    "title": shown.label,
+                    "title": shown.label or _UNNAMED.get(shown.kind, ""),
                     "text": shown.excerpt,
                     "place": where,
                 }

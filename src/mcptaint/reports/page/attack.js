@@ -242,7 +242,7 @@ function attackView(attack, matching, neighbours) {
       ),
     ),
     findings.length < attack.findings.length &&
-      make("p.faint", `Only the ${count(findings.length, "finding")} that the filters let through. `, everything),
+      make("p.faint", `The filters leave ${count(findings.length, "finding")}. `, everything),
     make("", [...bySession(shown)].map(sessionCard), pages),
   ];
   return { content, title };

@@ -194,7 +194,7 @@ function start({ draw, menus = {}, chips = [], leaving = {} }) {
       new Option(label, ""),
       options.map(([value, text]) => new Option(text, value)),
     );
-    const onchange = () => (location.hash = address(filtered({ ...leaving, [name]: select.value })));
+    const onchange = () => filter({ [name]: select.value });
     return set(select, { id: name, ariaLabel: label, hidden: !options.length, onchange });
   });
   const filters = ["q", ...Object.keys(menus), ...chips];
@@ -235,11 +235,16 @@ function start({ draw, menus = {}, chips = [], leaving = {} }) {
 
   // One search is one step of the history, however many keys it took.
   let typing = false;
-  searchField.oninput = () => {
-    history[typing ? "replaceState" : "pushState"](null, "", address(filtered({ ...leaving, q: searchField.value })));
-    typing = true;
+  function filter(changes) {
+    history[typing && "q" in changes ? "replaceState" : "pushState"](
+      null,
+      "",
+      address(filtered({ ...leaving, ...changes })),
+    );
+    typing = "q" in changes;
     refresh();
-  };
+  }
+  searchField.oninput = () => filter({ q: searchField.value });
   searchField.onchange = () => (typing = false);
   addEventListener("hashchange", () => {
     typing = false;
