@@ -174,7 +174,7 @@ class Describer:
     def _former(self, case: Case, identity: tuple[str, ...]) -> Iterator[Alias]:
         names = {**_RULE_NAMES, case.rule.id: case.rule.name}
         for rule, parts, value in ((case.rule.id, identity, case.evidence.value), *case.evidence.former):
-            for digest in former_fingerprints(rule, parts, self._masker):
+            for digest in former_fingerprints(rule, parts, value, self._masker):
                 yield Alias(rule, names.get(rule, ""), digest, self._brief(value, _VALUE))
 
 

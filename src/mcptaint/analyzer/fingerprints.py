@@ -17,6 +17,7 @@ from mcptaint.text.folding import fold
 from mcptaint.text.patterns import pattern
 
 _GUESSABLE = pattern(r"(?s).{0,9}|[\W\d]*|[a-z]{0,19}")
+_GUESSED_KINDS = ("password", "secret", "token")
 _LONG = 20  # characters
 
 
@@ -47,13 +48,17 @@ def _check(stem: str, known: Known) -> str:
     return digest[:2] if len(value) < _LONG or known.kind == "password" else digest
 
 
-def former_fingerprints(rule: str, identity: Iterable[str], masker: Masker) -> list[str]:
-    """Those that release 0.1.0 may have given. They depend on secrets, so they are compared and never shown."""
+def former_fingerprints(rule: str, identity: Iterable[str], value: str, masker: Masker) -> list[str]:
+    """Those that release 0.1.0 may have given. They depend on secrets, so they are compared and never shown.
+
+    For a short secret, it hashed the masked text and one byte of the whole hash. It took more values for secrets.
+    """
     content = "\n".join((rule, *identity))
-    whole, masked = _digest(content), masker.mask(content)
-    if masked == content:
-        return [whole]
-    return [whole, sha256(_bytes(masked) + bytes.fromhex(whole[:2])).hexdigest()[:32]]
+    whole, masked = _digest(content), {masker.mask(content)}
+    if 0 < len(value) < 2 * _LONG:
+        masked.update(content.replace(fold(value), f"[secret: {kind}]") for kind in _GUESSED_KINDS)
+    byte = bytes.fromhex(whole[:2])
+    return [whole, *(sha256(_bytes(text) + byte).hexdigest()[:32] for text in sorted(masked - {content}))]
 
 
 def _digest(text: str) -> str:
