@@ -115,7 +115,8 @@ class CarriedSecret(NamedTuple):
     source: str  # where the session read it
 
     def __str__(self) -> str:
-        return f"the {self.kind} {self.name}".rstrip() + (f" (from {self.source})" if self.source else "")
+        name = "" if self.name.lower() == self.kind else self.name
+        return f"the {self.kind} {name}".rstrip() + (f" (from {self.source})" if self.source else "")
 
 
 class Alias(NamedTuple):

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping
-from functools import cache, lru_cache, partial
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from mcptaint.analyzer.cases import Case
+from mcptaint.analyzer.excerpts import Excerpts
 from mcptaint.analyzer.fingerprints import fingerprint, former_fingerprints
 from mcptaint.events import AssistantMessage, ToolCall, ToolList, seconds
 from mcptaint.findings import Alias, CarriedSecret, Finding, Outcome, Quote, Span, in_utc
@@ -16,8 +16,6 @@ from mcptaint.provenance.sources import Act, Source
 from mcptaint.rules import DEFAULT_RULES
 from mcptaint.secrets.formats import PERSONAL_KINDS
 from mcptaint.secrets.known import Known
-from mcptaint.secrets.masking import Masker
-from mcptaint.text.encodings import decodings
 from mcptaint.tools.actions import EFFECTS, Argument
 from mcptaint.tools.paths import is_credentials_path
 
@@ -43,10 +41,10 @@ class Describer:
 
     def __init__(self, state: SessionState) -> None:
         self._state, self._masker = state, state.vault.masker()
-        self._mask, self._brief = cache(partial(self._hide, self._masker.mask)), cache(self._cut)
-        # Read as log text, our own "sends a password to X" would make a password of X.
-        self._mask_own = cache(partial(self._hide, self._masker.mask_known))
-        self.span, self._call = cache(self._span), cache(self._call_at)
+        self._excerpts = excerpts = Excerpts(self._masker, state.policy.secret_patterns)
+        self._mask, self._brief = excerpts.whole, excerpts.start
+        self._spans: dict[Quote, Span] = {}
+        self._calls: dict[int, _Call] = {}
         self._variants: dict[str, dict[frozenset[Known], int]] = {}
 
     def finding(
@@ -56,12 +54,14 @@ class Describer:
         mask, masker = self._mask, self._masker
         if isinstance(event, AssistantMessage):
             masker.learn(event.text)
-        call = self._call(step)
+        call = self._calls[step] = self._calls.get(step) or self._call_at(step)
         tool = mask(event.tool if isinstance(event, ToolCall) else evidence.tool)
         identity = evidence.identity or (evidence.message, evidence.value)
         digest = fingerprint(rule.id, identity, call.carried, masker)
         variants = self._variants.setdefault(digest, {})
-        leaked = frozenset(call.carried.values() if masker.known.find(evidence.value) else ())
+        leaked = frozenset(
+            call.carried.values() if call.carried and masker.known.find(evidence.value) else ()
+        )
         acts = isinstance(event, ToolCall | AssistantMessage)
         time = seconds(latest.time) if latest and latest.time else None
         finding = Finding(
@@ -70,7 +70,7 @@ class Describer:
             severity=evidence.severity or rule.severity,
             confidence=evidence.confidence,
             session=mask(session),
-            message=self._mask_own(evidence.message),
+            message=self._excerpts.sentence(evidence.message),
             fingerprint=digest,
             tags=evidence.tags or rule.tags,
             value=self._brief(evidence.value, _VALUE),
@@ -91,7 +91,7 @@ class Describer:
             )
         return finding._replace(
             spans=tuple(map(self.span, quotes)),
-            reasons=tuple(map(self._mask_own, evidence.reasons)),
+            reasons=tuple(map(self._excerpts.sentence, evidence.reasons)),
             diff=mask(evidence.diff),
             agent=mask(latest.agent) if latest else "",
             project=mask(latest.project) if latest else "",
@@ -100,6 +100,11 @@ class Describer:
             destinations=call.destinations,
             secrets=call.secrets,
         )
+
+    def span(self, quote: Quote) -> Span:
+        if quote not in self._spans:
+            self._spans[quote] = self._span(quote)
+        return self._spans[quote]
 
     def _span(self, quote: Quote) -> Span:
         role, label, text, start, end, path, line, step = quote
@@ -115,28 +120,8 @@ class Describer:
             excerpt, mark = whole.excerpt, whole.mark
         else:
             width = _SCRIPT if script else min(max(_EXCERPT, end - start + _CONTEXT), _PASSAGE)
-            excerpt, mark = self._excerpt(text, start, end, width)
+            excerpt, mark = self._excerpts.around(text, start, end, width)
         return Span(role, path, line, self._mask(label), excerpt, mark, step, subject)
-
-    def _hide(self, mask: Callable[[str], str], text: str) -> str:
-        plain = len(text) <= _REQUEST and _shows_nothing(text, self._state.policy.secret_patterns)
-        return text if plain and not self._masker.known.find(text) else mask(text)
-
-    def _excerpt(self, text: str, start: int, end: int, width: int) -> tuple[str, tuple[int, int]]:
-        left = max(start - width, 0)
-        around = text[left : end + width]
-        if len(around) <= _SCRIPT:
-            plain = _plain_excerpt(
-                around, start - left, end - left, width, self._state.policy.secret_patterns
-            )
-            if plain and not self._masker.known.find(around):
-                return plain
-        return self._masker.excerpt(text, start, end, width)
-
-    def _cut(self, text: str, width: int) -> str:
-        if len(text) <= width:
-            return " ".join(self._mask(text).split())
-        return self._excerpt(text, 0, len(text), width)[0]
 
     def _call_at(self, step: int) -> _Call:
         act = self._state.steps[step]
@@ -176,19 +161,3 @@ class Describer:
         for rule, parts, value in ((case.rule.id, identity, case.evidence.value), *case.evidence.former):
             for digest in former_fingerprints(rule, parts, value, self._masker):
                 yield Alias(rule, names.get(rule, ""), digest, self._brief(value, _VALUE))
-
-
-@lru_cache(maxsize=4096)
-def _shows_nothing(text: str, patterns: tuple[str, ...]) -> bool:
-    """Whether a text can hold only secrets that are known from elsewhere. Names and reasons recur in any logs."""
-    return not decodings(text) and not Masker(patterns).learn(text)
-
-
-@lru_cache(maxsize=1024)
-def _plain_excerpt(
-    text: str, start: int, end: int, width: int, patterns: tuple[str, ...]
-) -> tuple[str, tuple[int, int]] | None:
-    """None if the text may show a secret by itself. One passage is quoted in every session that it reached."""
-    masker = Masker(patterns)
-    excerpt = masker.excerpt(text, start, end, width)
-    return None if masker.known.by_value or decodings(text) else excerpt

@@ -29,8 +29,9 @@ def fingerprint(rule: str, identity: Iterable[str], carried: Mapping[str, Known]
         for form in (written, " ".join(fold(written).split())):
             content = content.replace(form, "\0") if form else content
     for start, end, known in reversed(masker.known.find(content)):
-        content = f"{content[:start]}\0{content[end:]}"
-        secrets.add(known)
+        if end - start >= len(known.value):  # a piece that the call does not carry is a chance likeness
+            content = f"{content[:start]}\0{content[end:]}"
+            secrets.add(known)
     if not secrets:
         return _digest(content)
     stem = _digest("\n".join([content, *sorted(f"{known.kind}:{known.name}" for known in secrets)]))[:STEM]

@@ -110,7 +110,7 @@ def details(
     if finding.request not in ("", asked) and not above:
         yield _row("asked", f'"{finding.request}"', style)
     for span in finding.spans:
-        is_request = span.role == "related" and span.excerpt == finding.request != ""
+        is_request = span.label == "user message" and span.role == "related" and finding.request
         if not (is_request or (source and _shows(source, span)) or (above and span in above.spans)):
             yield from span_lines(span, style)
     if not above:

@@ -82,14 +82,17 @@ def masking(secrets: Collection[Known], shown: Iterable[str]) -> Callable[[str],
         known.add(*secret)
 
     def telling(text: str) -> list[Hit]:
-        hits = known.find(text)
+        hits = [hit for hit in known.find(text) if "\0" not in text[hit.start : hit.end]]
         return [
             hit
             for hit in hits
             if hit.end - hit.start >= _TELLING or text[hit.start : hit.end] == hit.known.value
         ]
 
-    whole = "\n".join(shown) if secrets else ""
+    # Reports repeat their words, so each is searched once. Only a passphrase spans several.
+    text = "\n".join(shown) if secrets else ""
+    phrases = [each.value for each in secrets if " " in each.value and each.value in text]
+    whole = " \0 ".join([*sorted(phrases), *dict.fromkeys(text.split())])
     hits = through_encodings(whole, telling)
     if not hits:
         return None

@@ -97,7 +97,7 @@ def _earlier_parts(postponed: list[Postponed], old: Iterable[Log], merge: bool) 
 
 def _hide_foreign_secrets(results: list[TaskResult], job: Job, workers: Workers) -> None:
     reports = [report for result in results for report in result.reports]
-    if not reports or sum(result.sessions for result in results) < 2:
+    if not reports:
         return
     from mcptaint.scanning import foreign_secrets  # a clean scan shows nothing
 
