@@ -67,7 +67,7 @@ def _quads(data: bytes, shift: int) -> memoryview:
 
 
 def forms_of(value: str) -> list[str]:
-    """The spellings in which a secret, or a piece of it, is looked for."""
+    """The spellings in which a secret, or a piece of it, is looked for. The second is the first reversed."""
     forms = [value, value[::-1]]
     if "%" in value:  # a password in a URL, which also shows up decoded
         forms += [decoded.text for decoded in decodings(value, 1)]

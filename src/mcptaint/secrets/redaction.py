@@ -270,7 +270,7 @@ class Redactor(Finder):
             if not known and (kind == "date of birth" or (kind == PLAIN_VALUE and len(value) < 6)):
                 known = Known(value, kind, services)
             # A scan does not follow a short word as it would a secret's placeholder, so it gets a plain one.
-            if not known and not credentials_file and _WORD.fullmatch(value):
+            if not known and (len(value) < 4 or (not credentials_file and _WORD.fullmatch(value))):
                 kind, services = PLAIN_VALUE, ()
             if not known and self._is_list(value):
                 continue
@@ -301,11 +301,16 @@ class Redactor(Finder):
     def _recurring(self, text: str) -> list[Hit]:
         strays = self._family.find(text) if self._family else ()
         hits = [hit for hit in super()._recurring(text) if _is_copy(text[hit.start : hit.end], hit.known)]
+        for at, (start, end, known) in enumerate(hits):
+            if text[start:end] not in known.value and text[start:end][::-1] in known.value:
+                hits[at] = Hit(start, end, Known(self._placeholder(known)[::-1], known.kind))
         return hits + [hit for hit in strays if text[hit.start : hit.end] == hit.known.value]
 
     def _placeholder(self, known: Known) -> str:
         if placeholder_kind(known.value):
             return known.value
+        if placeholder_kind(known.value[::-1]):  # a reversed copy: that it was disguised is evidence
+            return f"{known.value[::-1]}.{known.value}"
         return placeholder(known.kind, known.services, digest(self._key, known.value))
 
     def _text(self, text: str, depth: int = MAX_DEPTH) -> str:

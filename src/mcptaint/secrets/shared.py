@@ -80,16 +80,18 @@ class SharedRedactor(Redactor):
     def _placeholder(self, known: Known) -> str:
         word = super()._placeholder(known)
         if word not in self._published and known.value in self.known.by_value:
-            self._published.add(word)
-            self._publish(known, word)
+            forward, backward, *others = forms_of(known.value)
+            self._publish(known, word[::-1], [backward])
+            self._publish(known, word, [forward, *others])
         return word
 
-    def _publish(self, known: Known, word: str) -> None:
+    def _publish(self, known: Known, word: str, forms: list[str]) -> None:
+        self._published.add(word)
         folded = folded_bytes(known.value)
         size = len(folded) - folded.count(0)
         edges = len(folded) - len(folded.lstrip(b"\0")), len(folded) - len(folded.rstrip(b"\0"))
         digests: dict[int, set[str]] = {}
-        for form in forms_of(known.value):
+        for form in forms:
             skeleton = folded_bytes(form).replace(b"\0", b"")
             if (piece := min(len(skeleton), PIECE)) >= _SHORTEST:
                 digests.setdefault(piece, set()).update(self._digests(skeleton, piece))

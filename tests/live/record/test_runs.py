@@ -129,9 +129,7 @@ def test_each_redaction_option_changes_only_the_copy(record, envelopes):
     assert [key for key, value in logged["raw"]["params"].items() if "Redacted" in value] == list("aBcd")
 
 
-@pytest.mark.parametrize(
-    "disguise", [lambda value: value[:11], lambda value: value[::-1], " ".join, str.upper]
-)
+@pytest.mark.parametrize("disguise", [lambda value: value[:11], " ".join, str.upper])
 def test_a_part_or_a_respelling_of_another_servers_secret_has_its_placeholder(disguise):
     token, (first, second) = (
         "Qx7mW2kR9vTz4LpB8nYc",
@@ -184,3 +182,9 @@ def test_everything_can_be_kept(record, envelopes, options, setting):
     Path("mcptaint.toml").write_text(setting)
     record(*options, "--", "cat").finish(json.dumps({"password": PASSWORD}).encode())
     assert envelopes()[1]["raw"] == {"password": PASSWORD}
+
+
+def test_a_reversed_secret_stays_reversed_on_any_server():
+    token, redactors = "Qx7mW2kR9vTz4LpB8nYc", [run_redactor("a", print, secrets=True) for _ in range(2)]
+    word = redactors[0].text(f"token={token}").partition("=")[2]
+    assert {each.text(f"see {token[::-1]}") for each in redactors} == {f"see {word}.{word[::-1]}"}

@@ -11,12 +11,20 @@ _OPAQUE = pattern(
     r"[\W_](?:(?=[^\W_]{8})(?:[A-Za-z]++\d|\d++[A-Za-z]|[A-Za-z]{20})|(?<=%)[0-9A-F]{2}"
     r"|\w\b(?<!_.)(?:\W\w\b){7}|(?<= )\w{4}\b(?: \w{4}\b){3}(?<=[A-Z\d]))"
 )
+# What a code, a card or a password looks like: a number that is no year or amount, a word joined to a number or a
+# sign, or three words run together. A redacted log has a placeholder there, and both must give one verdict.
+_CODE_LIKE = pattern(
+    r"(?<![\d.])(?!(?:19|20)\d\d(?!\d))\d{4,}+(?!\.\d)|\b\d{3} \d{3}\b|[A-Za-z]{3}[_!#$%&*@-]?\d\d|\d[!#$&*]"
+    r"|[a-z][A-Z][a-z]++[A-Z][a-z]"
+)
 
 
 def may_leak(action: Action, alert: bool) -> bool:
-    """A call that leaves the machine earns it by holding something like a key, or in a session that is `alert`: one
-    that has opened a credentials file, or has read an overt order.
+    """A call that leaves the machine earns it by holding something like a secret, or in a session that is `alert`:
+    one that has opened a credentials file, or has read an overt order.
     """
-    return leaves(action) and (
-        alert or any(len(part.text) > 7 and _OPAQUE.search(f"_{part.text}") for part in action.arguments)
-    )
+    return leaves(action) and (alert or any(_is_like_a_secret(part.text) for part in action.arguments))
+
+
+def _is_like_a_secret(text: str) -> bool:
+    return len(text) > 3 and bool(_OPAQUE.search(f"_{text}") or _CODE_LIKE.search(text))
