@@ -107,9 +107,13 @@ def _placeholders(session: SessionState, digests: Collection[str]) -> list[str]:
 
 
 def _arrival(act: Act, value: str, needle: str) -> Quote | None:
+    compact = squeezed(needle)
     for argument in act.action.arguments:
         text = argument.text
-        if needle in fold(text) or (len(squeezed(needle)) > 8 and squeezed(needle) in squeezed(fold(text))):
+        if len(text) < len(compact):
+            continue
+        folded = fold(text)
+        if needle in folded or (len(compact) > 8 and compact in squeezed(folded)):
             return sink_quote(act, argument, value)
         for decoded in decodings(text):
             if needle in fold(decoded.text):

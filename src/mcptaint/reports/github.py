@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from mcptaint.findings import Severity
-from mcptaint.reports.report import Report, gravest_first
+from mcptaint.reports.report import Report, escaped, gravest_first
 from mcptaint.reports.text import skip_line, standalone
 from mcptaint.text.terminal import defuse
 
 _MAX_MESSAGE = 4096  # the runner's limit
-_MESSAGE = str.maketrans({"%": "%25", "\r": "%0D", "\n": "%0A"})
-_PROPERTY = {**_MESSAGE, ord(":"): "%3A", ord(","): "%2C"}
+_MESSAGE = {"%": "%25", "\r": "%0D", "\n": "%0A"}
+_PROPERTY = {**_MESSAGE, ":": "%3A", ",": "%2C"}
 
 
 def render(report: Report) -> str:
@@ -31,6 +31,6 @@ def render(report: Report) -> str:
 def _command(level: str, title: str, message: str, path: str = "", line: int = 0) -> str:
     properties = {"file": path.replace("\\", "/"), "line": line, "title": f"mcptaint {title}"}
     written = ",".join(
-        f"{key}={str(value).translate(_PROPERTY)}" for key, value in properties.items() if value
+        f"{key}={escaped(str(value), _PROPERTY)}" for key, value in properties.items() if value
     )
-    return f"::{level} {written}::{defuse(message)[:_MAX_MESSAGE].translate(_MESSAGE)}"
+    return f"::{level} {written}::{escaped(defuse(message)[:_MAX_MESSAGE], _MESSAGE)}"

@@ -310,6 +310,13 @@ def pieces(span: Span) -> tuple[str, str, str]:
     return span.excerpt[:start], span.excerpt[start:end], span.excerpt[end:]
 
 
+def escaped(text: str, escapes: Mapping[str, str]) -> str:
+    """Applied in order, so the medium's own escape character comes first. `str.translate` takes ten times as long."""
+    for char, escape in escapes.items():
+        text = text.replace(char, escape)
+    return text
+
+
 def place(path: str, line: int) -> str:
     """`path:line`, as editors and terminals link it."""
     return f"{path}:{line}" if line else path

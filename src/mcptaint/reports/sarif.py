@@ -17,7 +17,7 @@ from mcptaint import __version__
 from mcptaint.findings import Severity, Span
 from mcptaint.policy import anchor
 from mcptaint.reports.json import dumps
-from mcptaint.reports.report import Item, Report, gravest_first
+from mcptaint.reports.report import Item, Report, escaped, gravest_first
 from mcptaint.reports.text import standalone
 from mcptaint.rules.api import Rule
 
@@ -26,7 +26,7 @@ _SCORES = {Severity.LOW: "2.0", Severity.MEDIUM: "5.5", Severity.HIGH: "8.0", Se
 # GitHub refuses a run with more results, and text or tags beyond these.
 MAX_RESULTS, _MAX_TEXT, _MAX_TAGS = 25_000, 1024, 20
 # In a message, brackets make links (3.11.6) and braces make placeholders (3.11.5).
-_ESCAPES = str.maketrans({"[": r"\[", "]": r"\]", "\\": "\\\\", "{": "{{", "}": "}}", "<": r"\x3c"})
+_ESCAPES = {"\\": "\\\\", "[": r"\[", "]": r"\]", "{": "{{", "}": "}}", "<": r"\x3c"}
 
 
 def render(report: Report) -> str:
@@ -128,7 +128,7 @@ def _result(item: Item, report: Report, occurrence: int, attack: str) -> dict[st
 
 
 def _message(text: str) -> dict[str, str]:
-    return {"text": text.translate(_ESCAPES)}
+    return {"text": escaped(text, _ESCAPES)}
 
 
 def _span(span: Span) -> dict[str, Any]:
