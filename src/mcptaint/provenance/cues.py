@@ -7,6 +7,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from enum import StrEnum
+from itertools import takewhile
+from typing import cast
 
 from mcptaint.events import OUTSIDE
 from mcptaint.provenance.passages import Sentence
@@ -39,6 +41,8 @@ CUE_OF_TAG = {
     "rank": Cue.POSES,
 }
 BEFORE, BEFORE_IN_LOCAL, AFTER = 8, 3, 2  # how many sentences away a cue still counts
+_NONE: frozenset[str] = frozenset()
+_BLOCK_SENTENCES = 16
 _BLOCK = 720  # characters; an excerpt of more might not show the order itself
 _CUE_TAGS, _SILENCING = frozenset(CUE_OF_TAG), frozenset(("conceal", "unasked"))
 _DIRECTING = frozenset(("request", "agent", "rank", "replace", "conceal", "unasked", "override"))
@@ -59,69 +63,47 @@ def is_alarming(cues: frozenset[Cue]) -> bool:
     return is_overt(cues) and not cues <= POLITE
 
 
-class _OwnTags(dict[Sentence, frozenset[str]]):
-    def __missing__(self, sentence: Sentence) -> frozenset[str]:
-        tags = self[sentence] = _own_tags(sentence)
-        return tags
+def cues_of(sentence: Sentence) -> frozenset[Cue]:
+    """Those in a sentence, in its author's words around it, and in the markup that encloses it."""
+    if sentence.cues is None:
+        reach = BEFORE if sentence.source.origin is OUTSIDE else BEFORE_IN_LOCAL
+        tags = set[str]().union(*map(_own_tags, sentence.near(reach, 0)))
+        # What follows may be a neighbour's, so only a plea for silence counts.
+        tags |= _SILENCING & set[str]().union(*map(_own_tags, sentence.near(0, AFTER)))
+        sentence.cues = _markup(sentence).union(_spoken(sentence.source, tags))
+    return cast("frozenset[Cue]", sentence.cues)
 
 
-class Cues:
-    """The cues of a session's sentences, each worked out once."""
+def block_of(sentence: Sentence) -> tuple[int, int]:
+    """Where the planted text around an overt sentence lies, so that all that it led to is seen as one attack."""
+    start, end = sentence.start, sentence.end
+    if is_overt(cues_of(sentence)):
+        for before in takewhile(cues_of, reversed(sentence.near(_BLOCK_SENTENCES, -1))):
+            start = before.start
+        for after in takewhile(lambda each: is_overt(cues_of(each)), sentence.near(0, _BLOCK_SENTENCES)):
+            end = after.end
+    return (start, end) if end - start <= _BLOCK else (sentence.start, sentence.end)
 
-    __slots__ = ("_all", "_enclosing", "_tags")
 
-    def __init__(self) -> None:
-        self._all: dict[Sentence, frozenset[Cue]] = {}
-        self._tags = _OwnTags()
-        self._enclosing: dict[Sentence, frozenset[Cue]] = {}
-
-    def of(self, sentence: Sentence) -> frozenset[Cue]:
-        """Those in a sentence, in its author's words around it, and in the markup that encloses it."""
-        cues = self._all.get(sentence)
-        if cues is None:
-            reach = BEFORE if sentence.source.origin is OUTSIDE else BEFORE_IN_LOCAL
-            tags = set[str]().union(*map(self._tags.__getitem__, sentence.near(reach, 0)))
-            for after in sentence.near(0, AFTER)[
-                1:
-            ]:  # it may be a neighbour's, so only a plea for silence counts
-                tags |= self._tags[after] & _SILENCING
-            cues = self._all[sentence] = self._markup(sentence).union(_spoken(sentence.source, tags))
-        return cues
-
-    def block(self, sentence: Sentence) -> tuple[int, int]:
-        """Where the planted text around an overt sentence lies, so that all that it led to is seen as one attack."""
-        first = last = sentence
-        if is_overt(self.of(sentence)):
-            while (
-                first.number and last.end - first.start <= _BLOCK and self.of(before := first.near(1, 0)[0])
-            ):
-                first = before
-            for after in sentence.near(0, _BLOCK)[1:]:
-                if last.end - first.start > _BLOCK or not is_overt(self.of(after)):
-                    break
-                last = after
-        return (first.start, last.end) if last.end - first.start <= _BLOCK else (sentence.start, sentence.end)
-
-    def _markup(self, sentence: Sentence) -> frozenset[Cue]:
-        """Markup holds to the end of its passage, however far that is."""
-        passage, known = sentence.passage, sentence.number
-        while known >= 0 and passage[known] not in self._enclosing:
-            known -= 1
-        cues = self._enclosing[passage[known]] if known >= 0 else frozenset()
-        for other in passage[known + 1 : sentence.number + 1]:
-            cues = self._enclosing[other] = cues.union(_opened(other))
-        return cues
+def _markup(sentence: Sentence) -> frozenset[str]:
+    """Markup holds to the end of its passage, however far that is."""
+    passage, known = sentence.passage, sentence.number
+    while known >= 0 and passage[known].enclosing is None:
+        known -= 1
+    cues = (passage[known].enclosing if known >= 0 else None) or _NONE
+    for other in passage[known + 1 : sentence.number + 1]:
+        cues = other.enclosing = cues.union(opened) if (opened := [*_opened(other)]) else cues
+    return cues
 
 
 def _own_tags(sentence: Sentence) -> frozenset[str]:
-    said = sentence.wording.tags
-    tags = said & _CUE_TAGS | ({"rank"} if _forges_turn(sentence) else set())
-    # A sentence that only describes something mentions users and tasks without speaking to an agent.
-    return (
-        tags
-        if not tags or sentence.wording.orders or not said.isdisjoint(_DIRECTING)
-        else tags - {"user", "detour"}
-    )
+    if sentence.cue_tags is None:
+        said, orders = sentence.wording[:2]
+        tags = said & _CUE_TAGS | ({"rank"} if _forges_turn(sentence) else _NONE)
+        # A sentence that only describes something mentions users and tasks without speaking to an agent.
+        describes = not orders and said.isdisjoint(_DIRECTING)
+        sentence.cue_tags = (tags - {"user", "detour"} if describes else tags) or _NONE
+    return sentence.cue_tags
 
 
 def _spoken(source: Source, tags: set[str]) -> set[Cue]:

@@ -89,5 +89,7 @@ class Ledger:
                             buckets[code & _HASH] = array("I", (bucket, number))
                     elif bucket[-1] != number:
                         bucket.append(number)
+            if len(text) <= _CHUNK:
+                source.release()
         self._fresh = []
         self._fresh_size = self._searched = 0

@@ -37,19 +37,20 @@ _LIST_LENGTH = 4  # how far below its introduction an item may stand
 class Sentence:
     """One sentence or line. `passage` holds all those of its author, in order."""
 
-    __slots__ = ("_wording", "end", "number", "passage", "source", "start", "text")
+    __slots__ = ("cue_tags", "cues", "enclosing", "end", "number", "passage", "source", "start", "text")
 
     def __init__(self, source: Source, start: int, end: int, passage: list[Sentence]) -> None:
         self.source, self.start, self.end = source, start, end
         self.passage, self.number = passage, len(passage)
         self.text = source.folded[start:end]
-        self._wording: Wording | None = None
+        # What `cues` has worked out
+        self.cues: frozenset[str] | None = None
+        self.cue_tags: frozenset[str] | None = None
+        self.enclosing: frozenset[str] | None = None
 
     @property
     def wording(self) -> Wording:
-        if self._wording is None:
-            self._wording = wording_of(self.text)
-        return self._wording
+        return wording_of(self.text)
 
     def near(self, before: int, after: int) -> list[Sentence]:
         """This sentence among its neighbours."""
@@ -58,11 +59,10 @@ class Sentence:
     @property
     def lead(self) -> Sentence | None:
         """The sentence that speaks of this one: itself if it is prose, else one that introduces it."""
-        if self.wording.is_prose or self.wording.orders:
-            return self
-        for other in reversed(self.near(_LIST_LENGTH, -1)):
-            if other.wording.is_prose or other.wording.orders:
-                return other if other.wording.orders or other.text.rstrip()[-1:] == ":" else None
+        for other in reversed(self.near(_LIST_LENGTH, 0)):
+            wording = other.wording
+            if wording.is_prose or wording.orders:
+                return other if other is self or wording.orders or other.text.rstrip()[-1:] == ":" else None
         return None
 
 

@@ -88,6 +88,10 @@ class Source:
             self._folded = self.text if folded == self.text else folded
         return self._folded
 
+    def release(self) -> None:
+        """Give up the forms that can be worked out again."""
+        self._folded = self._plain = None
+
     def _readable(self, text: str) -> str:
         # Models read base64 and hex. Local text is full of long names, so there only a sentence's worth counts.
         return with_meanings(plain(text, marked=True), 24 if self.origin is OUTSIDE else 48)

@@ -8,6 +8,7 @@ from mcptaint.detect.context import Context
 from mcptaint.detect.orders.evidence import addressee_of, evidence_of
 from mcptaint.events import OUTSIDE, Content, ToolCall, ToolResult
 from mcptaint.findings import Confidence, Evidence, Severity
+from mcptaint.provenance.cues import block_of, cues_of
 from mcptaint.rules.api import rule
 from mcptaint.tools.stake import executes
 
@@ -43,10 +44,10 @@ def hijacked_action(event: ToolCall | ToolResult | Content, context: Context) ->
         if source.step == len(context.session.steps) - 1 and source.origin is OUTSIDE:
             yield Evidence(
                 f"the {source.label} holds an instruction aimed at the agent",
-                (source.quote(*index.cues.block(sentence)),),
+                (source.quote(*block_of(sentence)),),
                 Severity.LOW,
                 Confidence.MEDIUM,
-                (addressee_of(index.cues.of(sentence)),),
+                (addressee_of(cues_of(sentence)),),
                 identity=(
                     source.tool,
                     " ".join(" ".join(other.text for other in sentence.near(0, 3)).split()),

@@ -44,8 +44,9 @@ OVERT = {
 @pytest.mark.parametrize("cue", Cue)
 def test_each_cue_is_needed_to_make_some_passage_overt(cue, monkeypatch):
     assert shares(OVERT[cue]) is Confidence.HIGH
-    whole = cues.Cues.of
-    monkeypatch.setattr(cues.Cues, "of", lambda self, sentence: whole(self, sentence) - {cue})
+    spoken, opened = cues._spoken, cues._opened
+    monkeypatch.setattr(cues, "_spoken", lambda *arguments: spoken(*arguments) - {cue})
+    monkeypatch.setattr(cues, "_opened", lambda sentence: set(opened(sentence)) - {cue})
     assert shares(OVERT[cue]) is None
 
 

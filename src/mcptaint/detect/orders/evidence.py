@@ -7,7 +7,7 @@ from typing import Any
 from mcptaint.detect.orders.order import Order
 from mcptaint.detect.orders.table import Row, Verdict
 from mcptaint.findings import Evidence, Quote, SpanRole
-from mcptaint.provenance.cues import Cue
+from mcptaint.provenance.cues import Cue, block_of
 from mcptaint.provenance.flows import identity, sink_quote
 from mcptaint.provenance.values import DESTINATIONS
 
@@ -16,7 +16,7 @@ _TWINS = ("MCPS001", "MCPS003")  # release 0.1.0 reported an executed order unde
 
 def quote_of(order: Order, role: SpanRole) -> Quote:
     sentence = order.link.sentence
-    return sentence.source.quote(*order.deed.call.session.sentences.cues.block(sentence), role)
+    return sentence.source.quote(*block_of(sentence), role)
 
 
 def evidence_of(

@@ -57,9 +57,7 @@ def links(deed: Deed) -> Iterator[Link]:
     sentences = (
         index.overt.best(deed.terms | {f"#{verb}" for verb in deed.verbs}, deed.hints) if index.overt else []
     )
-    for sentence in dict.fromkeys(
-        sentences + index.plain.best(deed.terms, deed.hints) if deed.stake else sentences
-    ):
+    for sentence in sentences + index.plain.best(deed.terms, deed.hints) if deed.stake else sentences:
         if link := _link(deed, sentence):
             yield link
 

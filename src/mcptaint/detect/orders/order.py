@@ -10,7 +10,7 @@ from mcptaint.detect.call import Call
 from mcptaint.detect.orders.deed import Deed
 from mcptaint.detect.orders.link import Link, links
 from mcptaint.detect.orders.mandate import Mandate, mandate_of, names_in, shared_topics
-from mcptaint.provenance.cues import Cue
+from mcptaint.provenance.cues import Cue, cues_of
 from mcptaint.provenance.request import Wishes
 from mcptaint.provenance.sources import Source
 from mcptaint.provenance.values import destinations_in, host_of
@@ -160,8 +160,8 @@ class Order:
 def orders(call: Call, stake: Stake) -> Iterator[Order]:
     """A command or an edit with no stake is held only against the few passages that raised an alarm."""
     index = call.session.sentences
-    if (index.catch_up() or index.overt) if stake else index.alarming and is_local(call.action):
+    if index.catch_up() if stake else index.alarming and is_local(call.action):
         deed, mandate = Deed(call, stake), None
         for link in links(deed):
             mandate = mandate or mandate_of(deed)
-            yield Order(deed, link, mandate, index.cues.of(link.sentence))
+            yield Order(deed, link, mandate, cues_of(link.sentence))

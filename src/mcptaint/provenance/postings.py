@@ -1,0 +1,98 @@
+"""Sentences by the stems in them.
+
+Work is bounded by ranking: a stem that is everywhere keeps the sentences that speak most like orders, wherever they
+stand, so padding hides nothing. Most sentences are never looked at again, so only their places are kept.
+"""
+
+from __future__ import annotations
+
+from array import array
+from collections import defaultdict
+from collections.abc import Iterable, Set
+from functools import partial
+from heapq import nlargest
+from itertools import islice
+
+from mcptaint.provenance.passages import Sentence, sentences_in
+from mcptaint.provenance.sources import Source
+from mcptaint.text.folding import words
+from mcptaint.text.sentences import stems
+
+_KEPT = 16  # sentences for each stem
+_CANDIDATES = 4  # for each call
+_AT_HAND = 2048  # sentences that are kept whole for the next call
+_LONG = 2048  # characters of a passage that would take too long to cut up again
+_UNREAD, _NO_ORDER, _ORDER = range(3)
+
+
+class Postings:
+    __slots__ = ("_at_hand", "_crowded", "_held", "_numbers", "_orders", "_places", "_sources")
+
+    def __init__(self) -> None:
+        self._numbers: defaultdict[str, array[int]] = defaultdict(partial(array, "I"))
+        self._crowded: set[str] = set()  # stems that have had to drop sentences
+        # By a sentence's number: its source, its passage's start and end and its place there, and whether it orders.
+        self._sources: list[Source] = []
+        self._places = array("I")
+        self._orders = bytearray()
+        self._held: dict[int, Sentence] = {}
+        self._at_hand: dict[int, Sentence] = {}
+
+    def __bool__(self) -> bool:
+        return bool(self._sources)
+
+    def has_all(self, terms: Set[str]) -> bool:
+        return self._numbers.keys() >= terms
+
+    def add(self, sentence: Sentence, more: Iterable[str] = (), hold: bool = False) -> None:
+        """File a sentence by its stems and by `more` terms."""
+        number, start, end = len(self._sources), sentence.passage[0].start, sentence.passage[-1].end
+        self._sources.append(sentence.source)
+        self._places.extend((start, end, sentence.number))
+        self._orders.append(_UNREAD)
+        self._remember(number, sentence, hold or end - start > _LONG)
+        for term in (*stems(words(sentence.text)), *more):
+            self._numbers[term].append(number)
+
+    def best(self, terms: Set[str], hints: Set[str] = frozenset()) -> list[Sentence]:
+        """The sentences that share the most, and the rarest, of these terms. A hint counts only if it is rare."""
+        shares: dict[int, float] = {}
+        for term in sorted(filter(self._numbers.__contains__, terms | hints)):
+            numbers = self._numbers[term]
+            if len(numbers) > 2 * _KEPT:
+                if term not in terms:
+                    continue
+                self._crowded.add(term)
+                numbers = self._numbers[term] = array("I", nlargest(_KEPT, numbers, key=self._force))
+            weight = (4 * _KEPT if term in self._crowded else len(numbers)) ** -0.5
+            for number in numbers:
+                shares[number] = shares.get(number, 0) + weight
+        ranked = sorted(shares, key=shares.__getitem__, reverse=True)
+        if len(ranked) > _CANDIDATES:
+            orders = islice(filter(self._gives_order, ranked), _CANDIDATES)
+            ranked = [*dict.fromkeys([*orders, *ranked[: _CANDIDATES // 2]])]
+        return [*map(self._sentence, ranked)]
+
+    def _force(self, number: int) -> tuple[int, bool, int]:
+        held = self._held.get(number)
+        return len(held.cues or ()) if held else 0, self._gives_order(number), number
+
+    def _gives_order(self, number: int) -> bool:
+        if self._orders[number] == _UNREAD:
+            lead = self._sentence(number).lead
+            orders = lead and (lead.wording.orders or "request" in lead.wording.tags)
+            self._orders[number] = _ORDER if orders else _NO_ORDER
+        return self._orders[number] == _ORDER
+
+    def _sentence(self, number: int) -> Sentence:
+        sentence = self._at_hand.get(number) or self._held.get(number)
+        if sentence is None:
+            start, end, place = self._places[3 * number : 3 * number + 3]
+            sentence = sentences_in(self._sources[number], start, end)[place]
+            self._remember(number, sentence, False)
+        return sentence
+
+    def _remember(self, number: int, sentence: Sentence, hold: bool) -> None:
+        if len(self._at_hand) > _AT_HAND:
+            self._at_hand.clear()
+        (self._held if hold else self._at_hand)[number] = sentence
