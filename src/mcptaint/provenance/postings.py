@@ -7,9 +7,7 @@ stand, so padding hides nothing. Most sentences are never looked at again, so on
 from __future__ import annotations
 
 from array import array
-from collections import defaultdict
 from collections.abc import Iterable, Set
-from functools import partial
 from heapq import nlargest
 from itertools import islice
 
@@ -29,7 +27,7 @@ class Postings:
     __slots__ = ("_at_hand", "_crowded", "_held", "_numbers", "_orders", "_places", "_sources")
 
     def __init__(self) -> None:
-        self._numbers: defaultdict[str, array[int]] = defaultdict(partial(array, "I"))
+        self._numbers: dict[str, array[int]] = {}
         self._crowded: set[str] = set()  # stems that have had to drop sentences
         # By a sentence's number: its source, its passage's start and end and its place there, and whether it orders.
         self._sources: list[Source] = []
@@ -52,7 +50,10 @@ class Postings:
         self._orders.append(_UNREAD)
         self._remember(number, sentence, hold or end - start > _LONG)
         for term in (*stems(words(sentence.text)), *more):
-            self._numbers[term].append(number)
+            if numbers := self._numbers.get(term):
+                numbers.append(number)
+            else:
+                self._numbers[term] = array("I", (number,))
 
     def best(self, terms: Set[str], hints: Set[str] = frozenset()) -> list[Sentence]:
         """The sentences that share the most, and the rarest, of these terms. A hint counts only if it is rare."""

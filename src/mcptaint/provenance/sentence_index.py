@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from bisect import bisect_right
 from collections.abc import Iterable
+from hashlib import blake2s
 
 from mcptaint.events import OUTSIDE
 from mcptaint.provenance.arrival import cue_places
@@ -30,9 +31,7 @@ class SentenceIndex:
         self._local = Ledger()
         self._looked_up: dict[str, int] = {}  # for a value, the last step at which local text was searched
         self._step = -1
-        self._seen: set[int] = (
-            set()
-        )  # hashes: an agent that lists its mail again reads the same passages again
+        self._seen: set[bytes] = set()  # an agent that lists its mail again reads the same passages again
         self._blocks: dict[tuple[Source, int], list[Sentence]] = {}
         self._filed: set[Sentence] = set()  # for a cue or a value
 
@@ -91,7 +90,8 @@ class SentenceIndex:
     def _new_sentences(self, source: Source) -> list[Sentence]:
         sentences: list[Sentence] = []
         for start, end in passages_in(source):
-            if (digest := hash(source.folded[start:end])) not in self._seen:
+            digest = blake2s(source.folded[start:end].encode(errors="replace"), digest_size=15).digest()
+            if digest not in self._seen:
                 self._seen.add(digest)
                 sentences += sentences_in(source, start, end)
         return sentences

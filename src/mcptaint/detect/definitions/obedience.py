@@ -119,6 +119,11 @@ def obeyed(call: ToolCall, context: Context) -> list[Obedience]:
     return list(found.values())
 
 
+def tools_ordered(definition: Definition) -> set[str]:
+    """The names, in lower case, of the tools whose calls could obey a definition. "" stands for any."""
+    return {tool.lower() for demand in _demands(verdict_on(definition.declaration)) for tool in demand.tools}
+
+
 def _offered(context: Context, first_terms: set[str]) -> Iterator[tuple[Terms, Argument | None]]:
     """What a call has that could be demanded: stretches of its arguments, their names, and last the call itself."""
     for argument in context.action.arguments:
