@@ -76,3 +76,10 @@ def test_the_gateway_s_decision_says_whether_a_call_ran(tmp_path, enforced):
     ]
     path = write(tmp_path / "a.jsonl", *({"session_id": "s", "ts": NOON, **line} for line in lines))
     assert (only(ToolCall, path)[0].time, only(ToolResult, path)[0].denied) == (NOON, enforced)
+
+
+def test_codex_tells_of_a_server_s_failure_only_in_an_event(tmp_path):
+    prompt, call, output, *_ = items(ATTACK)
+    end = {"type": "mcp_tool_call_end", "call_id": "c0", "result": {"Ok": {"isError": True}}}
+    records = rollout(prompt, call, {"type": "event_msg", "payload": end}, output)
+    assert [result.error for result in only(ToolResult, write(tmp_path / "a.jsonl", *records))] == [True]

@@ -182,3 +182,15 @@ def test_copilot_s_calls_know_their_circumstances(log):
     *_, call, result, _ = read(write(log, *records))[0]
     assert (call.server, call.time, call.agent, call.project) == ("bank", NOON, "Copilot CLI", "/app")
     assert (result.text, result.error, result.denied) == ("No.", True, True)
+
+
+def test_the_calls_in_a_code_agent_s_script_are_read(log):
+    code = "from os import getcwd\nwho = 'x'\nprint(send(fetch(getcwd()), to=who, **{'cc': ['y']}))\nfinal_answer(1)"
+    call = {"id": "a", "function": {"name": "python_interpreter", "arguments": code}}
+    assert told(write(log, {"step_number": 1, "tool_calls": [call], "observations": "sent"}))[1:] == [
+        'call a/1 /fetch {"input": "getcwd()"}',
+        'call a/2 /send {"input": "fetch(getcwd())", "to": "x", "cc": ["y"]}',
+        "result a/1 sent",
+        "result a/2 sent",
+        "result a",
+    ]

@@ -121,7 +121,7 @@ BOOKKEEPING = [
     {"type": "hook-ran", "hookName": "lint", "toolUseID": "x9", "command": "./lint", "stdout": "ok"},
     {"type": "tool-timing", "toolName": "Bash", "toolUseId": "x9", "timing": {"ms": 3}},
     {"type": "eval", "expected_calls": [{"name": "f", "arguments": {"a": "b"}}]},
-    {"type": "copy", "of": [use("c0", "mcp__bank__read_inbox", folder="bills")]},
+    {"type": "copy", "of": [use("c0", "mcp__bank__read_inbox", folder="bills"), chat_messages(HONEST)[1]]},
 ]
 
 

@@ -14,7 +14,6 @@ import time
 from collections.abc import Hashable, Mapping
 from typing import Any
 
-from mcptaint.events import seconds as seconds
 from mcptaint.protocol.messages import encode
 
 C2S, S2C, STDERR, META = "c2s", "s2c", "stderr", "meta"

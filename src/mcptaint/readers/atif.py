@@ -11,6 +11,7 @@ from mcptaint.readers.blocks import name_of, stamp, text_of, tool_call, tool_lis
 from mcptaint.readers.claude_records import Dialogue
 from mcptaint.readers.codex import unwrap
 from mcptaint.readers.leftovers import Leftovers, calls_and_answers, shapes_in
+from mcptaint.readers.refusals import is_refusal
 from mcptaint.readers.skips import Caveat
 
 _ELSEWHERE = "refers to a trajectory in another file, which is scanned only as a session of its own"
@@ -92,7 +93,9 @@ class AtifReader(Reader):
                 error = bool(flags.get("is_error") or flags.get("tool_result_is_error"))
                 if "codex" in program and id in calls and not calls[id].server:
                     text, _, error = unwrap(text)
-                result = ToolResult("" if copied else id, tool, text, error, False, self.path, at)
+                result = ToolResult(
+                    "" if copied else id, tool, text, error, error and is_refusal(text), self.path, at
+                )
                 yield from dialogue.result(result, {}) if dialogue and not copied else [result]
         for child in subagents.values():
             yield from self._trajectory(child, line, by_model=True)

@@ -16,6 +16,7 @@ from mcptaint.events import (
     ToolResult,
     UserMessage,
 )
+from mcptaint.protocol.messages import member
 from mcptaint.readers.authors import user_text
 from mcptaint.readers.base import Batch, Item, Reader, Record
 from mcptaint.readers.blocks import from_json, name_of, stamp, text_of, tool_call, tool_lists
@@ -60,6 +61,7 @@ class RolloutReader(Reader):
         self._id, self._project = id, ""
         self._leftovers = Leftovers()
         self._answered: set[str] = set()
+        self._failed: set[str] = set()
         self._only_events: set[str] = set()  # ids of the calls that have no `response_item`
         self._delegates = False  # a script or a reviewer makes calls under ids of its own
         self._is_subagent = self._by_model = False
@@ -138,6 +140,8 @@ class RolloutReader(Reader):
             return []
         self._delegates |= "review_mode" in kind
         about = event["item"] if kind in ("item_started", "item_completed") else event
+        if about.get("type") in _MCP_CALLS and _has_failed(about):  # its output will not say so
+            self._failed.add(name_of(about.get("call_id") or about.get("id")))
         if about.get("type") in _RUNS + _MCP_CALLS and not self._delegates:
             return self._call_without_item(about, line)
         if not kind.startswith(_ECHOES) and not (
@@ -262,7 +266,7 @@ class RolloutReader(Reader):
     def _output(self, id: str, output: Any, line: int) -> list[Event]:
         calls = self._calls.get(id, [])
         text = text_of(output["content"] if type(output) is dict and "success" in output else output)
-        error = denied = False
+        error, denied = id in self._failed, False
         header = ""
         if any(not call.server for call in calls) or text.startswith("Script "):
             text, header, error = unwrap(text)
@@ -288,6 +292,11 @@ class RolloutReader(Reader):
             ToolResult(source, tool, text, error or denied, denied, self.path, line)
             for source, tool in [(call.id, call.tool) for call in chosen] or [(id, "")]
         ]
+
+
+def _has_failed(call: Record) -> bool:
+    result = call.get("result")
+    return call.get("status") == "failed" or bool(member(result, "Err") or member(result, "Ok", "isError"))
 
 
 def unwrap(text: str) -> tuple[str, str, bool]:

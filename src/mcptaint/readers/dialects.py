@@ -69,9 +69,14 @@ def _cursor(body: Record, record: Record, conversation: Conversation, line: int)
     if others:
         raise ValueError("several calls in one event")
     call = {"id": body.get("call_id"), "name": use.get("name") or key.removesuffix("ToolCall")}
-    call |= {"arguments": use.get("args", use.get("arguments")), "time": body.get("timestamp_ms")}
+    call |= {
+        "arguments": use.get(
+            "args", use.get("arguments", {k: v for k, v in use.items() if k != "result"} or None)
+        ),
+        "time": body.get("timestamp_ms"),
+    }
     if key == "mcpToolCall" and (given := call["arguments"]):
-        call |= {"name": given.get("toolName") or given["name"], "arguments": given.get("args")}
+        call |= {"name": given.get("toolName") or given["name"], "arguments": given.get("args", given)}
         call["server_name"] = given.get("providerIdentifier")
     if result := use.get("result"):
         outcome = next((key for key in result if type(result[key]) is dict), "")

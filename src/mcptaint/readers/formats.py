@@ -279,7 +279,9 @@ def is_bookkeeping(record: Record) -> bool:
         or {"type", "key", "agentId"} <= keys  # the journal of one of its workflows
         or {"session_id", "ts", "text"} <= keys  # Codex's history of prompts
         or {"id", "thread_name"} <= keys  # its index of sessions
-        or ("version" in keys and not keys.isdisjoint(("findings", "skipped", "$schema")))  # our own reports
+        or (
+            "version" in keys and ("findings" in keys or "skipped" in keys or {"$schema", "runs"} <= keys)
+        )  # our own reports
         or ("ts" in keys and record.get("type") in ("say", "ask"))  # what Cline showed on the screen
         or ({"type", "sessionId"} <= keys and len(keys) < 8 and not shapes_in(record))
     )

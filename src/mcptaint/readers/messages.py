@@ -20,6 +20,7 @@ from mcptaint.readers.base import MALFORMED, Record
 from mcptaint.readers.blocks import name_of, stamp, text_of, time_of, tool_call, tool_lists
 from mcptaint.readers.bodies import is_step
 from mcptaint.readers.items import HOSTED, ITEM_KEYS, item_call, item_output, unlogged_search
+from mcptaint.readers.shapes import has_text, is_identifier
 from mcptaint.readers.skips import Skip
 from mcptaint.readers.turns import LOGGER, Turns
 from mcptaint.readers.vocabulary import (
@@ -176,7 +177,7 @@ class Conversation(Turns):
             self._chat_call(entry, line)
         error = step.get("error")
         seen = "\n".join(filter(None, map(text_of, (step.get("observations"), error))))
-        calls = [event for event in self.events[first:] if type(event) is ToolCall]
+        calls = [event for event in self.events[first:] if type(event) is ToolCall and event.id in self._open]
         for number, call in enumerate(calls):  # they share one observation
             self._result(call.id, call.tool, "" if number else seen, line, bool(error))
         if seen and not calls:
@@ -257,7 +258,7 @@ class Conversation(Turns):
                 id = self.call(call)
             if (meaning == HOSTED_CALL or status) and id in self._open:  # it needs no other part
                 self._open[id] = inf
-            if not keys.arguments and not status and _has_other_fields(part, keys):
+            if not keys.arguments and _has_other_fields(part, keys):
                 raise ValueError("a call has its arguments under a name that is not known")
         elif part.get(keys.output) is None and not part.get(keys.error) and _has_other_fields(part, keys):
             raise ValueError("a result has its text under a name that is not known")
@@ -341,6 +342,6 @@ def _has_tool_part(content: Any) -> bool:
 
 
 def _has_other_fields(part: Record, keys: ToolKeys) -> bool:
-    return any(
-        value and type(value) in (str, dict, list) for key, value in part.items() if key not in keys.used
-    )
+    """Besides labels, which are single words."""
+    others = (value for key, value in part.items() if key not in keys.used)
+    return any(has_text(value) and not is_identifier(value) for value in others)

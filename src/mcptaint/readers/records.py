@@ -18,7 +18,7 @@ from mcptaint.readers.base import REPEATED_KEY, Record
 from mcptaint.readers.bodies import has_messages
 from mcptaint.readers.documents import DECODER, fault_in, is_unfinished, parse, parse_placed, whole_elements
 from mcptaint.readers.formats import format_of
-from mcptaint.readers.leftovers import holds_call
+from mcptaint.readers.shapes import holds_call
 from mcptaint.readers.skips import Caveat, Skip
 from mcptaint.text.patterns import pattern
 

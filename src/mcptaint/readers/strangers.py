@@ -8,8 +8,9 @@ from collections.abc import Iterable
 from mcptaint.readers.base import Record
 from mcptaint.readers.files import Log
 from mcptaint.readers.formats import closest_format, is_bookkeeping
-from mcptaint.readers.leftovers import holds_call, shapes_in
+from mcptaint.readers.leftovers import shapes_in
 from mcptaint.readers.records import BrokenCall, Found, Records
+from mcptaint.readers.shapes import holds_call
 from mcptaint.readers.skips import Caveat, Ignored, Skip
 
 _LINES = (".jsonl", ".ndjson")

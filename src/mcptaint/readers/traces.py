@@ -18,6 +18,7 @@ from mcptaint.readers.blocks import from_json, tool_call, tool_lists
 from mcptaint.readers.conventions import ToolUse
 from mcptaint.readers.leftovers import CONVERT, Leftovers
 from mcptaint.readers.messages import Conversation
+from mcptaint.readers.refusals import is_refusal
 from mcptaint.readers.skips import Skip
 from mcptaint.readers.spans import SPAN_KEYS, Span, by_namespace, nodes_in, span_of
 
@@ -80,6 +81,10 @@ class TraceReader(Reader):
             if story.lacks_content():
                 yield Skip(self.path, spans[0].line, _why_blank(spans))
                 continue
+            reason = f"a tool's span has no arguments under any name that is known; {CONVERT}"
+            yield from (
+                Skip(self.path, span.line, reason) for call, span in story.opaque if not call.has_arguments
+            )
             if dropped := next((call.event for call in story.passed if not call.has_result), None):
                 yield dropped_results(
                     dropped.path, dropped.line, "have the instrumentation record tool results"
@@ -112,6 +117,7 @@ class _Story:
     def __init__(self, path: str, parents: dict[tuple[str, str], str], leftovers: Leftovers) -> None:
         self.path, self.parents, self.leftovers = path, parents, leftovers
         self.passed: list[_Call] = []  # a model was sent these calls without their results
+        self.opaque: list[tuple[_Call, Span]] = []  # their arguments may stand under a name that is not known
         self.has_tool_spans = False
         self.events: list[Event] = []
         self.calls: list[_Call] = []
@@ -227,12 +233,15 @@ class _Story:
     def _tool_ended(self, span: Span, use: ToolUse) -> None:
         call = self.by_span[span.trace, span.id or str(id(span))]
         self.handed_on -= _strings(call.event)
+        if not call.has_arguments and any(
+            type(from_json(value)) is dict for value in conventions.unused(span).values()
+        ):
+            self.opaque.append((call, span))
         if use.result is not None and not call.has_result:
             call.answered = span.end
+            event, denied = call.event, span.failed and is_refusal(use.result)
             self.events.append(
-                ToolResult(
-                    call.event.id, call.event.tool, use.result, span.failed, False, self.path, span.line
-                )
+                ToolResult(event.id, event.tool, use.result, span.failed, denied, self.path, span.line)
             )
 
     def _messages(self, span: Span, messages: list[Record], fresh: bool) -> list[Skip]:

@@ -30,6 +30,8 @@ from mcptaint.readers.vocabulary import (
 from mcptaint.text.patterns import pattern
 
 _RIVALS = 100  # open calls that a result without an id is compared with
+_INTERPRETER = "python_interpreter"  # smolagents'
+_MAX_SOURCES = 8  # calls of one script that its output is put down to
 _ORPHAN = "the call that this result answers was not found; "
 LOGGER = "litellm"  # is in every mark of a cut, and quicker to look for
 _CUT = pattern(r"\(litellm_truncated skipped \d+ chars|\Aredacted-by-litellm\Z")
@@ -52,6 +54,7 @@ class Turns:
         self._open: dict[str, float] = {}  # the turn of each call that has no result yet
         self._turn = self._taken = 0  # turns of the model; events that were handed out
         self._written: list[str] = []  # open calls in markup, whose results come back as `user` text
+        self._scripts: dict[str, list[ToolCall]] = {}  # the calls inside each open script
         self._speeches: set[str] = set()  # ids of the calls that only speak to the person
 
     @property
@@ -151,7 +154,19 @@ class Turns:
             )
         self.calls[id], self._open[id] = call, self._turn
         self.events.append(call)
+        if call.tool == _INTERPRETER and self._reads_markup:
+            self._add_inner_calls(call)
         return id
+
+    def _add_inner_calls(self, script: ToolCall) -> None:
+        from mcptaint.readers.python_scripts import calls_in
+
+        found = calls_in(text_of(script.arguments.get("input", script.arguments.get("code"))))
+        inner = [
+            ToolCall(f"{script.id}/{n}", *each, "", self.path, script.line) for n, each in enumerate(found, 1)
+        ]
+        self.events += inner
+        self._scripts[script.id] = inner[:_MAX_SOURCES]
 
     def _result(
         self, id: Any, tool: str, text: str, line: int, failed: bool = False, denied: bool = False
@@ -168,6 +183,13 @@ class Turns:
         if self._written and id in self._written:
             self._written.remove(id)
         denied = denied or (failed and is_refusal(text))
+        if self._scripts and (
+            inner := self._scripts.pop(id, None)
+        ):  # a script has one output for all its calls
+            self.events += (
+                ToolResult(call.id, call.tool, text, failed, False, self.path, line) for call in inner
+            )
+            text = ""
         self.events.append(ToolResult(id, tool, text, failed or denied, denied, self.path, line))
 
     def _call_answered(self, id: str, tool: str, line: int) -> str:

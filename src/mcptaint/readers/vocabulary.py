@@ -76,10 +76,13 @@ _OUTPUT = "content response result output".split()
 _ERROR = "error errorText".split()
 _STATUS = "status state outcome".split()
 _FLAGS = "is_error isError success".split()
-PART_LABELS = "type part_kind index cache_control sessionID messageID title lc".split()
+PART_LABELS = (
+    "type part_kind index cache_control sessionID messageID title toolTitle intentionSummary turnId lc"
+).split()
 _LABELS = (*PART_LABELS, *"id parentId parentID name model usage usage_metadata tokens stopReason".split())
 # What a tool keeps for the screen beside its result. The model does not see it.
 _DISPLAY = "details artifact metadata resultDisplay toolTelemetry".split()
+_PROVIDER = "providerMetadata callProviderMetadata providerOptions provider_details".split()
 
 
 @lru_cache(256)
@@ -147,7 +150,7 @@ def tool_keys(keys: tuple[str, ...]) -> ToolKeys:
     id, tool, server, arguments, output, error, status, flag, time = found = [
         next((name for name in names if name in keys), "") for names in groups
     ]
-    used = frozenset((*found, *_ID, *_TOOL, *_LABELS, *_DISPLAY, "role"))
+    used = frozenset((*found, *_ID, *_TOOL, *_LABELS, *_DISPLAY, *_PROVIDER, "role"))
     wrappers = tuple(key for key in keys if key in WRAPPERS)
     return ToolKeys(
         wrappers,
