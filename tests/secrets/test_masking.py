@@ -182,3 +182,8 @@ def test_our_own_words_name_no_secret_but_lose_those_that_others_learned():
 
 def test_a_password_that_only_starts_like_a_private_key():
     assert knowing('password="-----BEGIN9x"').mask("plain words") == "plain words"
+
+
+def test_the_telling_name_of_a_placeholder_counts():
+    word = "RedactedPassword0" + "ab" * 8
+    assert knowing(f"user: {word}\npassword: {word}").known.by_value[word].name == "password"

@@ -11,10 +11,11 @@ from mcptaint.secrets.formats import PLAIN_VALUE, Secret
 from mcptaint.secrets.known import Hit, Known, KnownSecrets, gives_away
 from mcptaint.secrets.labels import name_before
 from mcptaint.secrets.plausibility import is_destination
-from mcptaint.secrets.search import find_personal, find_secrets
+from mcptaint.secrets.search import find_personal, find_secrets, secret_name
 from mcptaint.text.encodings import decodings
 from mcptaint.text.patterns import pattern
 
+_WORTH_A_NOTE = 60  # characters
 # Nobody receives a secret by naming it as a registered domain, unlike a subdomain or a mailbox.
 _BEFORE_DOMAIN = pattern(r"(?:@|://)[\w.-]*$")
 _DOMAIN = pattern(r"[a-z\d-]++\.[a-z]{2,24}+(?![\w@:-]*+@|\.?\w)")
@@ -26,11 +27,15 @@ class Finder:
     def __init__(self, patterns: Iterable[str] = ()) -> None:
         self._patterns = tuple(patterns)
         self.known = KnownSecrets()
+        self._without_secrets: set[int] = set()  # hashes of texts that were learned; many are met again
 
     def learn(self, text: str, credentials_file: bool = False) -> list[Secret]:
         """Remember the secrets and personal numbers that a text holds, and return them."""
         found = self._recognise(text, credentials_file)
-        self._remember(text, found)
+        if found:
+            self._remember(text, found, credentials_file)
+        elif len(text) > _WORTH_A_NOTE:
+            self._without_secrets.add(hash(text))
         return found
 
     def adopt(self, secrets: Iterable[Known]) -> None:
@@ -43,16 +48,21 @@ class Finder:
         return through_encodings(text, self._in_clear)
 
     def _recognise(self, text: str, credentials_file: bool = False) -> list[Secret]:
+        if not credentials_file and hash(text) in self._without_secrets:
+            return []
         secrets = find_secrets(text, credentials_file=credentials_file, patterns=self._patterns)
         return secrets + find_personal(text)
 
-    def _remember(self, text: str, found: Iterable[Secret]) -> list[Hit]:
-        hits = []
-        for start, end, kind, services in found:
-            known = Known(text[start:end], kind, services, name_before(text, start))
-            # Elsewhere a birthday is just a date.
-            hits.append(Hit(start, end, known if kind == "date of birth" else self.known.add(*known)))
-        return hits
+    def _remember(self, text: str, found: Iterable[Secret], credentials_file: bool = False) -> list[Hit]:
+        hits = [
+            Hit(start, end, Known(text[start:end], kind, services, name_before(text, start)))
+            for start, end, kind, services in found
+        ]
+        # Of two names for one value, such as `user` and `password`, the telling one counts.
+        for hit in sorted(hits, key=lambda hit: not secret_name(hit.known.name)):
+            if hit.known.kind != "date of birth":  # elsewhere it is just a date
+                self.known.add(*hit.known)
+        return [hit._replace(known=self.known.by_value.get(hit.known.value, hit.known)) for hit in hits]
 
     def _recurring(self, text: str) -> list[Hit]:
         return [

@@ -165,8 +165,9 @@ class KnownSecrets:
         return hits
 
     def _short_pieces(self, skeleton: bytes) -> list[tuple[int, bytes]]:
-        if len(self._short) <= _FEW and not any(map(skeleton.__contains__, self._short)):
-            return []
+        if len(self._short) <= _FEW:
+            present = filter(skeleton.__contains__, self._short)
+            return [(at, piece) for piece in present for at in _places_of(piece, skeleton)]
         heads = self._short_heads.__contains__
         return [
             (at, piece)
@@ -222,6 +223,12 @@ class KnownSecrets:
             if (at := text.find(known.value, max(0, end - size), start + size)) >= 0:
                 return [Hit(at, at + size, known)]
         return hits
+
+
+def _places_of(piece: bytes, skeleton: bytes) -> Iterator[int]:
+    at = -1
+    while (at := skeleton.find(piece, at + 1)) >= 0:
+        yield at
 
 
 def stands_alone(folded: bytes, start: int, end: int, piece: bytes) -> bool:

@@ -95,7 +95,8 @@ _VALUE = wide_pattern(
 )
 _SETS = pattern(r"(?i)\b(?:(?:re)?set(?:s|ting)?\b|chang|updat|rotat)")
 _SENTENCE_END = pattern(r"""[.,;)]?[ \t]*+(?:$|[\r\n"]|\\[nr])|[.,;)] | (?:and|but|for|if|so) """)
-_LINE_END = pattern(r"""[ \t]*+(?:$|[\r\n#]|\\[nr])""")
+# Lines may have been run together, and then a bar or the next label follows.
+_LINE_END = pattern(r"""[ \t]*+(?:$|[\r\n#]|\\[nr])| \|(?!\|)| [A-Z][a-z]++(?:\s++[A-Z][A-Za-z]++){0,3}: """)
 
 
 def value_at(text: str, at: int, label: Label, form: Form) -> Labelled | None:

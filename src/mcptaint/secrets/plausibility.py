@@ -21,6 +21,8 @@ def is_secret(value: str, kind: str, form: Form) -> bool:
         return False
     if kind == "one-time code":
         return _ONE_TIME.fullmatch(value) is not None
+    if kind == "password" and form in ("line", "setting") and _DOTTED_WORDS.fullmatch(value):
+        return True
     if form != "quoted" and (_CODE.match(value) or " " in value):
         return False
     if form in ("code", "prose", "statement") and _HOST.fullmatch(value):
@@ -142,6 +144,12 @@ _CODE = pattern(
     r"(?:.*[)\]>(\[{,]\??$|[A-Za-z_.]*$|\d+$|.*[(\[])"
     r"|[!&*]?[A-Za-z_$][\w$]*+(?>(?:(?:\??\.|::|->)(?:[A-Z\d]++_[A-Z\d_]++|[A-Za-z_]++\d?))+)[!?)}]*$"
 )
+# `ann.lee.shop`, unlike the attribute `args.password`.
+_DOTTED_WORDS = pattern(
+    r"(?!(?:self|this|args?|cfg|conf(?:ig)?|settings|opt(?:ion)?s|props|req(?:uest)?|data|form|user|env|process|os"
+    r"|params|ctx|vars?|local|state|body|input|values|secrets|module|creds|credentials|auth|db)\.)"
+    r"[a-z]{3,}+(?:\.[a-z]++)+(?<!password)(?<!\.value)(?<!\.text)"
+)
 _ORDINARY = frozenset(
     """true false none null undefined empty string text bytes boolean bool number integer object optional
     required hidden unknown invalid incorrect correct wrong missing default value unset await function
@@ -161,7 +169,7 @@ _QUALITY = pattern(
 _ONLY_WORDS = pattern(r"[A-Za-z][a-z]*+(?>(?:[A-Z][a-z]++)*)(?>(?:[_ -][A-Za-z][a-z]*+)*)[?!]?|[A-Z_]+")
 _CASED_WORD = pattern(r"[A-Z]?[a-z]{2,}")
 _SPOKEN = pattern(r"(?i)[^aeiouy]{0,3}+(?:[aeiouy]{1,3}+[^aeiouy]{0,3}+)+")
-_CLUTTER = pattern(r"[^\w .-]|[A-Z]{6}|[qjxz][^aeiouyA-Z\W\d_]")
+_CLUTTER = pattern(r"[^\w .-]|[A-Z]{6}|[qjxz][^aeiouyA-Z\W\d_]|[_-]\d\d+$")
 _RANDOM = pattern(r"[A-Za-z]\d|\d[A-Za-z]|(?:[a-z][A-Z]{2}|[A-Z][a-z][A-Z])[^A-Z]*+[A-Z]|^\d{12}|\w[_-]\d{4}")
 _KEY_ALPHABET = pattern(r"(?:\d+\|)?[\w+/=.~:%!*$@#^&-]+")
 _ONE_TIME = pattern(r"(?:[A-Z]-)?\d{4,10}|\d{3,4}[ -]\d{3,4}|(?=.*\d)[A-Z0-9]{4,8}(?:-[A-Z0-9]{4,8}){0,5}")

@@ -43,7 +43,6 @@ _SECRET_FIELDS = frozenset(
 )
 _LONGEST_PHRASE = 5  # spaces in a password
 _NO_CHANCE = 12  # characters
-_LONG = 200  # characters
 _EMBEDDED_DEPTH = 3
 _LOGIN = pattern(r"[a-z._-]{1,20}:Redacted\w+")
 _PLAIN_KEY = pattern(r"[A-Za-z_-]+")
@@ -110,7 +109,6 @@ class Redactor(Finder):
         foreign = " ".join(name for name in names if not name.isascii())
         self._named = Vocabulary(stems, self._chosen_name, {PLAIN_VALUE: foreign})
         self._family: KnownSecrets | None = None
-        self._without_secrets: set[int] = set()  # hashes of long texts that were read ahead
         self._lock = threading.RLock()
 
     @property
@@ -132,11 +130,7 @@ class Redactor(Finder):
     def learn(self, text: str, credentials_file: bool = False) -> list[Secret]:
         """Read ahead, so that a secret is also replaced before the text that gives it away."""
         with self._lock:
-            found = self._recognise(text, credentials_file)
-            self._remember(text, found, credentials_file)
-            if not found and len(text) > _LONG:
-                self._without_secrets.add(hash(text))
-            return found
+            return super().learn(text, credentials_file)
 
     def text(self, text: str) -> str:
         if not self.active:
@@ -228,8 +222,6 @@ class Redactor(Finder):
         return Label(PLAIN_VALUE) if chosen else None
 
     def _recognise(self, text: str, credentials_file: bool = False) -> list[Secret]:
-        if not credentials_file and len(text) > _LONG and hash(text) in self._without_secrets:
-            return []
         found = super()._recognise(text, credentials_file) if self._secrets else []
         if self._keys:
             for _, start, end, form in self._named.find(text, lowered(text)):

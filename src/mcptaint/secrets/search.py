@@ -61,7 +61,8 @@ def find_secrets(text: str, *, credentials_file: bool = False, patterns: Iterabl
     found += in_options(text)
     found += in_phrases(text, low)
     if credentials_file:
-        found += _file_values(text)
+        # A search that starts with a line break leaps from line to line.
+        found += (each._replace(start=each.start - 1, end=each.end - 1) for each in _file_values("\n" + text))
     for source in patterns:
         for match in re.finditer(source, text):
             start, end = match.span("secret" if "secret" in match.re.groupindex else 0)
@@ -221,7 +222,7 @@ def _judge(text: str, value: Labelled, credentials_file: bool) -> Iterator[Secre
 
 
 _ENTRY = pattern(
-    r"""(?m)^[ \t]*+(?:\d++[\t→][ \t]*+)?(?:export |- |//[\w./:-]{1,200}?/:)?"""
+    r"""(?m)\n[ \t]*+(?:\d++[\t→][ \t]*+)?(?:export |- |//[\w./:-]{1,200}?/:)?"""
     r"""(?:["']?(?P<name>[\w./-]{1,80}+)["']?[ \t]*+[:=][ \t]*+|(?![\w./-]{1,80}+=[^=\s]))"""
     r"""["']?(?P<value>[^\s"']{12,}+)["']?,?[ \t]*+(?:#.*)?\r?$"""
 )
@@ -236,7 +237,7 @@ _LOCATION = pattern(
 
 
 _SETTING = pattern(
-    r"(?m)^[ \t]*+(?:\d++[\t→][ \t]*+)?(?:export )?(?P<name>[A-Z][A-Z\d_]{0,80}+)="
+    r"\n[ \t]*+(?:\d++[\t→][ \t]*+)?(?:export )?(?P<name>[A-Z][A-Z\d_]{0,80}+)="
     r"""(?P<value>[^\s"'](?>(?:[^\s]| (?=[^\s#])){3,200}))(?![^\s])"""
 )
 
