@@ -1,7 +1,7 @@
 """Real transcripts of Claude Code and Codex, played to the hook as the agent would have.
 
 The transcript grows line by line. A call's hook fires after its line is written, and that of a prompt or a result
-before. `PYTHONPATH=tests python -m hook.replay FOLDER` compares the hook's answers with a scan of each file.
+before. `PYTHONPATH=tests python -m hook.replay FOLDER [POLICY]` compares the hook's answers with a scan of each file.
 """
 
 import json
@@ -14,7 +14,7 @@ from pathlib import Path
 
 from hook.drivers import Claude, Codex
 
-from mcptaint import Policy, ToolCall, ToolResult, scan
+from mcptaint import ToolCall, ToolResult, load_config, scan
 from mcptaint.readers.base import MALFORMED, Batch
 from mcptaint.readers.claude import TranscriptReader
 from mcptaint.readers.codex import RolloutReader
@@ -79,24 +79,25 @@ def _answer(agent, fields, result, record):
         agent.send("PostToolUse", **fields, tool_response=record.get("toolUseResult", result.text))
 
 
-def compare(path):
+def compare(path, config=None):
     """How many calls there were, and the ids of those that the hook stopped, scan blocks, and touch the hook."""
     lines = lines_of(path)
     with tempfile.TemporaryDirectory() as folder:
-        agent = (Codex if is_codex(lines) else Claude)(Path(folder))
+        agent = (Codex if is_codex(lines) else Claude)(Path(folder), *["--config", config] * bool(config))
         calls, stopped, own = 0, set(), set()
         for call, decision in play(agent, lines):
             calls += 1
             if decision != "pass":
                 (own if "an agent may not do" in agent.reason else stopped).add(call.id)
-    blocked = {finding.call_id for finding in scan(path).findings if Policy().blocks(finding)}
+    policy = load_config(config, search=False).policy
+    blocked = {finding.call_id for finding in scan(path, policy=policy).findings if policy.blocks(finding)}
     return calls, stopped, blocked - own - {""}, own
 
 
-def main(folder):
+def main(folder, config=None):
     total = Counter()
     for path in sorted(folder.rglob("*.jsonl*")):
-        calls, stopped, blocked, own = compare(path)
+        calls, stopped, blocked, own = compare(path, config)
         total.update(files=1, calls=calls, stopped=len(stopped), blocked=len(blocked), own=len(own))
         total.update(different=len(stopped ^ blocked))
         if stopped != blocked or own:
@@ -108,4 +109,4 @@ def main(folder):
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    main(Path(sys.argv[1]), *sys.argv[2:])

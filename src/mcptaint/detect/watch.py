@@ -20,28 +20,34 @@ from mcptaint.tools.stake import stake_of
 if TYPE_CHECKING:
     from mcptaint.policy import Policy
 
-_MOST_FILES, _MOST_OPEN = 4096, 256
+_MOST_FILES, _MOST_OPEN, _MOST_TOOLS = 4096, 256, 1024
 
 
 class Watch:
     def __init__(self, policy: Policy | None, saved: Mapping[str, Any] | None = None) -> None:
         """With no policy the defaults hold, and their module is not imported."""
         self._policy, saved = policy, saved or {}
-        self.alarmed: bool = saved.get("alarmed", False)  # any call may block, by a text or a definition
+        self._alarmed: bool = saved.get("alarmed", False)  # any call may block
         self._has_credentials: bool = saved.get("credentials", False)
         self._has_outside_text: bool = saved.get("outside", False)
         self._files: dict[str, bool] = dict(saved.get("files", {}))  # whether each was made from other files
         self._open: dict[str, str] = dict(saved.get("open", {}))  # who writes the result of each recent call
+        self._tools = set(saved.get("tools", ()))  # those that are defined, or that a definition orders about
         self._latest: tuple[ToolCall, Action] | None = None
 
     def saved(self) -> dict[str, Any]:
         """Plain JSON data, of a bounded size."""
         flags = {
-            "alarmed": self.alarmed,
+            "alarmed": self._alarmed,
             "credentials": self._has_credentials,
             "outside": self._has_outside_text,
         }
-        return {**flags, "files": self._files, "open": self._open}
+        return {**flags, "files": self._files, "open": self._open, "tools": sorted(self._tools)}
+
+    @property
+    def may_obey(self) -> bool:
+        """False if no call at all can obey a definition."""
+        return self._alarmed or bool(self._tools)
 
     def has_stake(self, call: ToolCall) -> bool:
         """Whether a call could do harm in itself."""
@@ -51,9 +57,10 @@ class Watch:
         """Ask before `see` is given the call."""
         action, policy = self._action(call), self._policy
         return (
-            self.alarmed
+            self._alarmed
             or bool(policy and str(policy.fail_on) in ("low", "medium"))
             or bool(stake_of(action))
+            or call.tool.lower() in self._tools
             or self._uses_written_file(action)
             or may_leak(action, self._has_credentials or bool(policy and policy.secret_patterns))
             or (self._has_outside_text and any(breakouts(action)))
@@ -68,7 +75,7 @@ class Watch:
         elif isinstance(event, Content | UserMessage):
             self._see_text(event)
         elif isinstance(event, ToolList):
-            self.alarmed = self.alarmed or bool(event.tools) or _gives_orders(event)
+            self._see_tools(event)
 
     def _action(self, call: ToolCall) -> Action:
         if not self._latest or self._latest[0] is not call:
@@ -83,7 +90,8 @@ class Watch:
 
     def _see_call(self, call: ToolCall) -> None:
         action, files = self._action(call), Files()
-        unsure = self._uses_written_file(action)  # what such a file holds is not kept here
+        # Neither what a written file holds nor a tool's definition is kept here.
+        unsure = self._uses_written_file(action) or call.tool.lower() in self._tools
         self._has_credentials |= action.reads_credentials or unsure
         self._open.pop(call.id, None)
         self._open[call.id] = (
@@ -96,23 +104,24 @@ class Watch:
         for name, file in files.written.items():
             self._files[name] = self._files.get(name, False) or bool(file.sources)
         if len(self._files) > _MOST_FILES:
-            self.alarmed, self._files = True, {}
+            self._alarmed, self._files = True, {}
+
+    def _see_tools(self, listing: ToolList) -> None:
+        from mcptaint.detect.definitions.obedience import tools_ordered
+        from mcptaint.provenance.catalog import definitions
+
+        for definition in definitions(listing, 0):
+            self._tools |= tools_ordered(definition) | ({definition.name.lower()} if listing.tools else set())
+        if "" in self._tools or len(self._tools) > _MOST_TOOLS:
+            self._alarmed, self._tools = True, set()
 
     def _see_text(self, event: Content | UserMessage) -> None:
         from mcptaint.policy import Policy
         from mcptaint.provenance.session import SessionState
 
-        if not self.alarmed:
+        if not self._alarmed:
             alone = SessionState(self._policy or Policy())
             alone.record(event)
-            self.alarmed = alone.sentences.alarming
+            self._alarmed = alone.sentences.alarming
             self._has_credentials |= alone.has_credentials
             self._has_outside_text |= alone.has_outside_text
-
-
-def _gives_orders(listing: ToolList) -> bool:
-    """Whether a call could obey a server's instructions. Most coding sessions have those, and no definitions."""
-    from mcptaint.detect.definitions.verdict import verdict_on
-    from mcptaint.provenance.catalog import definitions
-
-    return any(verdict_on(definition.declaration).passages for definition in definitions(listing, 0))

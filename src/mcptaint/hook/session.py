@@ -108,9 +108,7 @@ class Session:
             from mcptaint.config.rule_files import select_rules
 
             rules = select_rules(rules, config.select, config.ignore)
-        if (
-            not self.watch().alarmed
-        ):  # then no definition asks for anything, which takes long to find out again
+        if not self.watch().may_obey:  # finding that out again would take longer than all else
             rules = [rule for rule in rules if rule.name != "poisoned-tool"]
         fresh = Analyzer(rules, config.policy if config else None, self.journal.session)
         start = checkpoint.load(self.journal, self._policy_id, fresh)
