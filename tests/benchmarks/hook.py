@@ -25,6 +25,7 @@ from mcptaint.readers.native import to_record
 
 START_UP = [sys.executable, "-c", "import argparse, dataclasses, json, pathlib, re"]
 ROUNDS = 25
+WITH_POLICY = "with a policy"
 TEXT = Path(json.__file__).read_text()[:4000]
 CASES = (  # a name, the event, the call, and the target: so many start-ups, and so many parses of the session
     ("pass a read", "PreToolUse", ("Read", {"file_path": "src/main.py"}), 1.5, 0),
@@ -100,7 +101,10 @@ def main(folder):
             print(
                 f"call {calls:,}: {sum(map(len, text)) / 1e6:.2f} MB of text, json.loads {floor * 1e3:.1f} ms"
             )
-            for name, event, call, start_ups, floors in CASES:
+            for name, event, call, start_ups, floors in (*CASES, (WITH_POLICY, *CASES[2][1:])):
+                if name == WITH_POLICY:
+                    (agent.state / "mcptaint.toml").write_text('allowed-destinations = ["git.example"]')
+                    agent.prompt("Go on.")
                 spent, start_up = measure(agent, commands, event, call)
                 target = start_ups * start_up + floors * floor
                 print(

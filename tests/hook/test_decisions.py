@@ -121,7 +121,10 @@ def test_allow_once_lets_one_exact_call_through(agent, monkeypatch, capsys):
     monkeypatch.setattr("builtins.input", lambda _: "y")
     assert main(words) == 0
     assert "evil.example" in capsys.readouterr().out
-    assert [agent.run(command) for command in (ORDER + " -x", ORDER, ORDER)] == ["deny", "pass", "deny"]
+    retries = (
+        agent.call(agent.shell, command=each, description="Again") for each in (ORDER + " -x", ORDER, ORDER)
+    )
+    assert list(retries) == ["deny", "pass", "deny"]
 
 
 def test_the_policy_is_the_users_and_not_the_projects(claude, monkeypatch):

@@ -43,9 +43,8 @@ class _Run:
         self.options: dict[str, str] = {}
         self.mistakes: list[str] = []
         self.journal: Journal | None = None
-        words = iter(
-            argv[1:]
-        )  # by hand, since argparse would exit with 2, and costs a tenth of the whole run
+        # By hand, since argparse would exit with 2, and costs a tenth of the whole run.
+        words = iter(argv[1:])
         for word in words:
             name, equals, value = word.partition("=")
             if name in _VALUED and (value := value if equals else next(words, "")):

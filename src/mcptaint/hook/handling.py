@@ -65,26 +65,28 @@ def handle(
 def _vet(call: ToolCall, session: Session, settings: str, can_ask: bool) -> Stop | None:
     """Records the call too."""
     watch = session.watch()
-    in_the_dark = session.has_gap and watch.has_stake(call)
+    held_for_gap = session.has_gap and watch.has_stake(call)
     may_block = watch.may_block(call)
     session.record([call])
-    if harm := Protection(session.journal.places, settings, session.policy_files, call.project).harm(
-        classify(call)
-    ):
+    protection = Protection(session.journal.places, settings, session.policy_files, call.project)
+    if harm := protection.harm(classify(call)):  # without the policy's roles, which could lift it
         return Stop(
             f"mcptaint blocked this call, because it {harm}, which an agent may not do. Tell the user, and do "
             "not look for another way. If they want it, they can do it in their own terminal."
         )
-    if not may_block and not in_the_dark:
+    if not may_block and not held_for_gap:
         return None
     analyzer, findings = session.judge()
-    if not findings and not in_the_dark:
+    if not findings and not held_for_gap:
         return None
     return _unless_approved(call, findings, session.journal, analyzer, can_ask)
 
 
 def approval_key(journal: Journal, call: ToolCall) -> str:
-    return digest(journal.key.decode(), journal.path, call.project, call.server, call.tool, call.arguments)
+    """It covers all but a command's caption, which a model words anew when it tries again."""
+    captioned = "command" in call.arguments and not call.server
+    arguments = {**call.arguments, "description": ""} if captioned else call.arguments
+    return digest(journal.key.decode(), journal.path, call.project, call.server, call.tool, arguments)
 
 
 def _unless_approved(
@@ -105,14 +107,9 @@ def _unless_approved(
     objection = Objection(tuple(findings), "" if findings else _GAP)
     tool, state = analyzer.mask(call.tool), journal.places.state
     approvals.offer(key, tool, for_person(tool, call.arguments, objection, analyzer.mask))
-    words = [
-        "mcptaint",
-        "hook",
-        "allow-once",
-        short_id(key),
-        *(["--state", state] * (state != usual_state())),
-    ]
-    command = shlex.join(words)
+    command = f"mcptaint hook allow-once {short_id(key)}"
+    if state != usual_state():
+        command += f" --state {shlex.quote(state)}"
     cause = "" if findings else f" The cause: {_GAP}."
     if not can_ask or any(found.confidence is Confidence.HIGH for found in findings):
         return Stop(for_model(tool, objection, command) + cause)
