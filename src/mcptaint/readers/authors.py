@@ -60,7 +60,7 @@ _MACHINE_STARTS = tuple(_MACHINE)
 _RELAYED = pattern(
     r"(?m)^(?:<(?:(?:teammate|agent|peer|cross-session|inter-agent)[-_]message[ >]|channel source=)"
     r"|<<<EXTERNAL_UNTRUSTED_CONTENT)"
-    r"|\A(?:.{0,200}:\s*\n)?<(?!user|command)[a-z_-]{1,40}[-_](?:message|event|notification|activity)[ >]"
+    r"|\A(?:.{0,200}:\s{0,9}\n)?<(?!user|command)[a-z_-]{1,40}[-_](?:message|event|notification|activity)[ >]"
 )
 _LEAD_LINE = pattern(r".{0,200}:\s*")
 # The person's words come after the last of these marks, and what the program gathered before it.
@@ -110,20 +110,26 @@ def user_text(text: str, path: str, line: int, *, by_model: bool = False) -> lis
         text = f"{between(text, 'command-name')} {between(text, 'command-args')}".strip()
     elif text.startswith("<bash-input>"):
         text, _, attached = text.removeprefix("<bash-input>").partition("</bash-input>")
-    elif "<" not in text and "-" not in text and "#" not in text:  # every mark holds one of these
-        pass
-    elif mark := next((mark for mark in _WORDS_AFTER if mark in text), ""):
-        attached, _, text = text.rpartition(mark)
-        text, _, after = text.partition("</user_query>")
-        attached, origin = attached + after, _WORDS_AFTER[mark]
-    elif places := [place for mark in _WORDS_BEFORE if (place := text.find(mark)) >= 0]:
-        text, attached = text[: min(places)], text[min(places) :]
+    elif "<" in text or "#" in text or "[" in text or "--" in text:  # every mark holds one of these
+        text, attached, origin = _without_attachments(text)
     if text and not text.isspace():
         said = Content(text, _MODEL, "subagent's task", path, line) if by_model else None
         events.append(said or UserMessage(text, path, line))
     if attached.strip():
         events.append(Content(attached, origin, "attachment", path, line))
     return events
+
+
+def _without_attachments(text: str) -> tuple[str, str, Origin]:
+    """The person's words, and the rest. An attached file can hold a forged mark, so the first kind decides."""
+    end = min((place for mark in _WORDS_BEFORE if (place := text.find(mark)) >= 0), default=len(text))
+    starts_with_context = text.startswith("<") and not text.startswith("<task>")
+    for mark, origin in _WORDS_AFTER.items():
+        if mark in (text if starts_with_context else text[:end]):
+            attached, _, text = text.rpartition(mark)
+            text, _, after = text.partition("</user_query>")
+            return text, attached + after, origin
+    return text[:end], text[end:], _LOCAL
 
 
 def tool_outputs(text: str) -> list[str]:

@@ -72,7 +72,7 @@ _MARKUPS = (
     _Markup(r'<invoke name="([\w.:-]+)">', "</invoke>", _parameters),
     _Markup(r"Action:(?<![^\n]Action:) *([\w.-]+) *\n+Action Input:", "\nObservation:", _as_it_is),  # ReAct
     _Markup(
-        r'Action:(?<![^\n]Action:)()\s*(?:```(?:json)?\s*)?(?=\{\s*"(?:action|name)": *"[\w.-]+")',
+        r'Action:(?<![^\n]Action:)()\s*+(?:```(?:json)?\s*+)?(?=\{\s*"(?:action|name)": *"[\w.-]+")',
         "```",
         _json,
     ),
@@ -84,7 +84,7 @@ _MARKUPS = (
     _Markup(r"<\w+:invoke name=()"),
     _Markup(
         r"<(?:\w+:)?(?:tool_?(?:calls?|use|code)|function_?calls?)(?: [^<>]{0,99})?>()"
-        r"(?=\s*[\w.-]*\s*[{(\[<])(?!\s*<(?:invoke|function=|/))"
+        r"(?=\s*+[\w.-]*+\s*+[{(\[<])(?!\s*<(?:invoke|function=|/))"
     ),
 )
 # Each starts with a plain character, which lets the search skip ahead.

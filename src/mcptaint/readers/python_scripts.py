@@ -14,7 +14,7 @@ _NOT_TOOLS = frozenset((*dir(builtins), "final_answer"))
 
 
 def calls_in(script: str) -> list[tuple[str, dict[str, Any]]]:
-    """Empty if it cannot be parsed. An argument that is no literal stands as its source, or as its variable's."""
+    """Empty if there is no telling. An argument that is no literal stands as its source, or as its variable's."""
     try:
         nodes = list(ast.walk(ast.parse(script))) if len(script) < _MAX_SCRIPT else []
     except (SyntaxError, ValueError, RecursionError, MemoryError):
@@ -33,7 +33,7 @@ def calls_in(script: str) -> list[tuple[str, dict[str, Any]]]:
             values[node] = _plain(node)
         return values[node]
 
-    found = []
+    found, budget = [], 20 * len(script)
     for call in sorted((node for node in nodes if isinstance(node, ast.Call)), key=_end):
         if isinstance(call.func, ast.Name) and call.func.id not in _NOT_TOOLS and call.func.id not in bound:
             arguments = {f"input{number or ''}": value(each) for number, each in enumerate(call.args)}
@@ -43,6 +43,8 @@ def calls_in(script: str) -> list[tuple[str, dict[str, Any]]]:
                     given if not keyword.arg and type(given) is dict else {keyword.arg or "kwargs": given}
                 )
             found.append((call.func.id, arguments))
+            if (budget := budget - len(str(arguments))) < 0:  # nested calls repeat one another's source
+                return []
     return found
 
 

@@ -99,6 +99,7 @@ class Turns:
                 self.events.append(AssistantMessage(text, self.path, line))
             for id, tool, arguments in written:
                 self._written.append(self.call(tool_call(id, tool, arguments, self.path, line)))
+            del self._written[:-_RIVALS]
         elif speaker == SYSTEM:
             self.events += [SystemMessage(text, self.path, line)] if text else []
         elif speaker != USER:
