@@ -119,6 +119,13 @@ class CarriedSecret(NamedTuple):
         return f"the {self.kind} {name}".rstrip() + (f" (from {self.source})" if self.source else "")
 
 
+class Chain(NamedTuple):
+    """How outside text came to a session from an earlier one."""
+
+    session: str  # the one that read the text
+    file: str  # and wrote it here
+
+
 class Alias(NamedTuple):
     """What a baseline entry or an exception may call a finding."""
 
@@ -156,6 +163,7 @@ class Finding(NamedTuple):
     arguments: tuple[tuple[str, str], ...] = ()  # by name, those that no sink quotes; the most telling first
     destinations: tuple[str, ...] = ()  # the recipients and hosts that the call names
     secrets: tuple[CarriedSecret, ...] = ()
+    chain: Chain | None = None
     incident: int = 0  # tells apart findings with one fingerprint that differ in their session or secret
     accepted: bool = False  # it is among the incidents that a baseline's entry counts
     former: tuple[Alias, ...] = ()  # as release 0.1.0 had it; only for matching, and never shown
@@ -167,7 +175,7 @@ class Finding(NamedTuple):
     def texts(self) -> list[str]:
         """All that it takes from a log."""
         texts = [getattr(self, name) for name in _TEXTS]
-        for group in (self.reasons, self.destinations, *self.arguments, *self.secrets):
+        for group in (self.reasons, self.destinations, self.chain or (), *self.arguments, *self.secrets):
             texts += group
         for span in self.spans:
             texts += span.texts()
@@ -182,6 +190,7 @@ class Finding(NamedTuple):
             destinations=tuple(map(rewrite, self.destinations)),
             arguments=tuple([(rewrite(name), rewrite(text)) for name, text in self.arguments]),
             secrets=tuple([CarriedSecret(*map(rewrite, secret)) for secret in self.secrets]),
+            chain=self.chain and Chain(*map(rewrite, self.chain)),
             **plain,
         )
 

@@ -33,7 +33,7 @@ class Analyzer:
         self.rules = tuple(rules)
         self.policy = policy or _DEFAULT_POLICY
         self.session = session
-        self._state = SessionState(self.policy)
+        self.state = SessionState(self.policy)
         self._rule_ids, self._by_type = _dispatch(self.rules)
         self._request = self._last_task = ""
         self._latest_call: ToolCall | None = None
@@ -58,7 +58,7 @@ class Analyzer:
                 self._request = f"{self._last_task} / {event.text}"
             else:
                 self._request = self._last_task = event.text
-        return self._state.record(event)
+        return self.state.record(event)
 
     def judge(self, event: Event) -> list[Case]:
         """The first half of `feed`: what the rules hold against an event, unmasked."""
@@ -68,8 +68,8 @@ class Analyzer:
             rules = self._by_type[type(event)] = [rule for rule in self.rules if isinstance(event, rule.on)]
         cases = []
         if rules:
-            context = Context(self._state, act, self._rule_ids)
-            step = len(self._state.steps) - 1
+            context = Context(self.state, act, self._rule_ids)
+            step = len(self.state.steps) - 1
             for rule in rules:
                 try:
                     for evidence in rule.check(event, context) or ():
@@ -87,7 +87,7 @@ class Analyzer:
         """
         if not cases:
             return []
-        describer, findings = self._describer(), []
+        describer, findings = self.describer(), []
         for case in cases:
             try:
                 findings.append(describer.finding(case, self.session, self._outcomes, brief_notes))
@@ -97,45 +97,45 @@ class Analyzer:
 
     @property
     def has_prompt(self) -> bool:
-        return self._state.request.known or self.policy.untrusted_prompts
+        return self.state.request.known or self.policy.untrusted_prompts
 
     @property
     def has_tools(self) -> bool:
-        return self._state.has_tools
+        return self.state.has_tools
 
     def mask(self, text: str) -> str:
         """`text` without the secrets that this session has shown."""
-        return self._state.vault.masker().mask(text)
+        return self.state.vault.masker().mask(text)
 
     def secrets(self) -> list[Known]:
         """Those that this session has shown, for masking the text of others."""
-        return list(self._state.vault.masker().known.by_value.values())
+        return list(self.state.vault.masker().known.by_value.values())
 
     def credentials(self) -> list[Known]:
         """The part of `secrets` that came from credentials files, which takes no search through the rest."""
-        if not self._state.has_credentials:
+        if not self.state.has_credentials:
             return []
         from mcptaint.secrets.masking import Masker
 
         masker = Masker(self.policy.secret_patterns)
-        for source in self._state.sources:
+        for source in self.state.sources:
             if source.holds_credentials:
                 masker.learn(source.text, credentials_file=True)
         return list(masker.known.by_value.values())
 
     def in_hindsight(self, finding: Finding) -> Finding:
         """A finding with its call's outcome, and without the secrets that were given away after it."""
-        masked = finding.rewritten(self._state.vault.masker().mask_known)
+        masked = finding.rewritten(self.state.vault.masker().mask_known)
         return masked._replace(outcome=self._outcomes.get(finding.step, finding.outcome))
 
     def timeline(self) -> list[Step]:
         """One masked step for each event fed."""
         from mcptaint.provenance.history import steps
 
-        masker = self._state.vault.masker()
+        masker = self.state.vault.masker()
         return [
             Step(kind, masker.mask(label), masker.excerpt(text, 0, 0, 200)[0], path, line)
-            for kind, label, text, path, line in steps(self._state)
+            for kind, label, text, path, line in steps(self.state)
         ]
 
     def trace(self, value: str, digests: Collection[str] = ()) -> list[Span]:
@@ -145,20 +145,21 @@ class Analyzer:
         """
         from mcptaint.provenance.history import appearances
 
-        quotes = appearances(self._state, value, digests)
-        return list(map(self._describer().span, quotes)) if quotes else []
+        quotes = appearances(self.state, value, digests)
+        return list(map(self.describer().span, quotes)) if quotes else []
 
     def origins(self, step: int) -> list[tuple[str, Span]]:
         """Where the values of the call at this step came from, by the JSON pointer of the argument that holds each."""
-        state = self._state
+        state = self.state
         flows = Context(state, act).flows if isinstance(act := state.steps[step], Act) else []
-        span = self._describer().span
+        span = self.describer().span
         return [(flow.argument.pointer, span(flow.source.quote(flow.start, flow.end))) for flow in flows]
 
-    def _describer(self) -> Describer:
+    def describer(self) -> Describer:
+        """Turns quotes of this session into masked spans."""
         from mcptaint.analyzer.describing import Describer  # a clean session never needs it
 
-        return Describer(self._state)
+        return Describer(self.state)
 
     def _failure(self, rule: Rule, error: Exception) -> RuleError:
         return RuleError(f"rule {rule.id} raised {self.mask(f'{type(error).__name__}: {error}')[:200]}")

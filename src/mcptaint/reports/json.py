@@ -105,6 +105,7 @@ def finding_object(item: Item, report: Report) -> dict[str, Any]:
         "arguments": [{"name": name, "text": text} for name, text in finding.arguments],
         "destinations": finding.destinations,
         "secrets": [secret._asdict() for secret in finding.secrets],
+        "chain": finding.chain and finding.chain._asdict(),
         "exception": report.exception(finding) if item.blocking else None,
     }
 

@@ -9,17 +9,16 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable
 from contextlib import suppress
 from functools import cache
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
 from mcptaint.analyzer import Analyzer
 from mcptaint.events import Event, ToolCall, ToolList
 from mcptaint.policy import Policy
-from mcptaint.readers.logs import NotDivisible
-from mcptaint.readers.sessions import Part, SessionId, SessionReader
-from mcptaint.scanning.tasks import Task
+from mcptaint.readers.sessions import SessionId
+from mcptaint.scanning.tasks import Task, sessions_of
 from mcptaint.secrets.finder import through_encodings
 from mcptaint.secrets.known import Hit, Known, KnownSecrets
 from mcptaint.secrets.masking import Masker
@@ -49,6 +48,9 @@ class Revisit(NamedTuple):
     task: Task
     searched: frozenset[SessionId]  # these have given their secrets already
 
+    def lacks(self, session: SessionId) -> bool:
+        return session not in self.searched
+
 
 def suspects(shown: Iterable[str]) -> frozenset[bytes]:
     """The words that another session might show to be secrets."""
@@ -59,10 +61,11 @@ def suspects(shown: Iterable[str]) -> frozenset[bytes]:
 def secrets_in(search: Search, revisits: Iterable[Revisit]) -> set[Known]:
     """The secrets of the sessions in which one of the words may be one."""
     found: set[Known] = set()
-    for task, searched in revisits:
+    for revisit in revisits:
+        task = revisit.task
         if all(_file_is_harmless(path, search) for log in task.logs for path in log.paths):
             continue
-        for events in _sessions(task, search.merge, searched):
+        for _, events in sessions_of(task, search.merge, revisit.lacks):
             if _may_give_away("\n".join(map(_text, events)).encode(errors="replace"), search):
                 analyzer = Analyzer((), search.policy)
                 for event in events:
@@ -99,17 +102,6 @@ def masking(secrets: Collection[Known], shown: Iterable[str]) -> Callable[[str],
     masker.adopt(sorted({hit.known for hit in hits}))
     quoted = re.compile("|".join({re.escape(whole[start:end]) for start, end, _ in hits}))
     return cache(lambda text: masker.mask_known(text) if quoted.search(text) else text)
-
-
-def _sessions(task: Task, merge: bool, searched: frozenset[SessionId]) -> Iterator[list[Event]]:
-    unfinished: dict[SessionId, list[Event]] = {}
-    with suppress(NotDivisible):  # it has grown since
-        for item in SessionReader(task.logs, merge, task.joined, task.share):
-            if type(item) is tuple and item[0] not in searched:
-                session, events, last = cast("Part", item)
-                unfinished.setdefault(session, []).extend(events)
-                if last:
-                    yield unfinished.pop(session)
 
 
 def _text(event: Event) -> str:

@@ -69,6 +69,7 @@ def scan(
     later = {(item.log,) for item in postponed}
     results = [result for result in results if result.task.logs not in later]
     results += workers.run(job, [Task(tuple(logs), joined=True) for logs in runs_of(postponed)])
+    _follow_chains(results, job, workers)
     _hide_foreign_secrets(results, job, workers)
 
     by_log: dict[int, list[TaskResult]] = {}
@@ -93,6 +94,13 @@ def _earlier_parts(postponed: list[Postponed], old: Iterable[Log], merge: bool) 
             if isinstance(first := next(items, None), Postponed) and first.run in runs:
                 parts.append(first)
     return parts
+
+
+def _follow_chains(results: list[TaskResult], job: Job, workers: Workers) -> None:
+    if any(summary.left for result in results for _, summary in result.summaries):
+        from mcptaint.scanning import chains
+
+        chains.follow(results, job, workers)
 
 
 def _hide_foreign_secrets(results: list[TaskResult], job: Job, workers: Workers) -> None:

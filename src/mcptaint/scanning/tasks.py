@@ -5,12 +5,14 @@ A task may run in another process or on another machine, so all that goes in or 
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, NamedTuple, cast
 
 from mcptaint.analyzer import Analyzer
 from mcptaint.analyzer.cases import Case
+from mcptaint.detect.chains import Summary, summary_of
 from mcptaint.events import AssistantMessage, Event, ToolCall, UserMessage
 from mcptaint.policy import Policy
 from mcptaint.readers.base import NOT_TOOLS
@@ -79,6 +81,7 @@ class TaskResult:
     skips: list[Skip] = field(default_factory=list)
     reports: list[SessionReport] = field(default_factory=list)
     secrets: set[Known] = field(default_factory=set)  # all of those sessions', and what is cheap of others'
+    summaries: list[tuple[SessionId, Summary]] = field(default_factory=list)  # for chains across sessions
     sessions: int = 0
     calls: int = 0
     sessions_without_tools: int = 0
@@ -87,7 +90,7 @@ class TaskResult:
     needs_whole_file: bool = False
 
 
-class _Analysis:
+class Analysis:
     """One session under way."""
 
     __slots__ = ("analyzer", "calls", "cases", "inside", "job", "line", "prompt", "was_inside")
@@ -115,7 +118,7 @@ class _Analysis:
                 else:
                     analyzer.file(event)
             except Exception as error:
-                skips.append(_failure(event.path, event.line, error))
+                skips.append(failure(event.path, event.line, error))
 
     def _with_prompt(self, events: Sequence[Event]) -> Sequence[Event]:
         """The given prompt goes in front of the agent's first move, unless the log's own came by then."""
@@ -147,11 +150,13 @@ class _Analysis:
                 result.secrets.update(analyzer.secrets())
             else:
                 result.secrets.update(analyzer.credentials())
+            if summary := summary_of(analyzer.state):
+                result.summaries.append((session, summary))
         except Exception as error:
-            result.skips.append(_failure(session.path, self.line, error))
+            result.skips.append(failure(session.path, self.line, error))
 
 
-def _failure(path: str, line: int, error: Exception) -> Failure:
+def failure(path: str, line: int, error: Exception) -> Failure:
     if isinstance(error, RuleError):
         return Failure(path, line, str(error))
     cause = "nested too deeply" if type(error) is RecursionError else type(error).__name__
@@ -162,13 +167,13 @@ def _run_task(job: Job, task: Task, progress: Callable[[int], None]) -> TaskResu
     result = TaskResult(task)
     done = offset = 0
     reader = SessionReader(task.logs, job.merge, task.joined, task.share)
-    under_way: dict[SessionId, _Analysis] = {}
+    under_way: dict[SessionId, Analysis] = {}
     try:
         for item in reader:
             if type(item) is tuple:
                 session, events, last = cast("Part", item)
                 if session not in under_way:
-                    under_way[session] = _Analysis(job, session, events[0].line if events else 0)
+                    under_way[session] = Analysis(job, session, events[0].line if events else 0)
                 under_way[session].feed(events, result.skips)
                 if last:
                     under_way.pop(session).finish(session, result)
@@ -194,3 +199,19 @@ def run_tasks(
 ) -> list[TaskResult]:
     """`progress` is told, now and then, how many more bytes are done."""
     return [_run_task(job, task, progress) for task in tasks]
+
+
+def sessions_of(
+    task: Task, merge: bool, is_wanted: Callable[[SessionId], bool]
+) -> Iterator[tuple[SessionId, list[Event]]]:
+    """Read a task's logs again, for some of their sessions."""
+    unfinished: dict[SessionId, list[Event]] = {}
+    with suppress(NotDivisible):  # it has grown since
+        for item in SessionReader(task.logs, merge, task.joined, task.share):
+            if type(item) is not tuple:
+                continue
+            session, events, last = cast("Part", item)
+            if is_wanted(session):
+                unfinished.setdefault(session, []).extend(events)
+                if last:
+                    yield session, unfinished.pop(session)
