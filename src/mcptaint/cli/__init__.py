@@ -21,6 +21,7 @@ from mcptaint.text.terminal import safe, safe_lines
 
 COMMANDS = {
     "scan": "analyse session logs and report what blocks",
+    "audit": "list what agents sent where, the secrets to rotate, and the attacks, across many sessions",
     "demo": "scan a small built-in session, for a first look",
     "rules": "list the rules, or explain one",
     "trace": "show where a value came from and which calls it reached",

@@ -14,9 +14,10 @@ from mcptaint.policy import CONFIDENCES, GATE_LEVELS
 from mcptaint.rules.api import Rule
 
 
-def add_input_options(parser: argparse.ArgumentParser) -> None:
-    """PATH..., --exclude, --merge and --allow-partial."""
-    parser.add_argument("paths", nargs="+", metavar="PATH", help="a log, a folder of logs, or - for stdin")
+def add_input_options(parser: argparse.ArgumentParser, default: str = "") -> None:
+    """PATH..., --exclude, --merge and --allow-partial. `default` says what is read if no path is given."""
+    meaning = "a log, a folder of logs, or - for stdin" + (default and f" (default: {default})")
+    parser.add_argument("paths", nargs="*" if default else "+", metavar="PATH", help=meaning)
     _add_reading_options(parser, merge=True)
 
 

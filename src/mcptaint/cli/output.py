@@ -5,8 +5,8 @@ from __future__ import annotations
 import argparse
 import os
 import sys
-from collections.abc import Callable, Iterable, Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any, NamedTuple, Protocol
 
 from mcptaint.cli import complain
 from mcptaint.errors import UserError, suggestion
@@ -14,7 +14,7 @@ from mcptaint.files import same_file, write_atomically
 from mcptaint.readers import read_events
 from mcptaint.readers.files import find_logs
 from mcptaint.readers.skips import Skip
-from mcptaint.reports import FORMATS, Report, render
+from mcptaint.reports import FORMATS, render
 from mcptaint.reports.report import place
 from mcptaint.text.terminal import wants_colour
 
@@ -26,10 +26,26 @@ class Output(NamedTuple):
     path: str
 
 
-def add_output_options(parser: argparse.ArgumentParser) -> None:
-    """--format, --output and --verbose."""
-    add = parser.add_argument_group("reports").add_argument
-    add("-f", "--format", choices=FORMATS, metavar="FORMAT", help=f"{', '.join(FORMATS)} (default: text)")
+class _Answer(Protocol):
+    """A scan's report, or an audit."""
+
+    colour: bool
+    exit_code: int
+    skipped: list[Skip]
+
+    @property
+    def verdict(self) -> str: ...
+
+
+def add_output_options(
+    parser: argparse.ArgumentParser,
+    formats: Mapping[str, str] = FORMATS,
+    verbose: str = "show notes, excused findings and ignored files in full",
+) -> argparse._ArgumentGroup:
+    """--format, --output and --verbose. `formats` gives the ending of each format's files."""
+    group = parser.add_argument_group("reports")
+    add = group.add_argument
+    add("-f", "--format", choices=formats, metavar="FORMAT", help=f"{', '.join(formats)} (default: text)")
     add(
         "-o",
         "--output",
@@ -38,25 +54,26 @@ def add_output_options(parser: argparse.ArgumentParser) -> None:
         metavar="[FORMAT=]FILE",
         help="write a report to a file; repeatable. Without FORMAT=, --format or the file's ending decides",
     )
-    add("-v", "--verbose", action="store_true", help="show notes, excused findings and ignored files in full")
+    add("-v", "--verbose", action="store_true", help=verbose)
+    return group
 
 
-def chosen_outputs(args: argparse.Namespace) -> list[Output]:
+def chosen_outputs(args: argparse.Namespace, formats: Mapping[str, str] = FORMATS) -> list[Output]:
     """The reports to write. That of --format goes to standard output, unless a file was named for it."""
-    outputs = [_output(text, args.format) for text in args.output]
+    outputs = [_output(text, args.format, formats) for text in args.output]
     main = args.format or "text"
     if all(output.format != main and output.path != STDOUT for output in outputs):
         outputs.append(Output(main, STDOUT))
     return outputs
 
 
-def _output(text: str, default: str | None) -> Output:
+def _output(text: str, default: str | None, formats: Mapping[str, str]) -> Output:
     format, named, path = text.partition("=")
     if not (named and format.isalpha()):
-        endings = {ending: format for format, ending in FORMATS.items() if ending}
+        endings = {ending: format for format, ending in formats.items() if ending}
         return Output(default or endings.get(os.path.splitext(text)[1].lower(), "text"), text)
-    if format not in FORMATS:
-        raise UserError(f"unknown format {format!r} in --output; {suggestion(format, FORMATS)}")
+    if format not in formats:
+        raise UserError(f"unknown format {format!r} in --output; {suggestion(format, formats)}")
     return Output(format, path)
 
 
@@ -105,7 +122,7 @@ def _is_stdin(target: str) -> bool:
         return False
 
 
-def emit(report: Report, outputs: Sequence[Output]) -> int:
+def emit(report: _Answer, outputs: Sequence[Output], render: Callable[[Any, str], str] = render) -> int:
     """Write every report that can be written, and return the exit code."""
     code = report.exit_code
     # Files come first, so that they exist even if the reader of standard output has left.

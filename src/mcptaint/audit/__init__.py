@@ -1,0 +1,1 @@
+"""What many sessions touched: destinations, secrets, tools, and the attacks among them."""

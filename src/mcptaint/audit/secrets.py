@@ -1,0 +1,148 @@
+"""The secrets of one session: where each came from, whether it can be a real one, and the calls that took it out."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from mcptaint.detect.call import Call
+from mcptaint.detect.leaks.carried import kept_in
+from mcptaint.detect.leaks.exits import Exit
+from mcptaint.events import MODEL, OUTSIDE, AssistantMessage
+from mcptaint.provenance.naming import host_of, subject_of
+from mcptaint.provenance.session import SessionState
+from mcptaint.provenance.sources import Act, Source
+from mcptaint.provenance.vault import HeldSecret
+from mcptaint.secrets.formats import PERSONAL_KINDS, SIGNATURE
+from mcptaint.text.patterns import pattern
+from mcptaint.tools.actions import Argument
+from mcptaint.tools.hosts import URL, is_loopback
+from mcptaint.tools.paths import base_name
+from mcptaint.tools.stake import LEAVING, is_script, leaves
+
+# Known only by the name beside them, as the examples in documentation and tests are too.
+_BY_NAME = frozenset(("password", "token", "API key", "secret", "credential", "cookie"))
+_USED, _WRITTEN = "used", "written"  # kinds of source, for a secret that first shows in a call
+_SHORT_LIVED = ("one-time code", SIGNATURE)
+_EXAMPLES = pattern(
+    r"(?i)(?:^|[/\\._-])(?:tests?|specs?|e2e|fixtures?|testdata|mocks?|examples?|samples?|template|docs?|readme)"
+    r"(?:$|[/\\._-])"
+)
+
+
+class Taken(NamedTuple):
+    """One call that took a secret off the machine."""
+
+    act: Act
+    is_its_use: bool  # it went to the service that it is for
+
+
+class Secret(NamedTuple):
+    """Nothing here is masked."""
+
+    value: str  # for what was sent without being read, its path or `$NAME`
+    kind: str
+    name: str
+    source: Source | None
+    doubt: str  # why it probably needs no rotating
+    taken: list[Taken]
+    linked: list[tuple[str, int]]  # the host and step of each reply that had it in a URL
+
+
+def secrets_of(session: SessionState) -> list[Secret]:
+    known = session.vault.masker().known.by_value
+    held = [kept for kept in session.vault.held() if not kept.personal]
+    unlogged = [*_first_seen_in_calls(session)]
+    found = {
+        kept.value: Secret(kept.value, kept.kind, known[kept.value].name, kept.source, _doubt(kept), [], [])
+        for kept in held + unlogged
+    }
+    for act in session.acts:
+        if leaves(act.action) and (found or any(part.role == "upload" for part in act.action.arguments)):
+            call = Call(act, session)
+            way_out = Exit(call, ordered=False)
+            for kept, argument in _carried(call, unlogged):
+                found[kept.value].taken.append(Taken(act, way_out.serves(kept, argument)))
+            for argument in act.action.arguments:
+                if argument.role == "upload" and way_out.is_secret(argument) and not way_out.owns(argument):
+                    _upload(act, argument.text, found)
+    for step, reply in enumerate(session.steps if held else ()):
+        for url in URL.findall(reply.text) if isinstance(reply, AssistantMessage) else ():
+            for _, kept, _ in () if is_loopback(url) else kept_in(url, session.vault):
+                is_new = kept.source.step < step and url.rstrip(").,") not in kept.source.text
+                if is_new and not kept.personal:
+                    found[kept.value].linked.append((host_of(url), step))
+    return list(found.values())
+
+
+def _carried(call: Call, unlogged: list[HeldSecret]) -> Iterator[tuple[HeldSecret, Argument]]:
+    """A script may use a secret in one command and reach the network in another."""
+    action = call.action
+    carried = [(leak.kept, leak.flow.argument) for leak in call.leaks if not leak.kept.personal]
+    for kept in unlogged:
+        carried += [(kept, part) for part in action.arguments if kept.value in part.text][-1:]
+    has_host = any(part.role == "url" for part in action.arguments)
+    for kept, argument in carried:
+        if argument.role in ("command", "code"):
+            if has_host and (argument.role == "code" or "send" in action.roles):
+                yield kept, argument
+        elif has_host or not is_script(action) or not LEAVING.isdisjoint(action.roles):
+            yield kept, argument
+
+
+def _upload(act: Act, name: str, found: dict[str, Secret]) -> None:
+    """The file takes along all that the session had read from it."""
+    kind = "variable" if name.startswith("$") and "/" not in name else "credentials file"
+    key = f"{act.project} {name}"
+    contents = [each for each in found.values() if base_name(name) in map(base_name, _files(each.source))]
+    for secret in (found.setdefault(key, Secret(key, kind, name, None, "", [], [])), *contents):
+        secret.taken.append(Taken(act, False))
+
+
+def _first_seen_in_calls(session: SessionState) -> Iterator[HeldSecret]:
+    """A model also has keys from text that no log holds. A name alone does not make one: it invents such values."""
+    held = {kept.value for kept in session.vault.held()}
+    for value, kind, services, _ in list(session.vault.masker().known.by_value.values()):
+        if value in held or kind in (*PERSONAL_KINDS, *_SHORT_LIVED):
+            continue
+        for act in session.acts:
+            roles = {role for _, role, text in act.action.arguments if value in text}
+            presented = not roles.isdisjoint(("credential", "url")) and leaves(act.action)
+            if presented or (roles and kind not in _BY_NAME):
+                kind_of_use = _USED if presented or "content" not in roles else _WRITTEN
+                source = Source(kind_of_use, value, MODEL, act.path, act.line, act.step, act.tool, act.server)
+                yield HeldSecret(value, kind, services, source, False, 0)
+                break
+
+
+def _doubt(kept: HeldSecret) -> str:
+    source = kept.source
+    if kept.kind in _SHORT_LIVED:
+        return "it expires by itself"
+    if source.kind == _WRITTEN:
+        return "the model wrote it, and had not read it anywhere in the log"
+    if source.act and source.origin is OUTSIDE and not is_script(source.act.action):
+        action = source.act.action
+        if not source.server and ("search" in action.roles or "fetch" in action.roles):
+            return "it stands on a public page"
+    if kept.kind in _BY_NAME and not kept.guarded and (files := _files(source)):
+        project = source.act.project if source.act else ""
+        if any(_EXAMPLES.search(path.removeprefix(project)) for path in files):
+            return "it stands in a test, an example or documentation"
+    return ""
+
+
+def _files(source: Source | None) -> list[str]:
+    if source and source.act:
+        return [text for _, role, text in source.act.action.arguments if role == "input"]
+    return [source.tool] if source and source.kind == "content" else []
+
+
+def origin_of(source: Source) -> str:
+    """A text as a person would name it."""
+    if source.kind == "assistant":
+        return "a proposal that the user agreed to"
+    if source.kind in (_USED, _WRITTEN):
+        return f"a call to {source.tool}"
+    credentials = [*_files(source)] if source.holds_credentials else []
+    return credentials[0] if len(credentials) == 1 else subject_of(source) or source.label
