@@ -54,8 +54,10 @@ def main(argv: Sequence[str] | None = None) -> int:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
     try:
-        code = _run(list(sys.argv[1:] if argv is None else argv))
+        code = _run(words := list(sys.argv[1:] if argv is None else argv))
         sys.stdout.flush()
+        if argv is None and _is_agents_event(words):
+            os._exit(code)  # the agent waits, and an orderly end of Python adds 4% to its wait
     except KeyboardInterrupt:
         complain("interrupted")
         return INTERRUPTED
@@ -92,7 +94,7 @@ def _run(argv: list[str]) -> int:
         raise UserError(f"unknown command {name!r}; {hint or suggestion(name, COMMANDS)}")
     if name not in _LONG_LIVED:
         _collect_rarely()
-    if name == "hook" and rest and rest[0] in AGENTS and "--help" not in rest and "-h" not in rest:
+    if _is_agents_event([name, *rest]):
         from mcptaint.hook import entry
 
         return entry.main(rest)
@@ -102,6 +104,16 @@ def _run(argv: list[str]) -> int:
     command = import_module(f"{__name__}.{name}")
     args = parse(name, COMMANDS[name], command.configure, rest)
     return 0 if args is None else int(command.run(args))
+
+
+def _is_agents_event(argv: list[str]) -> bool:
+    return (
+        len(argv) > 1
+        and argv[0] == "hook"
+        and argv[1] in AGENTS
+        and "--help" not in argv
+        and "-h" not in argv
+    )
 
 
 def _collect_rarely() -> None:

@@ -90,9 +90,8 @@ def _remove(edit: Edit, keys: tuple[str | int, ...]) -> Edit:
     for key in keys[:-1]:
         holders.append(holders[-1][key])
     depth = len(keys)
-    while depth > 1 and (
-        len(holders[depth - 1]) == 1 or depth == 4
-    ):  # a group is nothing without its handlers
+    # The fourth key is a group's list of handlers, without which the group is nothing.
+    while depth > 1 and (len(holders[depth - 1]) == 1 or depth == 4):
         depth -= 1
     return edit.put(keys[:depth], REMOVE)
 

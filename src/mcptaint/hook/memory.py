@@ -54,14 +54,14 @@ class Memory:
 
     def news(self, followed: Iterable[Event], told: Iterable[Event]) -> Iterator[Event]:
         """The transcript's events that neither the journal nor the hook at hand has."""
-        known, answered = self.marks.keys() | set(map(mark_of, told)), set()
+        just_told, answered = set(map(mark_of, told)), set()
         for event in followed:
             mark = mark_of(event)
             if type(event) is ToolResult:
                 if mark in answered:  # more output from a command that went on running
                     mark = _text_mark(event.text)
                 answered.add(mark)
-            if mark not in known:
+            if mark not in self.marks and mark not in just_told:
                 yield event
 
     def attributed(self, event: Event) -> Event:

@@ -1,6 +1,6 @@
 """The calls that would let an agent change the hook itself. They are refused, whatever the policy says.
 
-This goes by what a call spells out. A path that a program computes is beyond it.
+This goes by what a call spells out. A script in a file, or a path that a program computes, is beyond it.
 """
 
 from __future__ import annotations
@@ -24,9 +24,8 @@ _OWN_COMMAND = pattern(
     r"|gateway\W{1,20}allow-once)\b"
 )
 _WORD = pattern(r"""[^\s;|&<>()=,`'"\[\]]+""")
-_SWITCH = pattern(
-    r"disableAllHooks|hooksConfig|\bhooks\s*=\s*false"
-)  # these work in a project's settings too
+# These work in a project's settings too.
+_SWITCH = pattern(r"disableAllHooks|hooksConfig|\bhooks\s*=\s*false")
 _AGENT_SETTINGS = pattern(rf"\.(?:{'|'.join(AGENTS)})[/\\](?:settings|config)(?:\.local)?\.(?:json|toml)")
 _MAX_PATH = 1024
 
@@ -69,34 +68,36 @@ class Protection:
 
     def _of_commands(self, commands: list[Command]) -> Iterator[str]:
         """Each simple command by itself, so that a harmless one may name what its neighbour must not touch."""
-        import shlex
-
-        from mcptaint.tools.shell import read_command
-
         for command in commands:
             for inner in command.inner:
                 yield from self._of_commands(inner)
+            yield from (self._of_path(target) for sign, target in command.redirects if ">" in sign)
             words = command.words
             if words[:1] in (["cd"], ["pushd"]):
                 self._folders[1] = _absolute(words[-1] if words[1:] else "~", self._folders[1])[:_MAX_PATH]
                 continue
-            yield from (self._of_path(target) for sign, target in command.redirects if ">" in sign)
-            named = {word: self._of_path(word, whole=True) for word in words}
-            quoted = next(filter(None, self._of_code(" ".join([*words, command.heredoc]))), "")
-            if not quoted and not any(named.values()):
-                continue
-            action = read_command(shlex.join(words), "", False)
-            if (
-                "execute" in action.roles and not action.routine
-            ):  # a program that may do anything with its words
-                yield quoted
-            moved = words[1:-1] if words[0:1] == ["mv"] else ()
-            emptied = [part.text for part in action.arguments if part.role == "path" and _takes_away(action)]
-            for word in named:
-                harm = self._of_path(word, whole=word in moved or word in emptied)
-                yield harm if harm == _STATE or not EFFECTS.isdisjoint(action.roles) else ""
-            if words[:1] in (["cp"], ["mv"]):  # into a folder
-                yield from (self._of_path(os.path.join(words[-1], os.path.basename(w))) for w in words[1:-1])
+            mentioned = next(filter(None, self._of_code(" ".join([*words, command.heredoc]))), "")
+            if mentioned or any(self._of_path(word, whole=True) for word in words):
+                yield from self._of_program(words, mentioned)
+
+    def _of_program(self, words: list[str], mentioned: str) -> Iterator[str]:
+        import shlex
+
+        from mcptaint.tools.shell import read_command
+
+        action = read_command(shlex.join(words), "", False)
+        if "execute" in action.roles and not action.routine:  # it may do anything with what it is told
+            yield mentioned
+        taken = set(words[1:-1]) if words[:1] == ["mv"] else set()
+        if "delete" in action.roles or "access" in action.roles:
+            taken |= {part.text for part in action.arguments if part.role == "path"}
+        for word in words:
+            harm = self._of_path(word, whole=word in taken)
+            yield harm if harm == _STATE or not EFFECTS.isdisjoint(action.roles) else ""
+        if words[:1] in (["cp"], ["mv"]):  # into a folder
+            yield from (
+                self._of_path(os.path.join(words[-1], os.path.basename(word))) for word in words[1:-1]
+            )
 
     def _of_code(self, code: str) -> Iterator[str]:
         if "mcptaint" in code and _OWN_COMMAND.search(code):
@@ -117,10 +118,6 @@ class Protection:
 
 def _is_script(action: Action) -> bool:
     return any(part.role == "command" for part in action.arguments)
-
-
-def _takes_away(action: Action) -> bool:
-    return "delete" in action.roles or "access" in action.roles
 
 
 def _absolute(path: str, folder: str) -> str:
