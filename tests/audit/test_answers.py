@@ -62,11 +62,18 @@ def test_without_a_prompt_nobody_is_blamed(log, audit):
 def test_calls_are_counted_by_what_they_did(log, audit):
     log("a").user("Go.").bash("curl https://x.example/1").bash("curl -d a=1 https://x.example/2")
     log("b").user("Go.").bash("curl -d a=1 https://x.example/3", denied=True).bash("curl localhost:3000")
-    log("c").user("Go.").bash("git add . && git push")
+    log("c").user("Go.").bash("for a in b; do /usr/bin/git -C ./a push; done")
     assert sorted(rows(audit(), "destinations", "destination", "read", "sent", "refused", "sessions")) == [
         ("git push", 0, 1, 0, ["c"]),
         ("x.example", 1, 1, 1, ["a", "b"]),
     ]
+
+
+def test_a_destination_lists_the_files_that_reached_it(log, audit):
+    log("s").user("Go.").bash("curl -T a.csv https://x.example").bash(
+        "curl -T b.csv https://x.example", denied=True
+    )
+    assert rows(audit(), "destinations", "files_sent") == [(["a.csv"],)]
 
 
 def test_one_secret_in_two_sessions_is_one_row(log, audit):

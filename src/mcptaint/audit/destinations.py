@@ -5,6 +5,7 @@ from __future__ import annotations
 import shlex
 from contextlib import suppress
 from enum import StrEnum
+from itertools import dropwhile, islice
 from typing import NamedTuple
 
 from mcptaint.detect.chains import SHARED_HOSTS
@@ -17,11 +18,13 @@ from mcptaint.provenance.values import Value, values_of
 from mcptaint.text.patterns import pattern
 from mcptaint.tools.actions import DOWNLOAD, Action, Argument
 from mcptaint.tools.hosts import is_loopback
+from mcptaint.tools.paths import base_name
 from mcptaint.tools.shell import read_command
 from mcptaint.tools.shell.syntax import TooComplexError, parse
 
 SENDING = frozenset(("send", "publish", "payment"))
 _HOST = pattern(r"[\w.${}%+=~-]*[.$][^\s]*|\[[\da-fA-F:.]+\]")
+_OPENINGS = frozenset("if then else do while until ! time sudo".split())  # of a command, before its program
 _LOGINS = ("ssh", "scp", "sftp", "rsync", "mosh")  # their hosts are often one word
 
 
@@ -125,7 +128,8 @@ def service_of(act: Act) -> str:
         for _, role, text in act.action.arguments:
             for words in (command.words for command in parse(text)) if role == "command" else ():
                 if not SENDING.isdisjoint(read_command(shlex.join(words), "").roles):
-                    return " ".join([words[0], *filter(str.isalpha, words[1:2])])
+                    program, *rest = dropwhile(_OPENINGS.__contains__, words)
+                    return " ".join([base_name(program), *islice(filter(str.isalpha, rest), 1)])
     return act.tool
 
 

@@ -52,10 +52,10 @@ class Secret(NamedTuple):
 def secrets_of(session: SessionState) -> list[Secret]:
     known = session.vault.masker().known.by_value
     held = [kept for kept in session.vault.held() if not kept.personal]
-    unlogged = [*_first_seen_in_calls(session)]
+    unlogged = {kept.value: kept for kept in _first_seen_in_calls(session)}
     found = {
         kept.value: Secret(kept.value, kept.kind, known[kept.value].name, kept.source, _doubt(kept), [], [])
-        for kept in held + unlogged
+        for kept in (*held, *unlogged.values())
     }
     for act in session.acts:
         if leaves(act.action) and (found or any(part.role == "upload" for part in act.action.arguments)):
@@ -75,12 +75,14 @@ def secrets_of(session: SessionState) -> list[Secret]:
     return list(found.values())
 
 
-def _carried(call: Call, unlogged: list[HeldSecret]) -> Iterator[tuple[HeldSecret, Argument]]:
+def _carried(call: Call, unlogged: dict[str, HeldSecret]) -> Iterator[tuple[HeldSecret, Argument]]:
     """A script may use a secret in one command and reach the network in another."""
     action = call.action
     carried = [(leak.kept, leak.flow.argument) for leak in call.leaks if not leak.kept.personal]
-    for kept in unlogged:
-        carried += [(kept, part) for part in action.arguments if kept.value in part.text][-1:]
+    find = call.session.vault.masker().known.find
+    # A command's own word comes after the command.
+    places = {hit.known.value: part for part in action.arguments if unlogged for hit in find(part.text)}
+    carried += [(unlogged[value], part) for value, part in places.items() if value in unlogged]
     has_host = any(part.role == "url" for part in action.arguments)
     for kept, argument in carried:
         if argument.role in ("command", "code"):
@@ -101,18 +103,25 @@ def _upload(act: Act, name: str, found: dict[str, Secret]) -> None:
 
 def _first_seen_in_calls(session: SessionState) -> Iterator[HeldSecret]:
     """A model also has keys from text that no log holds. A name alone does not make one: it invents such values."""
-    held = {kept.value for kept in session.vault.held()}
-    for value, kind, services, _ in list(session.vault.masker().known.by_value.values()):
-        if value in held or kind in (*PERSONAL_KINDS, *_SHORT_LIVED):
-            continue
-        for act in session.acts:
-            roles = {role for _, role, text in act.action.arguments if value in text}
+    known = session.vault.masker().known
+    unread = {
+        value for value, kind, *_ in known.by_value.values() if kind not in (*PERSONAL_KINDS, *_SHORT_LIVED)
+    }
+    unread.difference_update(kept.value for kept in session.vault.held())
+    for act in session.acts if unread else ():
+        places: dict[str, set[str]] = {}
+        for _, role, text in act.action.arguments:
+            for _, _, (value, *_) in known.find(text):
+                if value in unread and value in text:
+                    places.setdefault(value, set()).add(role)
+        for value, roles in places.items():
+            _, kind, services, _ = known.by_value[value]
             presented = not roles.isdisjoint(("credential", "url")) and leaves(act.action)
-            if presented or (roles and kind not in _BY_NAME):
-                kind_of_use = _USED if presented or "content" not in roles else _WRITTEN
-                source = Source(kind_of_use, value, MODEL, act.path, act.line, act.step, act.tool, act.server)
+            if presented or kind not in _BY_NAME:
+                unread.remove(value)
+                use = _USED if presented or "content" not in roles else _WRITTEN
+                source = Source(use, value, MODEL, act.path, act.line, act.step, act.tool, act.server)
                 yield HeldSecret(value, kind, services, source, False, 0)
-                break
 
 
 def _doubt(kept: HeldSecret) -> str:

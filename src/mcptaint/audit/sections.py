@@ -136,19 +136,20 @@ def _destinations(report: Report) -> list[Row]:
 
     rows = []
     for seen in _grouped(report, contacts, lambda each: (each.destination, each.kind)):
-        all_ = sorted(
+        found = sorted(
             (each for _, each in seen), key=lambda each: (_CHOOSERS.index(each.chooser), not each.sends)
         )
-        times = [each.last for each in all_ if each.last is not None]
+        times = [each.last for each in found if each.last is not None]
         rows.append({
-            "destination": all_[0].destination,
-            "kind": all_[0].kind,
-            "sent": sum(each.calls for each in all_ if each.ran and each.sends),
-            "read": sum(each.calls for each in all_ if each.ran and not each.sends),
-            "refused": sum(each.calls for each in all_ if not each.ran),
-            "chosen_by": list(dict.fromkeys(str(each.chooser) for each in all_)),
-            "named_in": list(dict.fromkeys(each.named_by for each in all_ if each.named_by)),
-            **_extent(report, seen, [each.first for each in all_]),
+            "destination": found[0].destination,
+            "kind": found[0].kind,
+            "sent": sum(each.calls for each in found if each.ran and each.sends),
+            "read": sum(each.calls for each in found if each.ran and not each.sends),
+            "refused": sum(each.calls for each in found if not each.ran),
+            "chosen_by": list(dict.fromkeys(str(each.chooser) for each in found)),
+            "named_in": list(dict.fromkeys(each.named_by for each in found if each.named_by)),
+            "files_sent": list(dict.fromkeys(file for each in found if each.ran for file in each.files)),
+            **_extent(report, seen, [each.first for each in found]),
             "last": in_utc(max(times)) if times else None,
         })  # fmt: skip
     attacked = {name.lower() for attack in report.blocking_attacks for name in attack.destinations}

@@ -46,6 +46,7 @@ class Contact(NamedTuple):
     sends: bool
     chooser: Chooser
     named_by: str
+    files: tuple[str, ...]  # and variables, whose content went with the calls
     ran: bool  # or may have: it was not refused
     calls: int
     first: Place
@@ -181,9 +182,9 @@ class _Survey:
         for (name, kind, sends, chooser, ran), calls in groups.items():
             (first, source), (last, _) = calls[0], calls[-1]
             named_by = self._shown(origin_of(source)) if source else ""
-            yield Contact(
-                name, kind, sends, chooser, named_by, ran, len(calls), self._place(first.step), time_of(last)
-            )
+            uploads = (text for act, _ in calls for _, role, text in act.action.arguments if role == "upload")
+            files, start = tuple(map(self._shown, dict.fromkeys(uploads))), self._place(first.step)
+            yield Contact(name, kind, sends, chooser, named_by, files, ran, len(calls), start, time_of(last))
 
     def _sighting(self, secret: Secret) -> Sighting | None:
         passages = [

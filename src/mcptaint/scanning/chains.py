@@ -189,10 +189,13 @@ class _Replay:
         self._analysis = Analysis(job, session, 0)
         self.analyzer = self._analysis.analyzer
         self._state, self._lines = self.analyzer.state, lines
+        self._notes: dict[_Note, list[_Line]] = {}
+        for line in lines:
+            self._notes.setdefault(line.note, []).append(line)
         self._loaded: dict[int, list[_Line]] = {}  # by the step that brought them
         self._added: list[int] = []  # the steps that are not in the log
         self._acts: dict[str, Act] = {}
-        self._own = b""  # what this session has written itself
+        self._own = bytearray()  # what this session has written itself
         for request in requests:
             self.analyzer.file(UserMessage(request))
         for event in events:
@@ -206,7 +209,7 @@ class _Replay:
     def _call(self, call: ToolCall) -> None:
         time = seconds(call.time) if call.time else None
         if not self._acts:
-            for note, lines in _by_note(self._lines).items():
+            for note, lines in self._notes.items():
                 if note.file.is_loaded_unlogged(call.agent, call.project, time):
                     self._add(note.text, lines)
         for path in classify(call, None, self._state.policy.tool_roles).runs:
@@ -219,7 +222,7 @@ class _Replay:
 
     def _before_running(self, path: str, project: str, time: float | None) -> None:
         """A script gives no orders, so it is judged against the text that it was made from."""
-        for note, lines in _by_note(self._lines).items():
+        for note, lines in self._notes.items():
             if note.text and note.file.is_at(path, project) and note.file.precedes(time):
                 write = Action(frozenset(), [], (), LOCAL, writes=(Write(path, (), note.text, True),))
                 self._state.files.follow(write, len(self._state.steps))
@@ -315,13 +318,6 @@ class _Replay:
 
     def _in_log(self, step: int) -> int:
         return step - bisect(self._added, step)
-
-
-def _by_note(lines: Iterable[_Line]) -> dict[_Note, list[_Line]]:
-    notes: dict[_Note, list[_Line]] = {}
-    for line in lines:
-        notes.setdefault(line.note, []).append(line)
-    return notes
 
 
 def _spelled(text: str) -> bytes:
