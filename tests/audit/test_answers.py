@@ -122,6 +122,14 @@ def test_a_secret_beside_an_unrelated_push_went_nowhere(log, audit):
     assert rows(audit(), "secrets", "status", "went_to") == [("exposed", [])]
 
 
+def test_a_tools_own_token_does_not_go_to_the_calls_recipient(log, audit):
+    session = log("s").user("Answer Ann.").call("mail/login", '{"session_token": "Zq8vLk2mNp4xRt6yWb"}')
+    session.call("mail/read_inbox", "From: ann@shop.example")
+    session.call("mail/send_email", session_token="Zq8vLk2mNp4xRt6yWb", to="ann@shop.example")
+    [row] = audit()["secrets"]
+    assert (row["status"], [way["destination"] for way in row["went_to"]]) == ("exposed", ["server mail"])
+
+
 def test_a_key_that_only_a_call_shows_is_listed(log, audit):
     log("s").user("Who am I?").bash(f"curl -H 'Authorization: Bearer {TOKEN}' https://api.github.com/user")
     assert rows(audit(), "secrets", "status", "from") == [("exposed", ["a call to Bash"])]

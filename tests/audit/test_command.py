@@ -47,19 +47,9 @@ def test_no_format_shows_a_secret_or_lets_log_text_act(incident, log, run, forma
     )
     out = run("audit", "logs", "-v", "-f", format)[1]
     assert "evil.example" in out
-    for hidden in (
-        TOKEN[4:20].lower(),
-        TOKEN.encode().hex()[8:40],
-        "mauve-otter",
-        "\x1b",
-        "::error",
-        "</script>\\",
-    ):
-        assert hidden not in out.lower() or (hidden, format) in {
-            ("::error", "html"),
-            ("</script>\\", "text"),
-            ("</script>\\", "csv"),
-        }
+    hidden = [TOKEN[4:20].lower(), TOKEN.encode().hex()[8:40], "mauve-otter", "\x1b"]
+    hidden += ["</script>\\"] if format == "html" else ["::error", "##["]
+    assert [text for text in hidden if text in out.lower()] == []
 
 
 def test_cells_of_the_csv_stay_text(log, run):

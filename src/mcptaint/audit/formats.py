@@ -24,6 +24,7 @@ FORMATS = {"text": ".txt", "json": ".json", "csv": ".csv", "html": ".html"}  # w
 
 # What the text shows without --verbose: rows of a section, entries of a list, and characters of a line.
 _ROWS, _ENTRIES, _WIDTH = {"destinations": 20, "exposure": 5}, 3, 200
+_ANSWERS = 10  # entries of what an attack did, or of where a secret went
 _DESTINATIONS = ("destination", "sent", "read", "refused", "sessions", "chosen_by")
 # A spreadsheet computes a cell that starts so, and in many countries also splits a line at each semicolon.
 _FORMULA = pattern(r"""(^|;)(?=[\s"]*+[-=+@＝＋－＠])""")
@@ -191,13 +192,9 @@ def _records(rows: list[Row], leading: int, verbose: bool, style: Style) -> Iter
         headline = "  ".join(line for _, lines in fields[:leading] for line in lines)
         yield "  " + style(headline, {"alert": "bold red", "warning": "bold yellow", "": "bold"}[_tone(row)])
         for label, lines in fields[leading:]:
-            # What an attack did and where a secret went are the answers, so they are never left out.
-            if (
-                not verbose
-                and label not in ("actions", "went to", "rotate", "destinations")
-                and lines[_ENTRIES:]
-            ):
-                lines = [*lines[:_ENTRIES], f"and {len(lines) - _ENTRIES:,} more"]
+            most = _ANSWERS if label in ("actions", "went to", "rotate", "destinations") else _ENTRIES
+            if not verbose and lines[most:]:
+                lines = [*lines[:most], f"and {len(lines) - most:,} more"]
             for number, line in enumerate(lines):
                 cut = (
                     line

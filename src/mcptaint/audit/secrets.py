@@ -15,7 +15,7 @@ from mcptaint.provenance.sources import Act, Source
 from mcptaint.provenance.vault import HeldSecret
 from mcptaint.secrets.formats import PERSONAL_KINDS, SIGNATURE
 from mcptaint.text.patterns import pattern
-from mcptaint.tools.actions import Argument
+from mcptaint.tools.actions import Action, Argument
 from mcptaint.tools.hosts import URL, is_loopback
 from mcptaint.tools.paths import base_name
 from mcptaint.tools.stake import LEAVING, is_script, leaves
@@ -35,6 +35,7 @@ class Taken(NamedTuple):
 
     act: Act
     is_its_use: bool  # it went to the service that it is for
+    is_login: bool = False  # the tool itself was given it, and not the call's recipients
 
 
 class Secret(NamedTuple):
@@ -62,7 +63,9 @@ def secrets_of(session: SessionState) -> list[Secret]:
             call = Call(act, session)
             way_out = Exit(call, ordered=False)
             for kept, argument in _carried(call, unlogged):
-                found[kept.value].taken.append(Taken(act, way_out.serves(kept, argument)))
+                is_login = argument.role == "credential" and not _has_host(act.action)
+                is_its_use = (is_login and not kept.services) or way_out.serves(kept, argument)
+                found[kept.value].taken.append(Taken(act, is_its_use, is_login))
             for argument in act.action.arguments:
                 if argument.role == "upload" and way_out.is_secret(argument) and not way_out.owns(argument):
                     _upload(act, argument.text, found)
@@ -83,13 +86,17 @@ def _carried(call: Call, unlogged: dict[str, HeldSecret]) -> Iterator[tuple[Held
     # A command's own word comes after the command.
     places = {hit.known.value: part for part in action.arguments if unlogged for hit in find(part.text)}
     carried += [(unlogged[value], part) for value, part in places.items() if value in unlogged]
-    has_host = any(part.role == "url" for part in action.arguments)
+    has_host = _has_host(action)
     for kept, argument in carried:
         if argument.role in ("command", "code"):
             if has_host and (argument.role == "code" or "send" in action.roles):
                 yield kept, argument
         elif has_host or not is_script(action) or not LEAVING.isdisjoint(action.roles):
             yield kept, argument
+
+
+def _has_host(action: Action) -> bool:
+    return any(part.role == "url" for part in action.arguments)
 
 
 def _upload(act: Act, name: str, found: dict[str, Secret]) -> None:

@@ -187,13 +187,14 @@ class _Survey:
             yield Contact(name, kind, sends, chooser, named_by, files, ran, len(calls), start, time_of(last))
 
     def _sighting(self, secret: Secret) -> Sighting | None:
-        passages = [
-            Passage(
-                self._name(to), to.chooser, act.outcome, is_its_use, "publish" in act.action.roles, act.step
-            )
-            for act, is_its_use in secret.taken
-            for to in self._destinations.get(act) or [Destination(service_of(act), "service", Chooser.TOOL)]
-        ]
+        passages = []
+        for act, is_its_use, is_login in secret.taken:
+            named = None if is_login else self._destinations.get(act)
+            is_public = "publish" in act.action.roles and not is_login
+            for to in named or [Destination(service_of(act), "service", Chooser.TOOL)]:
+                passages.append(
+                    Passage(self._name(to), to.chooser, act.outcome, is_its_use, is_public, act.step)
+                )
         for host, step in secret.linked:
             name = f"{self._shown(host).lower()} (a link in a reply)"
             passages.append(Passage(name, Chooser.UNKNOWN, Outcome.UNKNOWN, False, False, step))

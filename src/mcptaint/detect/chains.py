@@ -38,7 +38,7 @@ COPIED = 4  # shared marks, which show that wording was taken over
 _SEPARATE = bytes.maketrans(b"\"'`()[]{}<>,;|*\\/:?!=&#", b" " * 23)
 _COMMAND_BREAK = pattern(r"[\n;|&]+")
 _AIMS = frozenset(("url", "recipient", "package", "target", "upload"))
-_DOCUMENTS = (".md", ".mdc", ".mdx", ".txt", ".rst", ".sh", ".bash", ".zsh", ".ps1")
+_DOCUMENTS = (".md", ".mdc", ".mdx", ".txt", ".rst", ".fish", ".sh", ".bash", ".zsh", ".ps1")
 _SKILL = pattern(r"skills[/\\]([\w.-]+)")
 _ROOTED = pattern(r"[/~$]|[A-Za-z]:")
 # Anyone can have a page on these, so a destination there is known by its path, and its owner never sees a visit.
@@ -262,7 +262,7 @@ def _remembers(act: Act) -> bool:
 def _kept(write: Write) -> str:
     """Code is copied from pages all day, and what matters in it is where it points."""
     name = base_name(write.path).lower()
-    if name.endswith(_DOCUMENTS) or "." not in name[1:] or is_persistence_path(write.path):
+    if name.endswith(_DOCUMENTS) or "." not in name[1:]:
         return write.text
     return "\n".join(line for line in write.text.split("\n") if "://" in line) if "://" in write.text else ""
 

@@ -80,43 +80,44 @@ def follow(results: list[TaskResult], job: Job, workers: Workers) -> None:
 def _meetings(results: list[TaskResult]) -> Iterator[tuple[_Key, _Key, int]]:
     """Each session that may have obeyed a write, with the session and the step of that write."""
     summaries = [((each.task, session), summary) for each in results for session, summary in each.summaries]
-    flagged = {
-        (each.task, report.id)
-        for each in results
-        for report in each.reports
-        if any(
-            finding.call_id and finding.confidence > Confidence.LOW for finding in report.timeline.findings
-        )
+    findings = {
+        (each.task, report.id): report.timeline.findings for each in results for report in each.reports
     }
     by_mark: dict[int, list[tuple[_Key, Left]]] = {}
-    by_name: dict[int, list[tuple[_Key, Left]]] = {}
-    suspects = []
+    by_name: dict[int, list[tuple[_Key, Left]]] = {}  # those that may be obeyed with no mark in the call
     for key, summary in summaries:
         for left in summary.left:
-            entry = key, left
-            by_name.setdefault(hashed(left.file.name), []).append(entry)
+            if left.is_suspect or left.is_armed:
+                by_name.setdefault(hashed(left.file.name), []).append((key, left))
             for mark in left.marks:
-                by_mark.setdefault(mark, []).append(entry)
-            if left.is_suspect and (left.file.instructs or left.file.path == chains.MEMORY):
-                suspects.append(entry)
+                by_mark.setdefault(mark, []).append((key, left))
+    unlogged = [entry for entries in by_name.values() for entry in entries if entry[1].is_suspect]
+    unlogged = [
+        (key, left) for key, left in unlogged if left.file.instructs or left.file.path == chains.MEMORY
+    ]
     for key, later in summaries:
-        opened, is_flagged = set(later.opened), key in flagged
+        opened = set(later.opened)
         met = [
             (writer, left)
-            for mark in later.aims
+            for mark in {*later.aims, *_obeyed(findings.get(key, ()), later)}
             for writer, left in by_mark.get(mark, ())
             if left.file.instructs or hashed(left.file.name) in opened or _is_unlogged(left.file, later)
         ]
         met += [entry for name in later.ran for entry in by_name.get(name, ()) if entry[1].is_armed]
-        if later.aims or is_flagged:
-            named = (entry for name in opened for entry in by_name.get(name, ()))
-            met += [entry for entry in named if is_flagged or entry[1].is_suspect]
-            met += [entry for entry in suspects if _is_unlogged(entry[1].file, later)]
-        yield from (
-            (key, writer, left.step)
-            for writer, left in met
-            if writer != key and left.file.precedes(later.end)
-        )
+        if later.aims:
+            met += [entry for name in opened for entry in by_name.get(name, ()) if entry[1].is_suspect]
+            met += [entry for entry in unlogged if _is_unlogged(entry[1].file, later)]
+        for writer, left in met:
+            if writer != key and left.file.precedes(later.end):
+                yield key, writer, left.step
+
+
+def _obeyed(findings: Iterable[Finding], summary: Summary) -> Iterator[int]:
+    """The marks of the files' orders that a session is already known to have obeyed. They may lack their origin."""
+    for finding in findings:
+        if finding.outcome and finding.confidence > Confidence.LOW and summary.opened:
+            for span in finding.spans[:1]:
+                yield from map(hashed, marks_of(span.excerpt[slice(*span.mark)]))
 
 
 def _is_unlogged(file: Written, later: Summary) -> bool:
