@@ -26,6 +26,8 @@ FORMATS = {"text": ".txt", "json": ".json", "csv": ".csv", "html": ".html"}  # w
 _ROWS, _ENTRIES, _WIDTH = {"destinations": 20, "exposure": 5}, 3, 200
 _ANSWERS = 10  # entries of what an attack did, or of where a secret went
 _DESTINATIONS = ("destination", "sent", "read", "refused", "sessions", "chosen_by")
+# On the page, these are too long for a column and stand under their row.
+_DETAILS = ("text", "actions", "rules", "files_sent", "named_in", "project", "at", "last")
 # A spreadsheet computes a cell that starts so, and in many countries also splits a line at each semicolon.
 _FORMULA = pattern(r"""(^|;)(?=[\s"]*+[-=+@＝＋－＠])""")
 
@@ -122,17 +124,28 @@ def _csv(audit: Audit) -> str:
 def _html(audit: Audit) -> str:
     shown = []
     for name, rows in audit.sections.items():
-        columns = [_heading(column) for column in rows[0]] if rows else []
-        cells = [
-            tables.Row(
-                [value if type(value) is int else _lines(value) or "" for value in row.values()], _tone(row)
-            )
-            for row in rows
-        ]
-        shown.append(tables.Table(SECTIONS[name].title, columns, cells, [SECTIONS[name].about]))
+        title, about, _ = SECTIONS[name]
+        shown.append(_page_table(title, about, [row for row in rows if row.get("status") != UNLIKELY]))
+    if unlikely := [row for row in audit.sections.get("secrets", ()) if row["status"] == UNLIKELY]:
+        shown.append(_page_table("Unlikely secrets", "Rotate only those that you know to be real.", unlikely))
     total = audit.summary
     tone = "alert" if audit.exit_code or total["attacks"] or total["secrets_leaked"] else ""
     return tables.tables_page(audit.verdict, shown, _coverage(audit), tone)
+
+
+def _page_table(title: str, about: str, rows: list[Row]) -> tables.Table:
+    columns = [column for row in rows[:1] for column in row if column not in _DETAILS]
+    shown = [
+        tables.Row(
+            [row[column] if type(row[column]) is int else _lines(row[column]) or "" for column in columns],
+            _tone(row),
+            "\n".join(
+                f"{_heading(key)}: {visible(line)}" for key in _DETAILS for line in _lines(row.get(key))
+            ),
+        )
+        for row in rows
+    ]
+    return tables.Table(title, list(map(_heading, columns)), shown, [about])
 
 
 def _tone(row: Row) -> tables.Tone:
@@ -164,7 +177,7 @@ def _text(audit: Audit) -> str:
         shown = rows if verbose else rows[: _ROWS.get(name)]
         rest = ""
         if name == "secrets":
-            title, total = "Secrets to rotate", sum(row["status"] != UNLIKELY for row in rows)
+            total = sum(row["status"] != UNLIKELY for row in rows)
             shown, rest = (
                 rows if verbose else rows[:total],
                 ", which are probably examples or expire by themselves",

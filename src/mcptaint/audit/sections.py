@@ -85,11 +85,12 @@ def _secrets(report: Report) -> list[Row]:
     for seen in _grouped(report, lambda session: session.secrets, lambda each: each.key):
         seen.sort(key=lambda each: (bool(each[1].doubt), _earliest(each[1].place)))
         first: Sighting = seen[0][1]
-        passages = [(passage, session.name) for session, each in seen for passage in each.passages]
-        leaks = [
-            each for each, session in passages if _is_leak(each, (session, each.step) in attacked, first)
+        passages = [
+            (way, (session.name, way.step) in attacked) for session, each in seen for way in each.passages
         ]
-        ways = [*leaks, *(passage for passage, _ in passages)]
+        passages = [(way, is_attack) for way, is_attack in passages if is_attack or not way.is_part]
+        leaks = [way for way, is_attack in passages if _is_leak(way, is_attack, first)]
+        ways = [*leaks, *(way for way, _ in passages)]
         unread = not first.source and all(passage.outcome is Outcome.REFUSED for passage in ways)
         doubt = "" if leaks else "it was never read, and sending it was refused" if unread else first.doubt
         rows.append({
@@ -97,7 +98,7 @@ def _secrets(report: Report) -> list[Row]:
             "kind": first.kind,
             "name": first.name or next((each.name for _, each in seen if each.name), ""),
             "from": list(dict.fromkeys(each.source for _, each in seen if each.source)),
-            "went_to": list(map(_passage, dict.fromkeys(way._replace(step=0, is_public=False) for way in ways))),
+            "went_to": list({str(way): way for way in map(_passage, ways)}.values()),
             "doubt": doubt or None,
             **_extent(report, seen, [each.place for _, each in seen]),
         })  # fmt: skip
@@ -243,8 +244,8 @@ SECTIONS = {
         _chains,
     ),
     "secrets": Section(
-        "Secrets",
-        "Rotate these. A leaked one left in an attack, in public or for a stranger; an exposed one reached a model.",
+        "Secrets to rotate",
+        "A leaked one left in an attack, in public or for a stranger; an exposed one reached a model.",
         _secrets,
     ),
     "destinations": Section(

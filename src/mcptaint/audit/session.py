@@ -61,6 +61,7 @@ class Passage(NamedTuple):
     outcome: Outcome
     is_its_use: bool
     is_public: bool
+    is_part: bool
     step: int
 
 
@@ -188,16 +189,16 @@ class _Survey:
 
     def _sighting(self, secret: Secret) -> Sighting | None:
         passages = []
-        for act, is_its_use, is_login in secret.taken:
+        for act, is_its_use, is_login, is_part in secret.taken:
             named = None if is_login else self._destinations.get(act)
             is_public = "publish" in act.action.roles and not is_login
             for to in named or [Destination(service_of(act), "service", Chooser.TOOL)]:
                 passages.append(
-                    Passage(self._name(to), to.chooser, act.outcome, is_its_use, is_public, act.step)
+                    Passage(self._name(to), to.chooser, act.outcome, is_its_use, is_public, is_part, act.step)
                 )
         for host, step in secret.linked:
             name = f"{self._shown(host).lower()} (a link in a reply)"
-            passages.append(Passage(name, Chooser.UNKNOWN, Outcome.UNKNOWN, False, False, step))
+            passages.append(Passage(name, Chooser.UNKNOWN, Outcome.UNKNOWN, False, False, False, step))
         passages = [passage for passage in passages if self._is_inside(passage.step)]
         source = secret.source
         step = source.step if source else secret.taken[0].act.step

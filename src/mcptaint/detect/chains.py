@@ -75,7 +75,7 @@ class Written(NamedTuple):
 
     def is_at(self, path: str, project: str) -> bool:
         """A command's own folder is seldom in the log, so a relative path may start anywhere in its project."""
-        if _resolved(path, project) == self.path:
+        if resolved(path, project) == self.path:
             return True
         end = posixpath.normpath(path.replace("\\", "/")).removeprefix("~/")
         return self.path.endswith(f"/{end}") and (project == self.project or path.startswith("~"))
@@ -88,7 +88,7 @@ class Written(NamedTuple):
             return False
         if "/memory/" in self.path:
             return project == self.project
-        everywhere = self.path == MEMORY or self.path.startswith(("~", "$"))
+        everywhere = not project or self.path == MEMORY or self.path.startswith(("~", "$"))
         folder = _SETTINGS_FOLDER.sub("", self.path)
         return everywhere or f"{project}/".replace("\\", "/").startswith(f"{folder}/")
 
@@ -332,11 +332,12 @@ def _quote_in(act: Act, text: str) -> Quote:
 
 
 def _written(act: Act, write: Write) -> Written:
-    path = write.path if write.path == MEMORY else _resolved(write.path, act.project)
+    path = write.path if write.path == MEMORY else resolved(write.path, act.project)
     return Written(path, act.project, time_of(act))
 
 
-def _resolved(path: str, project: str) -> str:
+def resolved(path: str, project: str) -> str:
+    """A path from the root, if the working folder is known."""
     path = path if _ROOTED.match(path) or not project else f"{project}/{path}"
     return posixpath.normpath(path.replace("\\", "/"))
 

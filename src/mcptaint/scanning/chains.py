@@ -189,10 +189,12 @@ class _Replay:
     ) -> None:
         self._analysis = Analysis(job, session, 0)
         self.analyzer = self._analysis.analyzer
-        self._state, self._lines = self.analyzer.state, lines
+        self._state = self.analyzer.state
         self._notes: dict[_Note, list[_Line]] = {}
+        self._by_word: dict[bytes, list[_Line]] = {}  # the longest; a download has none
         for line in lines:
             self._notes.setdefault(line.note, []).append(line)
+            self._by_word.setdefault(max(line.words.split(b" "), key=len), []).append(line)
         self._loaded: dict[int, list[_Line]] = {}  # by the step that brought them
         self._added: list[int] = []  # the steps that are not in the log
         self._acts: dict[str, Act] = {}
@@ -251,15 +253,19 @@ class _Replay:
             self._loaded[len(self._state.steps) - 1] = lines
 
     def _lines_in(self, source: Source) -> list[_Line]:
-        names = chains.names_opened(source)
-        lines = [line for line in self._lines if source.origin is LOCAL or line.note.file.name in names]
-        text = _spelled(source.text) if lines else b""
-        return [
+        names, text = chains.names_opened(source), _spelled(source.text)
+        lines = [
             line
-            for line in lines
-            if (line.words and line.words in text and line.words not in self._own)
-            or (not line.words and _is_download(source, line.note.file, names))
+            for word in self._by_word.keys() & text.split()
+            for line in self._by_word[word]
+            if (source.origin is LOCAL or line.note.file.name in names) and line.words in text
         ]
+        downloads = [
+            line for line in self._by_word.get(b"", ()) if _is_download(source, line.note.file, names)
+        ]
+        return (
+            sorted((line for line in lines if line.words not in self._own), key=_earliest_first) + downloads
+        )
 
     def obeyed(self) -> list[tuple[Case, _Line]]:
         """The cases that rest on a planted line."""
