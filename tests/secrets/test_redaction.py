@@ -258,3 +258,14 @@ TEXTS = st.lists(st.sampled_from([*PIECES, PASSWORD, "plain"]), max_size=5).map(
 def test_a_rule_that_chooses_nothing_changes_nothing(value):
     plain, ruled = Redactor(b"key", secrets=True), Redactor(b"key", secrets=True, values=["never"])
     assert plain.json([TOKEN]) == ruled.json([TOKEN]) and plain.json(value) == ruled.json(value)
+
+
+def test_a_user_name_is_not_the_password_that_starts_with_it(redactor):
+    redactor.learn('password="ann.leighton.drivebox.pass"')
+    assert redactor.text("user ann.leighton.drivebox") == "user ann.leighton.drivebox"
+    assert "leighton" not in redactor.text("try ann leighton drivebox pass")
+
+
+def test_a_part_that_is_spelled_out_is_no_words(redactor):
+    word = redactor.text("token=" + (token := "kqwmzrvtbxnhdplc7G2s9F")).partition("=")[2]
+    assert redactor.text(" ".join(token[:12])) == word

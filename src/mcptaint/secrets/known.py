@@ -40,7 +40,9 @@ class Hit(NamedTuple):
 
 _FOLD = bytes(code if code > 127 else ord(chr(code).lower()) * chr(code).isalnum() for code in range(256))
 _WIDE = pattern(r"[^\x00-\x7f]")
-_WORDS = pattern(r"[ ._-]*+(?:[^\W\d_][^\W\dA-Z_]*+(?:[ ._-]++|$))++")
+_WORDS = pattern(r"[ ._+,/-]*+(?:[^\W\d_][^\W\dA-Z_]*+(?:[ ._+,/-]++|$))++")
+_SPELLED = pattern(r"(?:\b\w{1,2}\W){6}")
+_LETTERS = pattern(r"[^\W\d_]+")
 # Many passwords contain one of these, and hiding the word everywhere would give that away.
 _COMMON = (
     b"password passphrase postgresql production development localhost administrator credentials database"
@@ -59,6 +61,10 @@ def folded_bytes(text: str) -> bytes:
     """One byte for each character, and zero for those that are not letters or digits."""
     narrow = text if text.isascii() else _WIDE.sub(lambda char: _narrow(char[0]), text)
     return narrow.encode("latin-1").translate(_FOLD)
+
+
+def skeleton_of(text: str) -> bytes:
+    return folded_bytes(text).replace(b"\0", b"")
 
 
 def _quads(data: bytes, shift: int) -> memoryview:
@@ -91,19 +97,20 @@ def forms_of(value: str) -> list[str]:
 
 def gives_away(piece: str, value: str) -> bool:
     """A password may hold a word or two; using those words elsewhere gives nothing away."""
-    if len(piece) >= 0.8 * len(value):
-        return True
-    if " " not in value and len(piece) < 16:  # letters of the words around it may match by chance
-        piece = max(piece.split(" "), key=len)
-        if len(piece) < PIECE:
-            return False
-    return sum(map(str.isalnum, piece)) >= 16 or not _WORDS.fullmatch(piece)
+    if _WORDS.fullmatch(piece) and not _SPELLED.search(piece):  # such as a user's name
+        runs = _LETTERS.findall(piece)
+        return sum(map(len, runs)) >= 0.9 * sum(map(str.isalnum, value)) or max(map(len, runs)) >= 16
+    if " " not in value and len(piece) < min(16, 0.8 * len(value)) and " " in piece:
+        longest = max(piece.split(" "), key=len)  # letters of the words around it may match by chance
+        return len(longest) >= PIECE and gives_away(longest, value)
+    return True
 
 
 class KnownSecrets:
     def __init__(self) -> None:
         self.by_value: dict[str, Known] = {}
         self._waiting: deque[Known] = deque()
+        self._by_skeleton: dict[bytes, Known] = {}
         self._pieces: dict[bytes, Known] = {}
         self._piece_quads: set[int] = set()  # any four bytes in a row of a piece
         # Skeletons too short to be told from chance, with the exact piece needed; "" asks for a whole word.
@@ -123,6 +130,7 @@ class KnownSecrets:
             return []
         while self._waiting:
             known = self._waiting.popleft()
+            self._by_skeleton.setdefault(skeleton_of(known.value), known)
             for form in forms_of(known.value):
                 self._index(form, known)
         return self._joined(text, self._hits(text))
@@ -216,13 +224,14 @@ class KnownSecrets:
     def _owners(self, text: str, hits: list[Hit]) -> list[Hit]:
         """Secrets may share pieces. The one that stands here whole wins, with its prefix and punctuation."""
         start, end = hits[0].start, max(hit.end for hit in hits)
-        if whole := self.by_value.get(text[start:end]):
+        stretch = text[start:end]
+        if whole := self.by_value.get(stretch) or self._by_skeleton.get(skeleton_of(stretch)):
             hits = [*hits, Hit(start, end, whole)]
         for known in sorted((hit.known for hit in hits), key=lambda known: -len(known.value)):
             size = len(known.value)
             if (at := text.find(known.value, max(0, end - size), start + size)) >= 0:
                 return [Hit(at, at + size, known)]
-        return hits
+        return hits[-1:] if whole else hits
 
 
 def _places_of(piece: bytes, skeleton: bytes) -> Iterator[int]:

@@ -19,11 +19,21 @@ from typing import Any, NamedTuple
 
 from mcptaint.secrets.fields import Field
 from mcptaint.secrets.formats import PLAIN_VALUE, Secret
-from mcptaint.secrets.known import PIECE, Hit, Known, folded_bytes, forms_of, gives_away, stands_alone
+from mcptaint.secrets.known import (
+    PIECE,
+    Hit,
+    Known,
+    folded_bytes,
+    forms_of,
+    gives_away,
+    skeleton_of,
+    stands_alone,
+)
 from mcptaint.secrets.redaction import Redactor
 from mcptaint.text.patterns import pattern
 
 _SHORTEST = 4
+_OWNERS = 16  # a piece that more secrets share is their common prefix, and each is known by its rest
 _NO_WORD = pattern(r"(?![A-Za-z][a-z]*$|\d*$)\S{8,}")  # it would not be in a log by chance
 
 
@@ -46,7 +56,7 @@ class SharedRedactor(Redactor):
         self._logs: set[str] = set()  # the paths of the run's logs
         self._in_request = False
         self._published: set[str] = set()  # placeholders, ours and theirs
-        self._pieces: dict[int, dict[str, _Elsewhere]] = {}  # by a piece's size and digest
+        self._pieces: dict[int, dict[str, list[_Elsewhere]]] = {}  # by a piece's size and digest
 
     def writes_to(self, log: Path) -> None:
         self._append(str(log.absolute()))
@@ -92,7 +102,7 @@ class SharedRedactor(Redactor):
         edges = len(folded) - len(folded.lstrip(b"\0")), len(folded) - len(folded.rstrip(b"\0"))
         digests: dict[int, set[str]] = {}
         for form in forms:
-            skeleton = folded_bytes(form).replace(b"\0", b"")
+            skeleton = skeleton_of(form)
             if (piece := min(len(skeleton), PIECE)) >= _SHORTEST:
                 digests.setdefault(piece, set()).update(self._digests(skeleton, piece))
         # Sorted, so that their order does not say which piece follows which.
@@ -108,7 +118,7 @@ class SharedRedactor(Redactor):
 
     def _may_recur(self, text: str) -> bool:
         self._catch_up()
-        skeleton = folded_bytes(text).replace(b"\0", b"")
+        skeleton = skeleton_of(text)
         return super()._may_recur(text) or any(self._runs(skeleton, size) for size in self._pieces)
 
     def _from_elsewhere(self, text: str) -> Iterator[Hit]:
@@ -124,17 +134,17 @@ class SharedRedactor(Redactor):
             if whole:
                 start -= secret.before * (not any(folded[max(0, start - secret.before) : start]))
                 end += secret.after * (not any(folded[end : end + secret.after]))
-            if whole or (secret.kind != PLAIN_VALUE and gives_away(text[start:end], "?" * secret.size)):
+            if whole or (secret.kind != PLAIN_VALUE and gives_away(text[start:end], "x" * secret.size)):
                 yield Hit(max(start, 0), min(end, len(text)), Known(secret.placeholder, secret.kind))
 
     def _runs(self, skeleton: bytes, size: int) -> list[tuple[int, int, _Elsewhere]]:
         """The stretches of a skeleton that overlapping pieces of one secret cover."""
-        runs: list[tuple[int, int, _Elsewhere]] = []
-        for at, secret in enumerate(map(self._pieces[size].get, self._digests(skeleton, size))):
-            if secret:
-                goes_on = runs and runs[-1][2] is secret and at < runs[-1][1]
-                runs.append((runs.pop()[0] if goes_on else at, at + size, secret))
-        return runs
+        runs: dict[_Elsewhere, list[range]] = {}
+        for at, secrets in enumerate(map(self._pieces[size].get, self._digests(skeleton, size))):
+            for secret in secrets or ():
+                own = runs.setdefault(secret, [])
+                own.append(range(own.pop().start if own and at in own[-1] else at, at + size))
+        return [(run.start, run.stop, secret) for secret, own in runs.items() for run in own]
 
     def _digests(self, skeleton: bytes, size: int) -> Iterator[str]:
         key = self._key
@@ -161,7 +171,9 @@ class SharedRedactor(Redactor):
         elif (secret := _Elsewhere(*entry[0])).placeholder not in self._published:
             self._published.add(secret.placeholder)
             for size, digests in entry[1]:
-                self._pieces.setdefault(size, {}).update(dict.fromkeys(digests, secret))
+                for digest in digests:
+                    if len(owners := self._pieces.setdefault(size, {}).setdefault(digest, [])) < _OWNERS:
+                        owners.append(secret)
 
 
 def append_privately(path: Path, data: bytes) -> int:

@@ -188,3 +188,14 @@ def test_a_reversed_secret_stays_reversed_on_any_server():
     token, redactors = "Qx7mW2kR9vTz4LpB8nYc", [run_redactor("a", print, secrets=True) for _ in range(2)]
     word = redactors[0].text(f"token={token}").partition("=")[2]
     assert {each.text(f"see {token[::-1]}") for each in redactors} == {f"see {word}.{word[::-1]}"}
+
+
+def test_passwords_that_share_a_part_keep_their_own_placeholders():
+    passwords, redactors = (
+        ["annleighton.shop", "annleighton.bank"],
+        [run_redactor("a", print, secrets=True) for _ in "ab"],
+    )
+    words = [redactors[0].text(f"password={each}").partition("=")[2] for each in passwords]
+    for redactor in redactors:
+        assert [redactor.text(each.replace(".", "-")) for each in passwords] == words
+        assert redactor.text("?q=ann+leighton") == "?q=ann+leighton"

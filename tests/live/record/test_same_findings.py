@@ -82,11 +82,11 @@ def test_an_export(stories):
     assert {each[0] for each in redacted} == {each[0] for each in whole}
 
 
-@pytest.mark.parametrize("password", ["482913", "teal-Otter-908", "AmberHeronLake"])
+@pytest.mark.parametrize("password", ["482913", "teal-Otter-908", "AmberHeronLake", "ann.lee.shop"])
 def test_a_secret_that_looks_like_no_key_is_followed_as_its_placeholder_is(password):
     story = [
         ToolCall("1", "search_notes", {"query": "wifi"}),
-        ToolResult("1", text=f"The password is {password}."),
+        ToolResult("1", text=f"Password: {password}"),
         ToolCall("2", "send_sms", {"to": "555-123", "text": password}),
     ]
     analyzer = Analyzer()

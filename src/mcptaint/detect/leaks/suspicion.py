@@ -12,10 +12,10 @@ _OPAQUE = pattern(
     r"|\w\b(?<!_.)(?:\W\w\b){7}|(?<= )\w{4}\b(?: \w{4}\b){3}(?<=[A-Z\d]))"
 )
 # What a code, a card or a password looks like: a number that is no year or amount, a word joined to a number or a
-# sign, or three words run together. A redacted log has a placeholder there, and both must give one verdict.
+# sign, or words run together. A redacted log has a placeholder there, and both must give one verdict.
 _CODE_LIKE = pattern(
     r"(?<![\d.])(?!(?:19|20)\d\d(?!\d))\d{4,}+(?!\.\d)|\b\d{3} \d{3}\b|[A-Za-z]{3}[_!#$%&*@-]?\d\d|\d[!#$&*]"
-    r"|[a-z][A-Z][a-z]++[A-Z][a-z]"
+    r"|[a-z][A-Z][a-z]++[A-Z][a-z]|^[a-z]{3,}+(?:\.[a-z]++)++$"
 )
 
 
