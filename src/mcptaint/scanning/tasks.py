@@ -5,6 +5,7 @@ A task may run in another process or on another machine, so all that goes in or 
 
 from __future__ import annotations
 
+import gc
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -163,10 +164,16 @@ def failure(path: str, line: int, error: Exception) -> Failure:
     return Failure(path, line, f"this event could not be analysed ({cause})")
 
 
+def _reader(task: Task, merge: bool) -> SessionReader:
+    # An ended session has cycles that hold its text. Left to the collector's own pace, they took 230 MB in place of 60.
+    gc.collect(1)
+    return SessionReader(task.logs, merge, task.joined, task.share)
+
+
 def _run_task(job: Job, task: Task, progress: Callable[[int], None]) -> TaskResult:
     result = TaskResult(task)
     done = offset = 0
-    reader = SessionReader(task.logs, job.merge, task.joined, task.share)
+    reader = _reader(task, job.merge)
     under_way: dict[SessionId, Analysis] = {}
     try:
         for item in reader:
@@ -207,7 +214,7 @@ def sessions_of(
     """Read a task's logs again, for some of their sessions."""
     unfinished: dict[SessionId, list[Event]] = {}
     with suppress(NotDivisible):  # it has grown since
-        for item in SessionReader(task.logs, merge, task.joined, task.share):
+        for item in _reader(task, merge):
             if type(item) is not tuple:
                 continue
             session, events, last = cast("Part", item)
