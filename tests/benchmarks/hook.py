@@ -91,7 +91,7 @@ def main(folder):
         with tempfile.TemporaryDirectory() as scratch:
             os.environ["CLAUDE_CONFIG_DIR"] = os.environ["HOME"] = scratch
             agent = Claude(Path(scratch))
-            assert len(list(islice(play(agent, lines), calls))) == calls
+            assert len(list(islice(play(agent, lines), calls))) == calls, "the folder has too few calls"
             edit = installing.install("claude", Places(str(agent.state)), monitor=False)
             commands = {
                 entry.event: shlex.split(entry.command) for entry in installing.entries(edit.document)
