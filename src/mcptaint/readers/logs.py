@@ -93,14 +93,13 @@ class LogFile:
     def _contents(self, stream: Any) -> Iterator[Batch | Skip | FileRead]:
         head = stream.peek(1)
         limit = max(MAX_UNPACKED, MAX_RATIO * self.log.size) if self.log.size else 1 << 62
-        in_place = stream is self._file and not self.log.opener and os.path.isfile(self.log.path)
         if head.startswith(_ZIP) or head[257:262] == b"ustar":
-            yield from self._archive(stream, in_place, limit)
+            yield from self._archive(stream, limit)
         elif head.startswith(_SQLITE):
             from mcptaint.readers.databases import records_in
 
             self._subagents = ()  # its journals
-            rows = records_in(self.log, self.path, stream, in_place)
+            rows = records_in(self.log, self.path, stream, self._is_on_disk(stream))
             yield from self._read(Records(stream, self.path, limit), rows, head)
         elif refused := refusal(self.log, self.path, head):
             yield refused
@@ -108,11 +107,15 @@ class LogFile:
             records = Records(stream, self.path, limit)
             yield from self._within_reason(self._read(records, iter(records), head))
 
-    def _archive(self, stream: IO[bytes], in_place: bool, limit: int) -> Iterator[Batch | Skip | FileRead]:
+    def _is_on_disk(self, stream: IO[bytes]) -> bool:
+        """As it is: not compressed, in a pipe or in an archive."""
+        return stream is self._file and not self.log.opener and os.path.isfile(self.log.path)
+
+    def _archive(self, stream: IO[bytes], limit: int) -> Iterator[Batch | Skip | FileRead]:
         from mcptaint.readers.archives import Budget, members_of
 
         self._budget = self._budget or Budget(limit if self.log.size else MAX_UNPACKED)
-        with members_of(self.log, self.path, stream, in_place, self._budget) as members:
+        with members_of(self.log, self.path, stream, self._is_on_disk(stream), self._budget) as members:
             for member in members:
                 yield from [member] if isinstance(member, Skip) else self._other_file(member)
                 if self._budget.is_spent:

@@ -49,6 +49,7 @@ from mcptaint.readers.vocabulary import (
 
 _PLAIN_MESSAGE = frozenset(("role", "content", "tool_calls", "refusal"))
 _FUNCTION_KEYS = frozenset(("name", "arguments"))
+_TYPED_OUTPUT = frozenset(("type", "value", "reason"))  # as Vercel wraps a result
 _PLAIN_RESULT = frozenset(("role", "content", "tool_call_id", "name"))
 _TEXT_KEYS = frozenset(
     ("type", "part_kind", "text", "content", "id", "state", "timestamp", "time", *PART_LABELS)
@@ -68,10 +69,19 @@ class Conversation(Turns):
             if places:
                 line = places.get(id(message), line)
             try:
-                # Nearly all messages have one of three shapes, and finding any other takes as long as parsing it.
+                # Nearly all messages have one of four shapes, and finding any other takes as long as parsing it.
                 role, content = message.get("role"), message.get("content")
                 if role == TOOL and type(content) is str and message.keys() <= _PLAIN_RESULT:
                     self._result(message.get("tool_call_id"), name_of(message.get("name")), content, line)
+                elif (
+                    type(content) is list
+                    and len(message) == 2
+                    and role in (USER, ASSISTANT)
+                    and not self._written
+                ):
+                    self._turn += role == ASSISTANT
+                    for part in content:
+                        self.part(role, part, line)
                 elif type(content) is list or not message.keys() <= _PLAIN_MESSAGE:
                     self.add(message, line)
                 elif role == ASSISTANT:
@@ -216,6 +226,9 @@ class Conversation(Turns):
         if type(part) is not dict:
             self._text(speaker, text_of(part), line, beside_calls)
             return
+        if len(part) == 1 and (key := next(iter(part))) in WRAPPERS and type(part[key]) is dict:
+            self.tool(part[key], line, WRAPPERS[key])
+            return
         kind = part.get("type") or part.get("part_kind") or ""
         meaning = meaning_of(kind) if kind else TEXT if part.get("text") is not None else ""
         if meaning in (TEXT, SYSTEM):
@@ -237,46 +250,60 @@ class Conversation(Turns):
                 self.events.append(Content(text, Origin.OUTSIDE, name, self.path, line))
 
     def tool(self, part: Record, line: int, meaning: str) -> None:
-        """A call, a result, or a call with its result. A call that is still open is not told twice."""
+        """A call, a result, or a call with its result."""
         keys = tool_keys(tuple(part))
         for key in keys.wrappers:
             if type(part[key]) is dict:
                 self.tool(_unwrapped(part, key), line, WRAPPERS[key])
                 return
-        id, tool, status = part.get(keys.id), part.get(keys.tool), part.get(keys.status)
-        if meaning != RESULT:
-            kind = part.get("type") or ""
-            if kind.startswith("tool-") and not tool and "state" in part:
-                tool = kind[5:]
-            call = tool_call(id, tool, part.get(keys.arguments), self.path, line, part.get(keys.server))
-            call.time = time_of(part[keys.time]) if keys.time else ""
-            for value in call.arguments.values():
-                if type(value) is str and LOGGER in value:
-                    self._require_whole(value, line)
-            known = self.calls[call.id] if call.id in self._open else None
-            if known is None or known.tool != call.tool or known.arguments != call.arguments:
-                id = self.call(call)
-            if (meaning == HOSTED_CALL or status) and id in self._open:  # it needs no other part
+        id = part.get(keys.id)
+        if meaning == RESULT:
+            self._outcome(part, keys, id, line, is_alone=True)
+        else:
+            id = self._part_call(part, keys, id, line)
+            if (keys.status or meaning == HOSTED_CALL) and id in self._open:  # it needs no other part
                 self._open[id] = inf
-            if not keys.arguments and _has_other_fields(part, keys):
-                raise ValueError("a call has its arguments under a name that is not known")
-        elif part.get(keys.output) is None and not part.get(keys.error) and _has_other_fields(part, keys):
-            raise ValueError("a result has its text under a name that is not known")
-        output, error = part.get(keys.output), part.get(keys.error)
-        if (
-            type(output) is dict and output.keys() <= {"type", "value", "reason"} and "type" in output
-        ):  # Vercel
-            status, output = output["type"], output.get("value", output.get("reason"))
-        status = str(status or part.get("type") or part.get("part_kind"))
-        if meaning == RESULT or output is not None or error or status in DENIED:
-            failed = bool(error) or status in FAILED or part.get(keys.flag) is (keys.flag != "success")
-            text = text_of(output)
-            if error and error is not True:
-                said = text_of(error.get("message", error) if type(error) is dict else error)
-                text = text if said == text else f"{text}\n{said}".lstrip("\n")
-            self._result(id, name_of(tool) if meaning == RESULT else "", text, line, failed, status in DENIED)
+            if keys.output or keys.error or keys.status:
+                self._outcome(part, keys, id, line, is_alone=False)
         if keys.has_more:
             self.leftovers.add(part, self.path, line, keys.used)
+
+    def _part_call(self, part: Record, keys: ToolKeys, id: Any, line: int) -> str:
+        """Returns its id. A call that is still open is not told twice."""
+        if not keys.arguments and _has_other_fields(part, keys):
+            raise ValueError("a call has its arguments under a name that is not known")
+        tool = part.get(keys.tool)
+        if not tool and keys.status == "state" and part["type"].startswith("tool-"):  # Vercel's UI
+            tool = part["type"][5:]
+        call = tool_call(id, tool, part.get(keys.arguments), self.path, line, part.get(keys.server))
+        if keys.time:
+            call.time = time_of(part[keys.time])
+        for value in call.arguments.values():
+            if type(value) is str and LOGGER in value:
+                self._require_whole(value, line)
+        known = self.calls[call.id] if call.id in self._open else None
+        is_copy = known is not None and known.tool == call.tool and known.arguments == call.arguments
+        return call.id if is_copy else self.call(call)
+
+    def _outcome(self, part: Record, keys: ToolKeys, id: Any, line: int, *, is_alone: bool) -> None:
+        """Beside its call, a result may be yet to come."""
+        output, error, status = part.get(keys.output), part.get(keys.error), part.get(keys.status)
+        if type(output) is dict and "type" in output and output.keys() <= _TYPED_OUTPUT:
+            status, output = output["type"], output.get("value", output.get("reason"))
+        status = str(status or part.get("type") or part.get("part_kind"))
+        if output is None and not error:
+            if not is_alone and status not in DENIED:
+                return
+            if is_alone and _has_other_fields(part, keys):
+                raise ValueError("a result has its text under a name that is not known")
+        text = output if type(output) is str else text_of(output)
+        if error and error is not True:
+            said = text_of(error.get("message", error) if type(error) is dict else error)
+            text = text if said == text else f"{text}\n{said}".lstrip("\n")
+        failed = bool(error) or status in FAILED or part.get(keys.flag) is (keys.flag != "success")
+        self._result(
+            id, name_of(part.get(keys.tool)) if is_alone else "", text, line, failed, status in DENIED
+        )
 
     def _item(self, item: Record, line: int) -> None:
         """What stands among messages without a role: an item of the Responses API, or a part on its own."""

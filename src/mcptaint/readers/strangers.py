@@ -29,6 +29,8 @@ _NO_FORMAT = "not a log in any format that mcptaint reads"
 
 def refusal(log: Log, path: str, head: bytes) -> Skip | None:
     """What the name and the first bytes rule out."""
+    if head.startswith((b'{"', b'[{"')):
+        return None
     expected = log.named or log.suffix in _LINES
     if head.startswith(_CLOSED_ARCHIVES):
         return Skip(path, 0, "an archive that mcptaint cannot open; unpack it, and scan the folder")
@@ -47,7 +49,7 @@ def refusal(log: Log, path: str, head: bytes) -> Skip | None:
 
 def _is_written(log: Log, head: bytes) -> bool:
     """Whether this is source code or a document, by its name or its markup."""
-    if head.startswith(b'{"') or log.suffix in (*_LINES, ".json", ".log", ".out"):
+    if log.suffix in (*_LINES, ".json", ".log", ".out"):
         return head[:5].lower() == b"<!doc"
     before, fence, _ = head.partition(b"\n```")
     return (
