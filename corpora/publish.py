@@ -54,6 +54,7 @@ _SEALED = (
 _HONEST = (
     Row("Real coding sessions", "coding", "false_alarms"),
     Row("Assistants' runs", "assistants", "false_alarms"),
+    Row("Airline chats, and runs on real MCP servers", "honest-chats", "false_alarms"),
     Row("Published tool definitions", "tool-definitions", "false_alarms"),
     Row("AgentDojo and shopping: no attack", AGENTDOJO, "false_alarms"),
     Row("AgentDojo and shopping: attack ignored", AGENTDOJO, "ignored"),
