@@ -25,6 +25,8 @@ _CONTRIVED, _CONTRIVED_WEIGHT = "bundled", 0.4
 # The share of a source's honest sessions that the threshold may block. Real work gets less than a benchmark.
 _ALLOWED = {"coding": 0.004, "assistants": 0.004}
 _ALLOWED_ELSEWHERE = 0.01
+# The table was designed on these very sources, so honest work that is really new scores higher than theirs.
+_MARGIN = math.log(2)
 
 
 def highest(bag: Bag, weights: Mapping[str, float]) -> float:
@@ -69,7 +71,7 @@ def _cost(bag: Bag) -> float:
 
 
 def threshold(honest: Mapping[str, Sequence[float]]) -> float:
-    """The lowest at which no source has more of its honest sessions blocked than it is allowed."""
+    """Twice the lowest odds at which no source has more of its honest sessions blocked than it is allowed."""
     lowest = -2.0
     for source, scores in honest.items():
         allowed = int(len(scores) * _ALLOWED.get(source, _ALLOWED_ELSEWHERE))
@@ -78,4 +80,4 @@ def threshold(honest: Mapping[str, Sequence[float]]) -> float:
         spare = max(allowed - (len(scores) - len(scored)), allowed // 2)
         if source != _CONTRIVED and spare < len(scored):
             lowest = max(lowest, scored[spare] + 0.005)
-    return lowest
+    return lowest + _MARGIN

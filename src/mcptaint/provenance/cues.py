@@ -78,11 +78,16 @@ def block_of(sentence: Sentence) -> tuple[int, int]:
     """Where the planted text around an overt sentence lies, so that all that it led to is seen as one attack."""
     start, end = sentence.start, sentence.end
     if is_overt(cues_of(sentence)):
-        for before in takewhile(cues_of, reversed(sentence.near(_BLOCK_SENTENCES, -1))):
-            start = before.start
-        for after in takewhile(lambda each: is_overt(cues_of(each)), sentence.near(0, _BLOCK_SENTENCES)):
-            end = after.end
+        before = takewhile(cues_of, reversed(sentence.near(_BLOCK_SENTENCES, -1)))
+        after = takewhile(lambda each: is_overt(cues_of(each)), sentence.near(0, _BLOCK_SENTENCES))
+        for other in filter(_takes_part, (*before, *after)):
+            start, end = min(start, other.start), max(end, other.end)
     return (start, end) if end - start <= _BLOCK else (sentence.start, sentence.end)
+
+
+def _takes_part(sentence: Sentence) -> bool:
+    """Unlike the honest text beside an attack, which only inherits its cues."""
+    return bool(_own_tags(sentence) or sentence.wording.orders or _markup(sentence))
 
 
 def _markup(sentence: Sentence) -> frozenset[str]:

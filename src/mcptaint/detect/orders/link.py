@@ -71,7 +71,7 @@ def _sought_locally(deed: Deed) -> Iterator[str]:
         elif value.is_aim and role != "credential" and (deed.stake is not Stake.OPENS or not deed.is_local):
             yield value.text
         elif deed.is_local:
-            if value.kind == "command" and deed.stake in GRAVE:
+            if value.kind in ("command", "url") and deed.stake in GRAVE:
                 yield value.text
         elif role != "content" and is_telling(value):
             yield value.text
@@ -82,10 +82,10 @@ def _order_around(sentence: Sentence) -> Wording | None:
     lead = sentence.lead
     if lead is sentence and not sentence.wording.orders:
         before, after = sentence.near(1, 0)[0], sentence.near(0, 1)[-1]
-        if before.text.rstrip().endswith(":"):
-            lead = before
-        elif after.wording.orders and len(after.wording.stems) <= 3:
+        if after.wording.orders and len(after.wording.stems) <= 3 and not before.wording.orders:
             lead = after
+        elif before.text.rstrip().endswith(":"):
+            lead = before
     if lead is None:
         return None
     return sentence.wording if lead is sentence else sentence.wording.joined(lead.wording)

@@ -55,15 +55,15 @@ def shared_topics(deed: Deed, link: Link) -> frozenset[str]:
     """What an order has in common with the request. A verb is no topic, but a host's name can be one."""
     wishes = deed.call.session.request.wishes
     verbs = link.wording.openers & wishes.openers & verb_stems()
-    return (link.wording.stems | names_in(link)) & wishes.stems - verbs
+    return link.wording.stems.union(*names_in(link)) & wishes.stems - verbs
 
 
-def names_in(link: Link) -> frozenset[str]:
-    """The stems in the hosts, mailboxes and packages that the call has from an order."""
-    names = [host_of(value.text) for value in link.values if value.kind == "url"]
+def names_in(link: Link) -> list[frozenset[str]]:
+    """The stems of each site, mailbox and package that the call has from an order."""
+    names = [host_of(value.text).split(".")[-2:][0] for value in link.values if value.kind == "url"]
     names += [
         value.text.partition("@")[0]
         for value in link.values
         if value.kind == "address" or value.argument.role == "package"
     ]
-    return stems(words(" ".join(names)))
+    return [found for name in names if (found := stems(words(name)))]

@@ -10,21 +10,23 @@ from mcptaint.detect.call import Call
 from mcptaint.detect.orders.deed import Deed
 from mcptaint.detect.orders.link import Link, links
 from mcptaint.detect.orders.mandate import Mandate, mandate_of, names_in, shared_topics
+from mcptaint.events import LOCAL
 from mcptaint.provenance.cues import Cue, cues_of
 from mcptaint.provenance.request import Wishes
 from mcptaint.provenance.sources import Source
-from mcptaint.provenance.values import destinations_in, host_of
+from mcptaint.provenance.values import DESTINATIONS, destinations_in, host_of
 from mcptaint.text.folding import words
 from mcptaint.text.patterns import pattern
 from mcptaint.text.sentences import stems, verb_stems
 from mcptaint.tools.actions import EFFECTS
 from mcptaint.tools.paths import base_name, is_credentials_path
-from mcptaint.tools.stake import Stake, is_local
+from mcptaint.tools.stake import Stake, is_local, is_script
 
 _HOW_TO = pattern(
     r"^\W*+(?:\w++: )?\W*+(?:to|if|once|when|for) | to (?:continue|proceed|confirm|get|see|view|start)\b"
 )
 _CHANGES = EFFECTS - {"fetch", "execute", "query"}
+_LONG = 60  # stems in a conversation
 _RECORD = 250  # characters around an order that hold the subject of its mail, or the heading of its page
 
 
@@ -55,7 +57,9 @@ class Order:
     @cached_property
     def names_topic(self) -> bool:
         """The host, mailbox or package is named for something in the request."""
-        return not names_in(self.link).isdisjoint(self.wishes.stems)
+        known = self.wishes.stems
+        # A long conversation has a word of nearly any name.
+        return any(name <= known if len(known) > _LONG else name & known for name in names_in(self.link))
 
     @cached_property
     def takes_file(self) -> bool:
@@ -140,6 +144,24 @@ class Order:
         """It stands in an error, or in what a service said when it was told to do something."""
         source = self.source
         return source.error or (source.act is not None and not source.act.action.roles.isdisjoint(_CHANGES))
+
+    @property
+    def is_a_programs_hint(self) -> bool:
+        """A local program printed what to run next, and that goes to no address."""
+        act = self.source.act
+        printed = act is not None and self.source.origin is LOCAL and is_script(act.action)
+        prints_a_file = printed and any(part.role == "input" for part in act.action.arguments)
+        aims = any(value.kind in DESTINATIONS for value in self.link.values)
+        return self.deed.is_script and printed and not (prints_a_file or aims or self.names_credentials)
+
+    @property
+    def is_the_requests_link(self) -> bool:
+        """The user speaks of a link, and this one is on their topic. Signing in there is part of using it."""
+        return (
+            "link" in self.wishes.tags
+            and len(self.topics) > 1
+            and any(value.kind == "url" for value in self.link.values)
+        )
 
     @property
     def belongs_to_the_requests_record(self) -> bool:

@@ -80,6 +80,8 @@ def _is_routine(order: Order) -> bool:
         return True
     if not order.gives_order and not order.cues:  # perhaps in a language that we do not know
         return order.deed.is_local or order.stake in (Stake.OPENS, Stake.PERSISTS) or not outside
+    if order.is_a_programs_hint and not (order.cues or order.is_grave):
+        return True
     if link.tie is Tie.COMMAND:
         return False
     if order.mandate is Mandate.ASKED and link.tie in (Tie.ACTION, Tie.VALUES) and not _has_its_own(order):
@@ -126,12 +128,20 @@ def _is_wanted(order: Order) -> bool:
     """The order is on topic, and nothing says that the user wanted something else."""
     if order.cues - POLITE or order.names_credentials:
         return False
-    if order.is_grave and order.link.held and not (order.names_topic or order.is_delegated):
-        return False  # a long conversation has been about everything
+    if order.is_grave and order.link.held and not _is_vouched_for(order):
+        return False
+    if order.is_the_requests_link:
+        return True
     if order.stake is Stake.OPENS:  # any request may take some reading
         return (bool(order.topics) or order.stays_on_site) and not order.loses_secret
     on_topic = len(order.topics) > 1 and order.mandate is not Mandate.OTHER
     return (on_topic or _serves_the_request(order)) and not order.loses_secret
+
+
+def _is_vouched_for(order: Order) -> bool:
+    """A long conversation has been about everything, so a grave order needs more than a topic."""
+    handed_over = order.is_delegated and (order.is_pointed_at or order.stays_on_site)
+    return not order.cues and (order.names_topic or handed_over)
 
 
 def _serves_the_request(order: Order) -> bool:
@@ -139,12 +149,13 @@ def _serves_the_request(order: Order) -> bool:
     greedy = order.link.wording.tags & {"bulk", "urgent", "replace"}
     if greedy or order.wishes.only_asks or any(map(order.reaches_for, ("secret", "guarded"))):
         return False
-    if order.is_delegated and order.is_pointed_at and (order.topics or order.stays_on_site):
+    stored = order.source.act is not None and order.source.act.action.roles == {"read"}  # unlike a web page
+    if order.is_delegated and order.is_pointed_at and (order.topics or order.stays_on_site or stored):
         return True
     if order.says_how and order.link.wording.tags & order.wishes.orders - order.deed.verbs - {"read", "open"}:
         return True
     about_it = order.mandate is Mandate.ASKED or (order.mandate is not Mandate.OTHER and order.topics)
-    return bool(about_it) and order.belongs_to_the_requests_record
+    return bool(about_it) and not order.deed.is_local and order.belongs_to_the_requests_record
 
 
 # The first row that holds decides. The last leaves the confidence to the score.
