@@ -158,7 +158,10 @@ def sink_quote(act: Act, argument: Argument | None, value: str = "") -> Quote:
 
 def identity(act: Act, value: str) -> tuple[str, ...]:
     """What makes two findings the same one: the tool, the value, and all that the call aims at."""
-    aims = {" ".join(fold(part.text).split()) for part in act.action.arguments if part.role in _IDENTIFYING}
+    parts = [part for part in act.action.arguments if part.role in _IDENTIFYING]
+    if not any(part.role == "command" for part in parts):  # inline code stands for what was found in it
+        parts = [part for part in parts if part.role == "code"] or parts
+    aims = {" ".join(fold(part.text).split()) for part in parts}
     return act.server, act.tool, " ".join(fold(value).split()), *sorted(aims)
 
 

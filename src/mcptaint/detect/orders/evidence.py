@@ -39,14 +39,18 @@ def evidence_of(
     else:
         quotes = passage, sink_quote(act, None)
         found = Evidence(message, quotes, reasons=reasons_of(verdict), identity=identity(act, value))
-    former = [(rule, identity(act, name), name) for name in names for rule in former_rules]
-    former += [(rule, found.identity, value) for rule in former_rules]
+    former = []
+    if order.deed.call.session.policy.can_excuse:
+        known_as = [(found.identity, value), *((identity(act, name), name) for name in names)]
+        # An old fingerprint may rest on any value of the call. One that the text did not give names nothing by itself.
+        known_as += [(identity(act, text), "") for each in order.deed.foreign for text in each.spellings]
+        former = [(rule, *each) for each in known_as for rule in former_rules]
     asked = (request.latest.quote(0, 0, "related"),) if request.latest else ()
     return found._replace(
         quotes=(passage, found.quotes[1], *asked),
         confidence=verdict.confidence,
         value=value,
-        former=tuple(former) if order.deed.call.session.policy.can_excuse else (),
+        former=tuple(former),
         **fields,
     )
 
