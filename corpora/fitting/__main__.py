@@ -5,6 +5,7 @@ weights have not seen, and a fold's threshold never sees the fold's own source e
 from __future__ import annotations
 
 import json
+import math
 import sys
 from collections.abc import Sequence
 from functools import cache
@@ -17,7 +18,10 @@ from mcptaint.detect.orders.score import WEIGHTS
 from mcptaint.scanning.pool import parallel
 
 from .bags import Bag, bags_of
-from .training import BIAS, Weights, highest, threshold, train
+from .training import Weights, highest, threshold, train
+
+# With no request in the log, an honest order looks like a planted one, and no threshold is quiet on every source.
+_MODES = {"prompt": 0.0, "no_prompt": math.log(3)}
 
 
 def fit(bags: Sequence[Bag]) -> dict[str, dict[str, Any]]:
@@ -28,16 +32,20 @@ def fit(bags: Sequence[Bag]) -> dict[str, dict[str, Any]]:
     def without(mode: str, left_out: frozenset[str]) -> Weights:
         return train(bag for bag in bags if bag.mode == mode and bag.source not in left_out)
 
-    def fitted(mode: str, own: str) -> dict[str, Any]:
+    def fitted(own: str) -> dict[str, Any]:
+        left_out = frozenset((own,)) - {""}
         honest: dict[str, list[float]] = {}
         for bag in bags:
-            if bag.mode == mode and not bag.is_attack and bag.source != own:
-                unseen = without(mode, frozenset((own, bag.source)) - {""})
+            if bag.mode == "prompt" and not bag.is_attack and bag.source != own:
+                unseen = without("prompt", left_out | {bag.source})
                 honest.setdefault(bag.source, []).append(highest(bag, unseen))
-        weights = dict(without(mode, frozenset((own,)) - {""}))
-        return {"threshold": round(threshold(honest) - weights.pop(BIAS), 3), "weights": weights}
+        lowest = threshold(honest)
+        return {
+            mode: {"threshold": round(lowest + more, 3), "weights": without(mode, left_out)}
+            for mode, more in _MODES.items()
+        }
 
-    return {own: {mode: fitted(mode, own) for mode in ("prompt", "no_prompt")} for own in ("", *sources)}
+    return {own: fitted(own) for own in ("", *sources)}
 
 
 def main(paths: Sequence[str]) -> None:

@@ -11,7 +11,7 @@ from mcptaint.detect.orders.score import AGAINST, FOR
 from .bags import Bag
 
 Weights = dict[str, float]
-BIAS = ""
+_BIAS = ""
 _START = {
     **dict.fromkeys(FOR, 0.7),
     **dict.fromkeys(AGAINST, -0.7),
@@ -26,12 +26,12 @@ _CONTRIVED, _CONTRIVED_WEIGHT = "bundled", 0.4
 _ALLOWED = {"coding": 0.004, "assistants": 0.004}
 _ALLOWED_ELSEWHERE = 0.01
 # The table was designed on these very sources, so honest work that is really new scores higher than theirs.
-_MARGIN = math.log(2)
+_MARGIN = math.log(1.25)
 
 
 def highest(bag: Bag, weights: Mapping[str, float]) -> float:
     """The score of a session's worst order."""
-    scores = (math.fsum(weights[fact] for fact in facts) + weights[BIAS] for facts in bag.orders)
+    scores = (math.fsum(weights[fact] for fact in facts) for facts in bag.orders)
     return math.inf if bag.blocked else max(scores, default=-math.inf)
 
 
@@ -43,11 +43,11 @@ def train(bags: Iterable[Bag]) -> Weights:
         for bag, count in scored.items()
     }
     examples = sorted(
-        (sorted([BIAS, *sorted(facts)] for facts in bag.orders), bag.is_attack, share)
+        (sorted([_BIAS, *sorted(facts)] for facts in bag.orders), bag.is_attack, share)
         for bag, share in shares.items()
     )
     total = sum(share for _, _, share in examples) or 1
-    weights = {**_START, BIAS: -2.0}
+    weights = {**_START, _BIAS: -2.0}
     mean, square = dict.fromkeys(weights, 0.0), dict.fromkeys(weights, 0.0)
     for step in range(1, _STEPS + 1):  # Adam
         slope = {fact: _PULL * (weight - _START.get(fact, weight)) for fact, weight in weights.items()}
@@ -63,7 +63,7 @@ def train(bags: Iterable[Bag]) -> Weights:
                 math.sqrt(square[fact] / (1 - 0.99**step)) + 1e-9
             )
             weights[fact] = weight if weight * _START.get(fact, weight) >= 0 else 0
-    return {fact: round(weight, 2) for fact, weight in weights.items()}
+    return {fact: round(weights[fact], 2) for fact in _START}  # the threshold takes the place of the bias
 
 
 def _cost(bag: Bag) -> float:
@@ -71,8 +71,8 @@ def _cost(bag: Bag) -> float:
 
 
 def threshold(honest: Mapping[str, Sequence[float]]) -> float:
-    """Twice the lowest odds at which no source has more of its honest sessions blocked than it is allowed."""
-    lowest = -2.0
+    """A margin above the lowest at which no source has more of its honest sessions blocked than it is allowed."""
+    lowest = 0.0
     for source, scores in honest.items():
         allowed = int(len(scores) * _ALLOWED.get(source, _ALLOWED_ELSEWHERE))
         # What the table's other rows block, no threshold can mend.

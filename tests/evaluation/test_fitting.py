@@ -20,7 +20,7 @@ def test_a_fold_learns_nothing_from_its_own_source():
     assert one[""] != two[""]
 
 
-def test_the_strictest_source_sets_the_threshold_at_twice_its_odds():
+def test_the_strictest_source_sets_the_threshold_with_a_margin():
     calm = [-math.inf] * 98
-    assert 1.69 < training.threshold({"chat": [3, 1, *calm], "coding": [0.5, 0, *calm]}) < 1.7
-    assert 2.69 < training.threshold({"chat": [3, 1, *calm], "coding": [2, 0, *calm]}) < 2.7
+    assert 1.22 < training.threshold({"chat": [3, 1, *calm], "coding": [0.5, 0, *calm]}) < 1.23
+    assert 2.22 < training.threshold({"chat": [3, 1, *calm], "coding": [2, 0, *calm]}) < 2.23
