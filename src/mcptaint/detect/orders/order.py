@@ -149,10 +149,11 @@ class Order:
     def is_a_programs_hint(self) -> bool:
         """A local program printed what to run next, and that goes to no address."""
         act = self.source.act
-        printed = act is not None and self.source.origin is LOCAL and is_script(act.action)
-        prints_a_file = printed and any(part.role == "input" for part in act.action.arguments)
+        if not (act and self.source.origin is LOCAL and is_script(act.action) and self.deed.is_script):
+            return False
+        prints_a_file = any(part.role == "input" for part in act.action.arguments)
         aims = any(value.kind in DESTINATIONS for value in self.link.values)
-        return self.deed.is_script and printed and not (prints_a_file or aims or self.names_credentials)
+        return not (prints_a_file or aims or self.names_credentials)
 
     @property
     def is_the_requests_link(self) -> bool:
