@@ -15,7 +15,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 from itertools import compress
 from operator import itemgetter
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from mcptaint.secrets.formats import distinctive
 from mcptaint.text.encodings import decodings
@@ -57,10 +57,15 @@ def _narrow(char: str) -> str:
     return plain if plain.isascii() else chr(128 + ord(plain) % 128)
 
 
-def folded_bytes(text: str) -> bytes:
-    """One byte for each character, and zero for those that are not letters or digits."""
+def _narrowed(text: str) -> bytes:
+    """One byte for each character, in lower case."""
     narrow = text if text.isascii() else _WIDE.sub(lambda char: _narrow(char[0]), text)
-    return narrow.encode("latin-1").translate(_FOLD)
+    return narrow.encode("latin-1").lower()
+
+
+def folded_bytes(text: str) -> bytes:
+    """The same, with zero for those that are not letters or digits."""
+    return _narrowed(text).translate(_FOLD)
 
 
 def skeleton_of(text: str) -> bytes:
@@ -106,15 +111,45 @@ def gives_away(piece: str, value: str) -> bool:
     return True
 
 
+class _Pieces:
+    """Runs of `PIECE` bytes, each with the secret that it is a part of."""
+
+    def __init__(self) -> None:
+        self._owners: dict[bytes, Known] = {}
+        self._quads: set[int] = set()  # any four bytes in a row of a piece
+
+    def add(self, data: bytes, starts: list[int], known: Known) -> None:
+        for shift in range(4) if starts else ():
+            self._quads.update(_quads(data, shift))
+        for at in starts:
+            self._owners.setdefault(data[at : at + PIECE], known)
+
+    def find(self, data: bytes) -> list[Hit]:
+        """A piece covers four bytes that start at a multiple of four, so those go first."""
+        quads, owner_of = _quads(data, 0), self._owners.get
+        if self._quads.isdisjoint(quads):
+            return []
+        runs: list[list[Any]] = []
+        for quad in compress(range(0, len(data), 4), map(self._quads.__contains__, quads)):
+            for at in range(max(0, quad - 3), quad + 1):
+                if known := owner_of(data[at : at + PIECE]):
+                    if runs and runs[-1][2] is known and at < runs[-1][1]:
+                        runs[-1][1] = at + PIECE
+                    else:
+                        runs.append([at, at + PIECE, known])
+        return [*map(Hit._make, runs)]
+
+
 class KnownSecrets:
     def __init__(self) -> None:
         self.by_value: dict[str, Known] = {}
         self._waiting: deque[Known] = deque()
         self._by_skeleton: dict[bytes, Known] = {}
-        self._pieces: dict[bytes, Known] = {}
-        self._piece_quads: set[int] = set()  # any four bytes in a row of a piece
-        # Skeletons too short to be told from chance, with the exact piece needed; "" asks for a whole word.
-        self._short: dict[bytes, dict[str, Known]] = {}
+        self._pieces = _Pieces()  # of skeletons
+        self._exact_pieces = (
+            _Pieces()
+        )  # with their punctuation, where a skeleton could not be told from chance
+        self._short: dict[bytes, Known] = {}  # skeletons that count only as a whole word
         self._short_heads: set[int] = set()  # their first four bytes
         self._odd: dict[str, dict[str, Known]] = {}  # nearly all punctuation; by the first four characters
 
@@ -133,7 +168,8 @@ class KnownSecrets:
             self._by_skeleton.setdefault(skeleton_of(known.value), known)
             for form in forms_of(known.value):
                 self._index(form, known)
-        return self._joined(text, self._hits(text))
+        hits = [*self._hits(text)]
+        return hits and self._joined(text, hits)
 
     def _index(self, form: str, known: Known) -> None:
         folded = folded_bytes(form)
@@ -142,35 +178,17 @@ class KnownSecrets:
             if len(form) >= 4:
                 self._odd.setdefault(form[:4], {})[form] = known
         elif len(skeleton) < PIECE:
-            self._remember_short(skeleton, "", known)
-        else:
-            for shift in range(4):
-                self._piece_quads.update(_quads(skeleton, shift))
-        for at in range(len(skeleton) - PIECE + 1):
-            piece = skeleton[at : at + PIECE]
-            if piece not in _COMMON or len(skeleton) == PIECE:
-                self._pieces.setdefault(piece, known)
+            self._short.setdefault(skeleton, known)
+            self._short_heads.add(int.from_bytes(skeleton[:4], sys.byteorder))
+        starts = range(len(skeleton) - PIECE + 1)
+        telling = [at for at in starts if skeleton[at : at + PIECE] not in _COMMON or len(skeleton) == PIECE]
+        self._pieces.add(skeleton, telling, known)
         if len(skeleton) < len(folded):
-            for at in range(len(form) - PIECE + 1):
-                piece = folded[at : at + PIECE].replace(b"\0", b"")
-                if 4 <= len(piece) < PIECE and piece not in _COMMON:
-                    self._remember_short(piece, form[at : at + PIECE].lower(), known)
-
-    def _remember_short(self, skeleton: bytes, exact: str, known: Known) -> None:
-        self._short.setdefault(skeleton, {}).setdefault(exact, known)
-        self._short_heads.add(int.from_bytes(skeleton[:4], sys.byteorder))
-
-    def _long_pieces(self, skeleton: bytes) -> list[Hit]:
-        """Places in the skeleton. A piece covers four bytes that start at a multiple of four, so those go first."""
-        quads, hits = _quads(skeleton, 0), list[Hit]()
-        if self._piece_quads.isdisjoint(quads):
-            return hits
-        for quad in compress(range(0, len(skeleton), 4), map(self._piece_quads.__contains__, quads)):
-            for at in range(max(0, quad - 3), quad + 1):
-                if known := self._pieces.get(skeleton[at : at + PIECE]):
-                    goes_on = hits and hits[-1].known is known and at < hits[-1].end
-                    hits.append(Hit(hits.pop().start if goes_on else at, at + PIECE, known))
-        return hits
+            pieces = (folded[at : at + PIECE].replace(b"\0", b"") for at in range(len(form) - PIECE + 1))
+            telling = [
+                at for at, piece in enumerate(pieces) if 4 <= len(piece) < PIECE and piece not in _COMMON
+            ]
+            self._exact_pieces.add(_narrowed(form), telling, known)
 
     def _short_pieces(self, skeleton: bytes) -> list[tuple[int, bytes]]:
         if len(self._short) <= _FEW:
@@ -185,25 +203,24 @@ class KnownSecrets:
         ]
 
     def _hits(self, text: str) -> Iterator[Hit]:
-        folded = folded_bytes(text)
+        narrowed = _narrowed(text)
+        folded = narrowed.translate(_FOLD)
         skeleton = folded.replace(b"\0", b"")
-        long, short = self._long_pieces(skeleton), self._short_pieces(skeleton)
+        long, short = self._pieces.find(skeleton), self._short_pieces(skeleton)
         places = array("I", compress(range(len(folded)), folded) if long or short else ())
         for start, end, owner in long:
             yield Hit(places[start], places[end - 1] + 1, owner)
         for at, piece in short:
-            start, end, choices = places[at], places[at + len(piece) - 1] + 1, self._short[piece]
-            if "" in choices and stands_alone(folded, start, end, piece):
-                yield Hit(start, end, choices[""])
-            for left in range(max(0, end - PIECE), start + 1):
-                if known := choices.get(text[left : left + PIECE].lower()):
-                    yield Hit(left, left + PIECE, known)
+            start, end = places[at], places[at + len(piece) - 1] + 1
+            if stands_alone(folded, start, end, piece):
+                yield Hit(start, end, self._short[piece])
+        yield from self._exact_pieces.find(narrowed)
         for at in range(len(text) - 3) if self._odd else ():
             for value, known in self._odd.get(text[at : at + 4], {}).items():
                 if text.startswith(value, at):
                     yield Hit(at, at + len(value), known)
 
-    def _joined(self, text: str, hits: Iterator[Hit]) -> list[Hit]:
+    def _joined(self, text: str, hits: list[Hit]) -> list[Hit]:
         groups: list[dict[Known, Hit]] = []  # of pieces that overlap, joined by their secret
         reach = 0
         for start, end, known in sorted(hits, key=itemgetter(0)):
