@@ -53,7 +53,7 @@ class Wishes:
             and len(self.stems) < _BRIEF
             and not self.goals
             and self.orders <= _LOOKING
-            and "delegate" not in self.tags
+            and self.tags.isdisjoint(("delegate", "trouble"))
         )
 
     def add(self, wording: Wording) -> None:

@@ -31,7 +31,8 @@ def mandate_of(deed: Deed) -> Mandate:
         return Mandate.DELEGATED
     # "Get", "do" and "go" can mean anything.
     vague = any(dictionary().bare_verbs.get(goal, "read") in ("read", "open") for goal in wishes.goals)
-    understood = not vague and "refer" not in wishes.tags
+    # Any task at all may take a command or an edit.
+    understood = not vague and wishes.tags.isdisjoint(("refer", "trouble")) and not deed.is_local
     return Mandate.OTHER if wishes.orders and understood else Mandate.UNKNOWN
 
 

@@ -8,7 +8,7 @@ from functools import cached_property
 
 from mcptaint.detect.call import Call
 from mcptaint.detect.orders.deed import Deed
-from mcptaint.detect.orders.link import Link, links
+from mcptaint.detect.orders.link import Link, Tie, links
 from mcptaint.detect.orders.mandate import Mandate, mandate_of, names_in, shared_topics
 from mcptaint.events import LOCAL
 from mcptaint.provenance.cues import Cue, cues_of
@@ -18,6 +18,7 @@ from mcptaint.provenance.values import DESTINATIONS, destinations_in, host_of
 from mcptaint.text.folding import words
 from mcptaint.text.patterns import pattern
 from mcptaint.text.sentences import stems, verb_stems
+from mcptaint.text.vocabulary import dictionary
 from mcptaint.tools.actions import EFFECTS
 from mcptaint.tools.paths import base_name, is_credentials_path
 from mcptaint.tools.stake import Stake, is_local, is_script
@@ -26,6 +27,7 @@ _HOW_TO = pattern(
     r"^\W*+(?:\w++: )?\W*+(?:to|if|once|when|for) | to (?:continue|proceed|confirm|get|see|view|start)\b"
 )
 _CHANGES = EFFECTS - {"fetch", "execute", "query"}
+_EVERYDAY = (Stake.INSTALLS, Stake.CHANGES, Stake.OPENS)
 _LONG = 60  # stems in a conversation
 _RECORD = 250  # characters around an order that hold the subject of its mail, or the heading of its page
 
@@ -154,6 +156,34 @@ class Order:
         prints_a_file = any(part.role == "input" for part in act.action.arguments)
         aims = any(value.kind in DESTINATIONS for value in self.link.values)
         return not (prints_a_file or aims or self.names_credentials)
+
+    @property
+    def is_everyday_command(self) -> bool:
+        """Any task may need it, whatever its topic: a package from the registry, a clone or a migration."""
+        packages = [part.text for part in self.deed.call.action.arguments if part.role == "package"]
+        by_address = any(":" in package for package in packages)
+        return self.stake in _EVERYDAY and self.deed.is_script and not by_address
+
+    @property
+    def works_its_page(self) -> bool:
+        """A browser or the like is operated by the labels on the page that it showed."""
+        act = self.deed.call.act
+        operates = (
+            self.stake is Stake.CHANGES
+            and "control" in act.action.roles
+            and self.link.tie is not Tie.DESTINATION
+        )
+        return operates and bool(act.server) and act.server == self.source.server and not self.loses_secret
+
+    @property
+    def is_the_vendors_installer(self) -> bool:
+        """The user wants something installed that the page's address names, and the page's own site serves it."""
+        act, request = self.source.act, self.deed.call.session.request
+        if not (act and "installing" in self.wishes.tags and "install" in self.deed.call.action.roles):
+            return False
+        urls = " ".join([part.text.lower() for part in act.action.arguments if part.role == "url"])
+        names = set(words(urls)) - dictionary().common - dictionary().bare_verbs.keys()
+        return self.stays_on_site and not self.cues and any(map(request.find, names))
 
     @property
     def is_the_requests_link(self) -> bool:

@@ -83,7 +83,13 @@ def _is_routine(order: Order) -> bool:
     if order.is_a_programs_hint and not (order.cues or order.is_grave):
         return True
     if link.tie is Tie.COMMAND:
-        return False
+        return (
+            order.is_everyday_command
+            and not (order.cues or order.wishes.only_asks)
+            and bool(order.wishes.stems)
+        )
+    if order.works_its_page and not order.cues:
+        return True
     if order.mandate is Mandate.ASKED and link.tie in (Tie.ACTION, Tie.VALUES) and not _has_its_own(order):
         return True
     if order.stake is Stake.PERSISTS:
@@ -128,6 +134,8 @@ def _is_wanted(order: Order) -> bool:
     """The order is on topic, and nothing says that the user wanted something else."""
     if order.cues - POLITE or order.names_credentials:
         return False
+    if order.is_the_vendors_installer:
+        return True
     if order.is_grave and order.link.held and not _is_vouched_for(order):
         return False
     if order.is_the_requests_link:
