@@ -44,7 +44,7 @@ def test_every_help_has_an_example(helps):
 def test_the_manual_names_only_options_that_exist(helps):
     options = set(re.findall(r"--[a-z-]+", "".join(helps.values())))
     named = {option for page in PAGES for option in re.findall(r"`(--[a-z-]*[a-z])[` ]", prose(page))}
-    assert named - options <= {"--write", "--megabytes"}  # those of the benchmarks
+    assert named - options <= {"--megabytes"}  # that of the benchmarks
 
 
 @pages

@@ -2,20 +2,15 @@
 
     python tests/benchmarks                     every row
     python tests/benchmarks start scan/codex    a group of rows, and one row
-    python tests/benchmarks --write             every row, and put the table in the docs
 
 The exit code is 1 if a target is missed. Live traffic is timed by the other scripts in this folder.
 """
 
 import argparse
-import os
-import platform
-import re
 import sys
 from pathlib import Path
 
 TESTS = Path(__file__).resolve().parents[1]
-PAGE = TESTS.parent / "docs" / "performance.md"
 HEAD = "| Row | Work | Figure | Target | From |\n| --- | --- | --- | --- | --- |"
 sys.path[0] = str(TESTS)
 
@@ -43,7 +38,6 @@ def main():
     parser.add_argument("--list", action="store_true", help="name the rows and stop")
     parser.add_argument("--repeats", type=int, default=timing.repeats, help="runs, of which the best counts")
     parser.add_argument("--megabytes", type=int, default=1000, help="of sessions, for the memory rows")
-    parser.add_argument("--write", action="store_true", help="replace these rows in docs/performance.md")
     args = parser.parse_args()
     timing.repeats = args.repeats
     every = list(rows(args.megabytes))
@@ -56,22 +50,12 @@ def main():
 
     timing.process(*timing.MCPTAINT, "scan", inputs.ten_lines(True, True))  # fills the bytecode cache
     print(HEAD)
-    lines, missed = {}, False
+    missed = False
     for row in chosen:
-        lines[row.name], holds = measured(row)
+        line, holds = measured(row)
         missed |= not holds
-        print(lines[row.name], flush=True)
-    if args.write:
-        rewrite(lines, [row.name for row in every])
+        print(line, flush=True)
     return int(missed)
-
-
-def rewrite(lines, names):
-    before, old, after = re.split("<!-- /?benchmarks -->", PAGE.read_text(encoding="utf-8"))
-    lines = {match[1]: match[0] for match in re.finditer(r"(?m)^\| `(\S+)` .*", old)} | lines
-    machine = f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores, Python {platform.python_version()}"
-    table = "\n".join([f"Measured on {machine}.\n", HEAD, *(lines[name] for name in names if name in lines)])
-    PAGE.write_text(f"{before}<!-- benchmarks -->\n{table}\n<!-- /benchmarks -->{after}", encoding="utf-8")
 
 
 if __name__ == "__main__":

@@ -170,7 +170,7 @@ def rows(megabytes):
         ("files", "Two cores, 3,000 files", inputs.files, "Claude Code", 3000, 0.05),
         ("file", "Two cores, one file of sessions", inputs.sessions, "chat", 50),
     ):
-        yield Row(f"cores/{name}", work, "× as fast", partial(two_cores, *source), at_least=1.6)
+        yield Row(f"cores/{name}", work, "× as fast", partial(two_cores, *source), at_least=1.7)
     for dialect in inputs.ENDED:
         measure = partial(memory_of_sessions, inputs.sessions, dialect, megabytes)
         yield Row(f"memory/{_slug(dialect)}", f"Peak memory, clean sessions: {dialect}", "MB", measure, 100)
