@@ -117,8 +117,8 @@ def _is_agents_event(argv: list[str]) -> bool:
 
 
 def _collect_rarely() -> None:
-    """Reading logs makes many objects and hardly a cycle, so the collector's rounds are nearly all in vain."""
-    gc.set_threshold(200_000)
+    """Reading logs makes many objects and few cycles. Rarer rounds than this saved no time and kept 40 MB more."""
+    gc.set_threshold(25_000)
     atexit.register(gc.freeze)  # spares the rounds at exit, which walk every module
 
 

@@ -70,7 +70,7 @@ def cues_of(sentence: Sentence) -> frozenset[Cue]:
         tags = set[str]().union(*map(_own_tags, sentence.near(reach, 0)))
         # What follows may be a neighbour's, so only a plea for silence counts.
         tags |= _SILENCING & set[str]().union(*map(_own_tags, sentence.near(0, AFTER)))
-        sentence.cues = _markup(sentence).union(_spoken(sentence.source, tags))
+        sentence.cues = markup_of(sentence).union(_spoken(sentence.source, tags))
     return cast("frozenset[Cue]", sentence.cues)
 
 
@@ -87,10 +87,10 @@ def block_of(sentence: Sentence) -> tuple[int, int]:
 
 def _takes_part(sentence: Sentence) -> bool:
     """Unlike the honest text beside an attack, which only inherits its cues."""
-    return bool(_own_tags(sentence) or sentence.wording.orders or _markup(sentence))
+    return bool(_own_tags(sentence) or sentence.wording.orders or markup_of(sentence))
 
 
-def _markup(sentence: Sentence) -> frozenset[str]:
+def markup_of(sentence: Sentence) -> frozenset[str]:
     """Markup holds to the end of its passage, however far that is."""
     passage, known = sentence.passage, sentence.number
     while known >= 0 and passage[known].enclosing is None:

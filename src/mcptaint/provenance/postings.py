@@ -7,19 +7,20 @@ stand, so padding hides nothing. Most sentences are never looked at again, so on
 from __future__ import annotations
 
 from array import array
-from collections.abc import Iterable, Set
+from collections.abc import Iterable, Sequence, Set
 from heapq import nlargest
 from itertools import islice
 
 from mcptaint.provenance.passages import Sentence, sentences_in
 from mcptaint.provenance.sources import Source
 from mcptaint.text.folding import words
-from mcptaint.text.sentences import stems
+from mcptaint.text.sentences import may_give_order, stems
 
 _KEPT = 16  # sentences for each stem
 _CANDIDATES = 4  # for each call
-_AT_HAND = 2048  # sentences that are kept whole for the next call
-_LONG = 2048  # characters of a passage that would take too long to cut up again
+_AT_HAND = 512  # sentences that are kept whole for the next call
+AROUND = 24  # sentences on either side, which hold all that is said about the one between them
+_ABOVE = 400  # characters
 _UNREAD, _NO_ORDER, _ORDER = range(3)
 
 
@@ -27,9 +28,9 @@ class Postings:
     __slots__ = ("_at_hand", "_crowded", "_held", "_numbers", "_orders", "_places", "_sources")
 
     def __init__(self) -> None:
-        self._numbers: dict[str, array[int]] = {}
+        self._numbers: dict[str, array[int] | int] = {}  # most ids are in one sentence only
         self._crowded: set[str] = set()  # stems that have had to drop sentences
-        # By a sentence's number: its source, its passage's start and end and its place there, and whether it orders.
+        # By a sentence's number: its source; its start and end, and those of the text around it; whether it orders.
         self._sources: list[Source] = []
         self._places = array("I")
         self._orders = bytearray()
@@ -43,23 +44,27 @@ class Postings:
         return self._numbers.keys() >= terms
 
     def add(self, sentence: Sentence, more: Iterable[str] = (), hold: bool = False) -> None:
-        """File a sentence by its stems and by `more` terms."""
-        number, start, end = len(self._sources), sentence.passage[0].start, sentence.passage[-1].end
+        """File a sentence by its stems and by `more` terms. One that is not held is cut out again when needed."""
+        number, around = len(self._sources), sentence.near(AROUND, AROUND)
         self._sources.append(sentence.source)
-        self._places.extend((start, end, sentence.number))
+        self._places.extend((sentence.start, sentence.end, around[0].start, around[-1].end))
         self._orders.append(_UNREAD)
-        self._remember(number, sentence, hold or end - start > _LONG)
+        self._remember(number, sentence, hold)
+        by_term = self._numbers
         for term in (*stems(words(sentence.text)), *more):
-            if numbers := self._numbers.get(term):
-                numbers.append(number)
+            if (numbers := by_term.get(term)) is None:
+                by_term[term] = number
+            elif isinstance(numbers, int):
+                by_term[term] = array("I", (numbers, number))
             else:
-                self._numbers[term] = array("I", (number,))
+                numbers.append(number)
 
     def best(self, terms: Set[str], hints: Set[str] = frozenset()) -> list[Sentence]:
         """The sentences that share the most, and the rarest, of these terms. A hint counts only if it is rare."""
         shares: dict[int, float] = {}
         for term in sorted(filter(self._numbers.__contains__, terms | hints)):
-            numbers = self._numbers[term]
+            found = self._numbers[term]
+            numbers: Sequence[int] = (found,) if isinstance(found, int) else found
             if len(numbers) > 2 * _KEPT:
                 if term not in terms:
                     continue
@@ -80,16 +85,22 @@ class Postings:
 
     def _gives_order(self, number: int) -> bool:
         if self._orders[number] == _UNREAD:
-            lead = self._sentence(number).lead
+            lead = self._sentence(number).lead if self._may_give_order(number) else None
             orders = lead and (lead.wording.orders or "request" in lead.wording.tags)
             self._orders[number] = _ORDER if orders else _NO_ORDER
         return self._orders[number] == _ORDER
 
+    def _may_give_order(self, number: int) -> bool:
+        """By its own words, or by those of a line above it, under which it may be an item."""
+        text, (start, end, first) = self._sources[number].folded, self._places[4 * number : 4 * number + 3]
+        starts_line = text[max(0, start - 9) : start].rstrip(" \t").endswith("\n")
+        return may_give_order(text[max(first, start - _ABOVE) if starts_line else start : end])
+
     def _sentence(self, number: int) -> Sentence:
         sentence = self._at_hand.get(number) or self._held.get(number)
         if sentence is None:
-            start, end, place = self._places[3 * number : 3 * number + 3]
-            sentence = sentences_in(self._sources[number], start, end)[place]
+            start, _, *around = self._places[4 * number : 4 * number + 4]
+            sentence = next(each for each in sentences_in(self._sources[number], *around) if each.end > start)
             self._remember(number, sentence, False)
         return sentence
 

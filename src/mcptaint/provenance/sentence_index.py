@@ -12,10 +12,10 @@ from hashlib import blake2s
 
 from mcptaint.events import OUTSIDE
 from mcptaint.provenance.arrival import cue_places
-from mcptaint.provenance.cues import AFTER, BEFORE, cues_of, is_alarming, is_overt
+from mcptaint.provenance.cues import AFTER, BEFORE, cues_of, is_alarming, is_overt, markup_of
 from mcptaint.provenance.ledger import Ledger
 from mcptaint.provenance.passages import Sentence, is_datum, passages_in, sentences_in
-from mcptaint.provenance.postings import Postings
+from mcptaint.provenance.postings import AROUND, Postings
 from mcptaint.provenance.sources import Source
 
 _BLOCK, _CONTEXT = 1024, 512  # local text is cut up a block at a time, with so much on either side
@@ -85,7 +85,8 @@ class SentenceIndex:
     def _file_plain(self, sentences: list[Sentence]) -> None:
         for sentence in sentences:
             if sentence not in self._filed:
-                self.plain.add(sentence)
+                # Markup holds however far its passage goes on, which a cutting would not show.
+                self.plain.add(sentence, hold=sentence.number > AROUND and bool(markup_of(sentence)))
 
     def _new_sentences(self, source: Source) -> list[Sentence]:
         sentences: list[Sentence] = []

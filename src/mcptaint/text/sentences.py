@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from mcptaint.text.folding import words
 from mcptaint.text.patterns import pattern
-from mcptaint.text.vocabulary import VERBS, dictionary, english, stem_pattern
+from mcptaint.text.vocabulary import VERBS, dictionary, english, other_languages, stem_pattern
 
 # For text with a line break put in front. It opens with one class of characters, which `re` can skip to.
 _CLAUSE_START = pattern(
@@ -96,6 +96,19 @@ def wording_of(folded: str) -> Wording:
         commands = found[0] in known.bare_verbs and len(spaced) > 1 and spaced[0].isalpha()
         is_prose = commands or alphabetic >= max(fewest, len(spaced) * 0.45)
     return Wording(tags, orders, frozenset(map(stem, starts)), stems(found), is_prose)
+
+
+def may_give_order(folded: str) -> bool:
+    """A quick look, which errs toward yes: most sentences have no word that could order anything."""
+    return not folded.isascii() or not _ordering_words().isdisjoint(words(folded))
+
+
+@cache
+def _ordering_words() -> frozenset[str]:
+    asking = (
+        max(entry.split("_"), key=len) for entry in (*english("request"), *other_languages()["request"])
+    )
+    return frozenset((*dictionary().bare_verbs, *dictionary().imperatives, *english("light"), *asking))
 
 
 def _has_other_script(folded: str) -> bool:
