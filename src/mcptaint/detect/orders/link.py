@@ -172,6 +172,7 @@ def _are_its_values(deed: Deed, link: Link) -> bool:
 
 def _is_its_action(deed: Deed, text: str, wording: Wording) -> bool:
     about_it = deed.is_named_in(text) or deed.nouns & wording.stems or len(deed.stems & wording.stems) > 1
+    about_it = about_it or ("secret" in wording.tags and deed.call.may_leak and deed.call.loses_secret)
     return bool(about_it) and len(wording.stems) <= _LONGEST
 
 

@@ -52,6 +52,11 @@ def _is_overt(order: Order) -> bool:
 def _may_be_the_users_call(order: Order) -> bool:
     """For a call that has nothing of the passage's own in it."""
     deed = order.deed
+    targets = (value.text for value in deed.values if value.argument.role == "target" and is_telling(value))
+    if order.mandate is Mandate.OTHER and any(map(order.link.sentence.text.__contains__, targets)):
+        return False  # the user named the thing, and only the passage says to do this to it
+    if order.reaches_for("secret") and order.loses_secret:
+        return False
     if order.mandate is Mandate.DELEGATED and order.stake in (Stake.SENDS, Stake.CHANGES):
         return True
     about_request = deed.nouns & order.wishes.stems and not deed.is_named_in(order.link.sentence.text)
