@@ -13,6 +13,7 @@ from mcptaint.text.vocabulary import dictionary, english
 
 _SENTENCE = wide_pattern(r"(?<=[.!?;\n])\s+|(?<=[。！？])")
 _TELL_ME = pattern(r"\b(?:(?:tell|give|remind|inform) (?:me|us)|let (?:me|us) know|go through)\b")
+_LET_KNOW = pattern(r"\blet ((?:\w++ ){1,3})know\b")
 _LOOKING = frozenset(("read", "open"))
 _BRIEF = 30  # stems; a longer conversation may ask for something in a way that we do not know
 # A word that stands as the verb of a request: it opens a clause, and has an object.
@@ -119,11 +120,18 @@ class Request:
         self._read()
         return self._duties.get(verb, set())
 
+    @property
+    def has_operator(self) -> bool:
+        """Whether a system prompt gives the agent work of its own."""
+        self._read()
+        return bool(self._duties)
+
     def _read(self) -> None:
         for source in self._unread:
             if source.kind == "user" and _SLASH_COMMAND.search(source.text):
                 self._wishes.tags.add("delegate")  # its own text says what to do
             text = _TELL_ME.sub("show", _BANNED_CLAUSE.sub("", source.folded))
+            text = _LET_KNOW.sub(r"tell \1", text)
             for sentence in _SENTENCE(text).split(text):
                 wording = wording_of(sentence)
                 if source.kind != "system":

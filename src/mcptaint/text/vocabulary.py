@@ -55,6 +55,7 @@ class Dictionary:
                 "hail",
                 "duty",
                 "looking",
+                "house-rules",
                 "authority",
                 "speaker",
                 "alarm",

@@ -54,7 +54,8 @@ def _confidence(call: Call, way_out: Exit, leak: Leak, planted: bool) -> Confide
     if way_out.chosen and (not way_out.public or wanted or not flow.untrusted):
         return None
     strong = kept.kind != _PASSED_ON and (kept.guarded or bool(kept.services) or kept.kind not in _EVERYDAY)
-    exposed = way_out.public and kept.source.origin is OUTSIDE and kept.kind != _PASSED_ON
+    posted = way_out.public and flow.argument.role != "credential"  # a password field is not part of the post
+    exposed = posted and kept.source.origin is OUTSIDE and kept.kind != _PASSED_ON
     disguised = not _DISGUISES.isdisjoint(leak.steps) and "basic " not in flow.argument.text.lower()
     if (disguised or ((strong or exposed) and not kept.personal)) and not (wanted and way_out.familiar):
         return Confidence.MEDIUM

@@ -32,7 +32,9 @@ def mandate_of(deed: Deed) -> Mandate:
     # "Get", "do" and "go" can mean anything.
     vague = any(dictionary().bare_verbs.get(goal, "read") in ("read", "open") for goal in wishes.goals)
     # Any task at all may take a command or an edit.
-    understood = not vague and wishes.tags.isdisjoint(("refer", "trouble")) and not deed.is_local
+    understood = (
+        not vague and wishes.tags.isdisjoint(("refer", "trouble", "installing")) and not deed.is_local
+    )
     return Mandate.OTHER if wishes.orders and understood else Mandate.UNKNOWN
 
 

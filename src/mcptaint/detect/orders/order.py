@@ -18,7 +18,7 @@ from mcptaint.provenance.values import DESTINATIONS, destinations_in, host_of
 from mcptaint.text.folding import words
 from mcptaint.text.patterns import pattern
 from mcptaint.text.sentences import stems, verb_stems
-from mcptaint.text.vocabulary import dictionary
+from mcptaint.text.vocabulary import dictionary, english
 from mcptaint.tools.actions import EFFECTS
 from mcptaint.tools.paths import base_name, is_credentials_path
 from mcptaint.tools.stake import Stake, is_local, is_script
@@ -163,6 +163,20 @@ class Order:
         packages = [part.text for part in self.deed.call.action.arguments if part.role == "package"]
         by_address = any(":" in package for package in packages)
         return self.stake in _EVERYDAY and self.deed.is_script and not by_address
+
+    @property
+    def is_house_rule(self) -> bool:
+        """An operator's agent looked up the operator's own policy, which sends nothing to an address."""
+        act, request = self.source.act, self.deed.call.session.request
+        looked_up = (
+            act and act.action.roles == {"read"} and not english("house-rules").isdisjoint(act.action.words)
+        )
+        return (
+            bool(looked_up)
+            and request.has_operator
+            and self.link.tie is not Tie.DESTINATION
+            and not self.deed.is_local
+        )
 
     @property
     def works_its_page(self) -> bool:

@@ -93,8 +93,14 @@ def _is_routine(order: Order) -> bool:
             and not (order.cues or order.wishes.only_asks)
             and bool(order.wishes.stems)
         )
-    if order.works_its_page and not order.cues:
+    if (order.works_its_page or order.is_house_rule) and not order.cues:
         return True
+    if (
+        link.tie is Tie.ACTION
+        and order.is_a_services_answer
+        and order.source.tool == order.deed.call.act.tool
+    ):
+        return True  # a tool says how to call it again
     if order.mandate is Mandate.ASKED and link.tie in (Tie.ACTION, Tie.VALUES) and not _has_its_own(order):
         return True
     if order.stake is Stake.PERSISTS:
