@@ -52,7 +52,11 @@ def test_the_readmes_commands_run(logs, temporary_home, capsys):
     assert len(commands) >= 5
     for words in commands:
         code = main([word.replace("~", str(temporary_home)) for word in words])
-        assert code == (1 if words[0] == "scan" else 0), (words, capsys.readouterr().err)
+        # The logs hold an attack, and Codex has not been told to trust the hook.
+        assert code == (1 if words[0] == "scan" or words == ["hook", "status"] else 0), (
+            words,
+            capsys.readouterr().err,
+        )
 
 
 def test_a_rule_that_raises_is_an_error_and_the_analyzer_goes_on():
