@@ -96,7 +96,8 @@ def main():
     print("| --- " * (5 + len(peers)) + "|")
     for work, (ours, theirs) in works.items():
         own, parsing, *others = timing.best(
-            lambda ours=ours: timing.scan(ours).cpu,
+            # The converted transcripts hold calls that were interrupted, and so have no result.
+            lambda ours=ours: timing.scan(ours, "--allow-partial").cpu,
             partial(timing.floor, ours),
             *(partial(peer, name, python, theirs) for name, python in peers.items()),
         )
