@@ -262,12 +262,13 @@ def serve_http(era="both", *, style="sse", token=None, **options):
                 self.begin_stream() if status == 200 else self.reply(status)
                 self.close_connection = True
                 return
+            if not self.headers["Last-Event-ID"]:  # before the headers, on which a test may act at once
+                server.unasked = self.event
             self.begin_stream()
             if self.headers["Last-Event-ID"]:
                 while held:
                     self.event(held.pop(0))
             else:
-                server.unasked = self.event
                 self.chunk("event: endpoint\ndata: /messages?s=1\n\n" if style == "2024" else ": open\n\n")
                 stopping.wait()
             self.chunk("")
