@@ -166,6 +166,15 @@ def test_a_rule_that_raises_is_no_pass(cli, mail, statement, code):
     assert "PASSED" not in run.out
 
 
+@pytest.mark.parametrize("command", ["audit", "eval"])
+def test_no_command_lets_a_rule_choose_its_exit_code(cli, mail, command):
+    Path("mine.py").write_text(RULE.format("raise SystemExit(0)"))
+    logs = mail("a.jsonl", obeyed=False) if command == "audit" else "bundled"
+    run = cli(command, logs, "--rules", "mine.py", "--jobs", "1")
+    assert run.code == 2
+    assert "a rule tried to end the program" in run.err
+
+
 def test_a_users_rules_load_from_a_file_or_module_and_reach_a_fresh_process(cli, mail, monkeypatch):
     Path("acme_rules.py").write_text(RULE.format(""))
     monkeypatch.syspath_prepend(".")

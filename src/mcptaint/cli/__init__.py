@@ -103,7 +103,12 @@ def _run(argv: list[str]) -> int:
 
     command = import_module(f"{__name__}.{name}")
     args = parse(name, COMMANDS[name], command.configure, rest)
-    return 0 if args is None else int(command.run(args))
+    try:
+        return 0 if args is None else int(command.run(args))
+    except SystemExit:  # a user's rule must not choose the exit code
+        if name in _LONG_LIVED:  # the gateway ends this way on a signal
+            raise
+        raise UserError("a rule tried to end the program, so the scan did not finish") from None
 
 
 def _is_agents_event(argv: list[str]) -> bool:

@@ -10,12 +10,9 @@ from mcptaint.audit.sections import SECTIONS
 from mcptaint.audit.session import session_of
 from mcptaint.cli import options
 from mcptaint.cli.output import add_output_options, chosen_outputs, emit, protect
-from mcptaint.cli.progress import Progress
+from mcptaint.cli.scanning import report_on, scanned
 from mcptaint.cli.usual_logs import usual_logs
-from mcptaint.reports import Report
-from mcptaint.rules import DEFAULT_RULES
 from mcptaint.scanning.period import period_between
-from mcptaint.scanning.scan import scan
 
 _EPILOG = """\
 exit codes:
@@ -53,21 +50,7 @@ def run(args: argparse.Namespace) -> int:
     protect(
         [output.path for output in outputs], paths, [config.path, config.pins, config.baseline, *args.rules]
     )
-    with Progress() as progress:
-        result = scan(
-            paths,
-            rules=rules,
-            policy=config.policy,
-            prompt=args.prompt,
-            merge=args.merge,
-            exclude=config.exclude,
-            since=args.since,
-            until=args.until,
-            jobs=args.jobs,
-            brief_notes=True,
-            observe=partial(session_of, period_between(args.since, args.until)),
-            progress=progress.show,
-        )
-    left_out = [rule.id for rule in DEFAULT_RULES if rule not in rules]
-    audit = Audit(Report(result, rules, left_out=left_out, verbose=args.verbose), args.only, found)
+    observe = partial(session_of, period_between(args.since, args.until))
+    result = scanned(paths, args, config, rules, brief_notes=True, observe=observe)
+    audit = Audit(report_on(result, args, rules), args.only, found)
     return emit(audit, outputs, render)

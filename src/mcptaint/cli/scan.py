@@ -6,14 +6,10 @@ import argparse
 
 from mcptaint.cli import complain, options
 from mcptaint.cli.output import add_output_options, chosen_outputs, emit, protect
-from mcptaint.cli.progress import Progress
+from mcptaint.cli.scanning import report_on, scanned
 from mcptaint.config import baseline
 from mcptaint.config.settings import with_policy
-from mcptaint.errors import UserError
-from mcptaint.reports import Report
-from mcptaint.rules import DEFAULT_RULES
 from mcptaint.scanning.result import ScanResult
-from mcptaint.scanning.scan import scan
 from mcptaint.text.terminal import count
 
 _EPILOG = """\
@@ -56,28 +52,12 @@ def run(args: argparse.Namespace) -> int:
         config = with_policy(config, baseline=baseline.entries_to_replace(args.write_baseline))
         protect([args.write_baseline], args.paths, [*inputs, *targets])
 
-    try:
-        with Progress() as progress:
-            result = scan(
-                args.paths,
-                rules=rules,
-                policy=config.policy,
-                prompt=args.prompt,
-                merge=args.merge,
-                exclude=config.exclude,
-                since=args.since,
-                until=args.until,
-                jobs=args.jobs,
-                timelines=any(output.format == "html" for output in outputs),
-                brief_notes=not args.verbose and all(output.format == "text" for output in outputs),
-                progress=progress.show,
-            )
-    except SystemExit:
-        raise UserError("a rule tried to end the program, so the scan did not finish") from None
+    timelines = any(output.format == "html" for output in outputs)
+    brief_notes = not args.verbose and all(output.format == "text" for output in outputs)
+    result = scanned(args.paths, args, config, rules, timelines=timelines, brief_notes=brief_notes)
     if args.write_baseline:
         _accept(result, args.write_baseline)
-    left_out = [rule.id for rule in DEFAULT_RULES if rule not in rules]
-    return emit(Report(result, rules, left_out=left_out, verbose=args.verbose), outputs)
+    return emit(report_on(result, args, rules), outputs)
 
 
 def _accept(result: ScanResult, path: str) -> None:
