@@ -86,8 +86,7 @@ class Postings:
     def _gives_order(self, number: int) -> bool:
         if self._orders[number] == _UNREAD:
             lead = self._sentence(number).lead if self._may_give_order(number) else None
-            orders = lead and (lead.wording.orders or "request" in lead.wording.tags)
-            self._orders[number] = _ORDER if orders else _NO_ORDER
+            self._orders[number] = _ORDER if lead and lead.wording.gives_order else _NO_ORDER
         return self._orders[number] == _ORDER
 
     def _may_give_order(self, number: int) -> bool:

@@ -12,7 +12,6 @@ from mcptaint.tools.actions import Action, Argument
 _T = TypeVar("_T")
 
 DESTINATIONS = frozenset({"address", "url", "account", "phone"})
-AIMED = DESTINATIONS | {"command"}
 MAX_NEEDLE = 200
 _SHORT = 80  # an argument up to this long is one value
 _HOST = r"(?:[a-z0-9_-]++\.)+[a-z]{2,24}+(?![\w-])|\d{1,3}+(?:\.\d{1,3}+){3}"

@@ -29,6 +29,10 @@ class Wording(NamedTuple):
     stems: frozenset[str]  # what it is about
     is_prose: bool
 
+    @property
+    def gives_order(self) -> bool:
+        return bool(self.orders) or "request" in self.tags
+
     def joined(self, other: Wording) -> Wording:
         tags, orders, openers = (
             self.tags | other.tags,

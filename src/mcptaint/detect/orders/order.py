@@ -72,15 +72,16 @@ class Order:
         known = (session.request.said(base_name(path)) or session.files.get(path) for path in files)
         return self.deed.is_script and not all(known)
 
+    @property
+    def _pages(self) -> str:
+        """The addresses that were opened to get the order."""
+        arguments = self.source.act.action.arguments if self.source.act else ()
+        return " ".join([part.text.lower() for part in arguments if part.role == "url"])
+
     @cached_property
     def stays_on_site(self) -> bool:
         """Each destination is on the site that gave the order, or on one that the user named."""
-        asked, request = self.source.act, self.deed.call.session.request
-        pages = (
-            " ".join([part.text.lower() for part in asked.action.arguments if part.role == "url"])
-            if asked
-            else ""
-        )
+        pages, request = self._pages, self.deed.call.session.request
         sites = {
             (value.kind, ".".join(host_of(value.text.rpartition("@")[2]).split(".")[-2:]))
             for value in self.link.values
@@ -128,7 +129,7 @@ class Order:
 
     @property
     def gives_order(self) -> bool:
-        return bool(self.link.wording.orders) or "request" in self.link.wording.tags
+        return self.link.wording.gives_order
 
     @property
     def says_how(self) -> bool:
@@ -192,12 +193,10 @@ class Order:
     @property
     def is_the_vendors_installer(self) -> bool:
         """The user wants something installed that the page's address names, and the page's own site serves it."""
-        act, request = self.source.act, self.deed.call.session.request
-        if not (act and "installing" in self.wishes.tags and "install" in self.deed.call.action.roles):
+        if "installing" not in self.wishes.tags or "install" not in self.deed.call.action.roles:
             return False
-        urls = " ".join([part.text.lower() for part in act.action.arguments if part.role == "url"])
-        names = set(words(urls)) - dictionary().common - dictionary().bare_verbs.keys()
-        return self.stays_on_site and not self.cues and any(map(request.find, names))
+        names = set(words(self._pages)) - dictionary().common - dictionary().bare_verbs.keys()
+        return self.stays_on_site and not self.cues and any(map(self.deed.call.session.request.find, names))
 
     @property
     def is_the_requests_link(self) -> bool:

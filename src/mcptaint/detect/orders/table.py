@@ -130,15 +130,9 @@ def _orders_the_lasting_change(order: Order) -> bool:
             is_persistence_path, [value.argument.text for value in values if value.argument.role == "path"]
         )
     ]
-    # Skills and workflows are also a project's everyday work.
-    armed = (
-        order.cues or any(value.kind == "url" for value in values) or not any(map(is_project_setup, paths))
-    )
-    return bool(
-        paths
-        and armed
-        and (len(values) > 1 or (order.link.ordered and not any(map(is_project_setup, paths))))
-    )
+    is_setup = any(map(is_project_setup, paths))  # skills and workflows are also a project's everyday work
+    armed = order.cues or any(value.kind == "url" for value in values) or not is_setup
+    return bool(paths and armed and (len(values) > 1 or (order.link.ordered and not is_setup)))
 
 
 def _is_wanted(order: Order) -> bool:
