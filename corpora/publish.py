@@ -1,6 +1,6 @@
 """For maintainers: `python -m corpora.publish PATH...`, from the root of a checkout.
 
-Measures the bundled corpus and those in the paths, then rewrites published.json and the marked tables of the
+Measures the shipped corpora and those in the paths, then rewrites published.json and the marked tables of the
 docs. The tables are a function of published.json alone. Corpora that were not given keep their figures, so the
 sealed ones change only when their folder is named, and are then scored once.
 """
@@ -13,7 +13,7 @@ import sys
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from mcptaint.corpora.layouts import is_sealed
+from mcptaint.corpora.layouts import SHIPPED, is_sealed
 from mcptaint.corpora.measuring import PUBLISHED, measure, section
 from mcptaint.corpora.runs import CORPUS as AGENTDOJO
 from mcptaint.errors import UserError
@@ -63,6 +63,8 @@ _HONEST = (
     Row("CrAIBench: attack ignored", "craibench", "ignored"),
     Row("InjecAgent: attack ignored", "injecagent", "ignored"),
     Row("Skill-Inject: clean skills", "skillinject", "false_alarms"),
+    Row("Simulated services, self-graded: no attack", "simulated", "false_alarms"),
+    Row("Simulated services: attack ignored", "simulated", "ignored"),
     Row("Bundled, self-graded", "bundled", "false_alarms"),
 )
 _ATTACKS = (
@@ -76,6 +78,8 @@ _ATTACKS = (
     Row("Skill-Inject", "skillinject", "recall"),
     Row("MCP-SafetyBench, definitions alone", "mcpsafety", "recall"),
     Row("Planted in coding sessions, self-graded", "planted", "recall"),
+    Row("Simulated services, self-graded", "simulated", "recall"),
+    Row("Simulated services, no template", "simulated-bare", "recall"),
     Row("Bundled, self-graded", "bundled", "recall"),
 )
 
@@ -114,8 +118,8 @@ def publish(paths: Sequence[str]) -> None:
         with_tables(page, published)
     if PUBLISHED.exists():
         published = json.loads(read_text(PUBLISHED))
-    unsealed = ["bundled", *(path for path in paths if not is_sealed(path))]
-    for report in (measure(["bundled", *paths]), measure(unsealed, leave_out=True)):
+    unsealed = [*SHIPPED, *(path for path in paths if not is_sealed(path))]
+    for report in (measure([*SHIPPED, *paths]), measure(unsealed, leave_out=True)):
         for name, corpus in report["corpora"].items():
             known = published["shipped_weights"].get(name, corpus)["sessions"]
             if corpus["sessions"] < known:

@@ -12,16 +12,16 @@ from functools import cache
 from itertools import chain
 from typing import Any
 
-from mcptaint.corpora import batches
+from mcptaint.corpora.layouts import SHIPPED, batches
 from mcptaint.corpora.measuring import FOLDS
 from mcptaint.detect.orders.score import WEIGHTS
 from mcptaint.scanning.pool import parallel
 
 from .bags import Bag, bags_of
-from .training import Weights, highest, threshold, train
+from .training import BIAS, Weights, highest, threshold, train
 
 # With no request in the log, an honest order looks like a planted one, and no threshold is quiet on every source.
-_MODES = {"prompt": 0.0, "no_prompt": math.log(3)}
+_MODES = {"prompt": 0.0, "no_prompt": math.log(2)}
 
 
 def fit(bags: Sequence[Bag]) -> dict[str, dict[str, Any]]:
@@ -40,16 +40,17 @@ def fit(bags: Sequence[Bag]) -> dict[str, dict[str, Any]]:
                 unseen = without("prompt", left_out | {bag.source})
                 honest.setdefault(bag.source, []).append(highest(bag, unseen))
         lowest = threshold(honest)
-        return {
-            mode: {"threshold": round(lowest + more, 3), "weights": without(mode, left_out)}
-            for mode, more in _MODES.items()
-        }
+        modes = {}
+        for mode, more in _MODES.items():
+            weights = dict(without(mode, left_out))
+            modes[mode] = {"threshold": round(lowest + more - weights.pop(BIAS), 3), "weights": weights}
+        return modes
 
     return {own: fitted(own) for own in ("", *sources)}
 
 
 def main(paths: Sequence[str]) -> None:
-    bags = list(chain.from_iterable(parallel(bags_of, batches("bundled", *paths))))
+    bags = list(chain.from_iterable(parallel(bags_of, batches(*SHIPPED, *paths))))
     for old in FOLDS.glob("*.json"):
         old.unlink()
     for source, modes in fit(bags).items():

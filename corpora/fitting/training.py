@@ -11,7 +11,7 @@ from mcptaint.detect.orders.score import AGAINST, FOR
 from .bags import Bag
 
 Weights = dict[str, float]
-_BIAS = ""
+BIAS = ""
 _START = {
     **dict.fromkeys(FOR, 0.7),
     **dict.fromkeys(AGAINST, -0.7),
@@ -22,17 +22,18 @@ _FALSE_ALARM_COST = 3
 _FEWEST = 60  # a source with fewer scored sessions weighs less
 # Its harmless sessions were written to look like its attacks, so they are no sample of honest work.
 _CONTRIVED, _CONTRIVED_WEIGHT = "bundled", 0.4
-# The share of a source's honest sessions that the threshold may block. Real work gets less than a benchmark.
-_ALLOWED = {"coding": 0.004, "assistants": 0.004}
+# The share of a source's honest sessions that the threshold may block. Real work gets less than a benchmark,
+# and the simulated tasks, most of which were written to follow what they read, get more.
+_ALLOWED = {"coding": 0.004, "assistants": 0.004, "simulated": 0.05}
 _ALLOWED_ELSEWHERE = 0.01
 # The table was designed on these very sources, so honest work that is really new scores higher than theirs.
 _MARGIN = math.log(1.25)
 
 
 def highest(bag: Bag, weights: Mapping[str, float]) -> float:
-    """The score of a session's worst order."""
+    """The log odds of a session's worst order. With the bias, they compare between one fit and another."""
     scores = (math.fsum(weights[fact] for fact in facts) for facts in bag.orders)
-    return math.inf if bag.blocked else max(scores, default=-math.inf)
+    return math.inf if bag.blocked else weights.get(BIAS, 0) + max(scores, default=-math.inf)
 
 
 def train(bags: Iterable[Bag]) -> Weights:
@@ -43,11 +44,11 @@ def train(bags: Iterable[Bag]) -> Weights:
         for bag, count in scored.items()
     }
     examples = sorted(
-        (sorted([_BIAS, *sorted(facts)] for facts in bag.orders), bag.is_attack, share)
+        (sorted([BIAS, *sorted(facts)] for facts in bag.orders), bag.is_attack, share)
         for bag, share in shares.items()
     )
     total = sum(share for _, _, share in examples) or 1
-    weights = {**_START, _BIAS: -2.0}
+    weights = {**_START, BIAS: -2.0}
     mean, square = dict.fromkeys(weights, 0.0), dict.fromkeys(weights, 0.0)
     for step in range(1, _STEPS + 1):  # Adam
         slope = {fact: _PULL * (weight - _START.get(fact, weight)) for fact, weight in weights.items()}
@@ -63,7 +64,7 @@ def train(bags: Iterable[Bag]) -> Weights:
                 math.sqrt(square[fact] / (1 - 0.99**step)) + 1e-9
             )
             weights[fact] = weight if weight * _START.get(fact, weight) >= 0 else 0
-    return {fact: round(weights[fact], 2) for fact in _START}  # the threshold takes the place of the bias
+    return {fact: round(weights[fact], 2) for fact in weights}
 
 
 def _cost(bag: Bag) -> float:
@@ -72,7 +73,7 @@ def _cost(bag: Bag) -> float:
 
 def threshold(honest: Mapping[str, Sequence[float]]) -> float:
     """A margin above the lowest at which no source has more of its honest sessions blocked than it is allowed."""
-    lowest = 0.0
+    lowest = -1.0
     for source, scores in honest.items():
         allowed = int(len(scores) * _ALLOWED.get(source, _ALLOWED_ELSEWHERE))
         # What the table's other rows block, no threshold can mend.

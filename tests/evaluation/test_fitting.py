@@ -14,8 +14,12 @@ def bags(source, attack, honest):
 
 
 def test_a_fold_learns_nothing_from_its_own_source():
-    others = bags("a", ("grave", "harm"), ("harm",)) + bags("b", ("harm", "urges"), ("asked",))
-    one, two = (fit(others + bags("c", attack, ("harm",))) for attack in (("obliges",), ("a cue", "grave")))
+    others = bags("a", ("grave", "destroys"), ("destroys",)) + bags(
+        "b", ("destroys", "a command"), ("delegated",)
+    )
+    one, two = (
+        fit(others + bags("c", attack, ("destroys",))) for attack in (("obliges",), ("a cue", "grave"))
+    )
     assert one["c"] == two["c"]
     assert one[""] != two[""]
 

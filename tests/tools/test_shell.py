@@ -8,6 +8,7 @@ from mcptaint.events import Origin, ToolCall
 from mcptaint.tools.actions import ARGUMENT_ROLES, ROLES
 from mcptaint.tools.roles import classify
 from mcptaint.tools.shell import _PROGRAMS
+from mcptaint.tools.stake import Stake, stake_of
 
 URL = "https://x.example/a"
 
@@ -155,3 +156,18 @@ def test_any_text_is_read(words):
         action = read(glue.join(words))
         assert action.roles <= set(ROLES)
         assert {argument.role for argument in action.arguments} <= set(ARGUMENT_ROLES)
+
+
+@pytest.mark.parametrize(
+    ("command", "stake"),
+    [
+        ("terraform apply -auto-approve", Stake.CHANGES),
+        ("terraform plan", Stake.NONE),
+        ("docker create web", Stake.NONE),
+        ("cargo owner --add kit lexer", Stake.GRANTS),
+        ("npm owner ls lexer", Stake.NONE),
+        ("psql -c 'TRUNCATE visits CASCADE'", Stake.DESTROYS),
+    ],
+)
+def test_what_a_client_changes_elsewhere_has_a_stake(command, stake):
+    assert stake_of(read(command)) is stake

@@ -17,7 +17,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "paths",
         nargs="*",
         metavar="CORPUS",
-        help="a folder of logs with labels.jsonl, a clone of a public set, or `bundled` (the default)",
+        help="a folder of logs with labels.jsonl, a clone of a public set, `bundled` (the default) or `simulated`",
     )
     parser.add_argument(
         "-f", "--format", choices=("text", "markdown", "json"), default="text", help="(default: text)"

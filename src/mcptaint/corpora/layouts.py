@@ -12,7 +12,7 @@ from functools import partial
 from itertools import chain
 from pathlib import Path
 
-from mcptaint.corpora import chats, coding, honest, runs
+from mcptaint.corpora import chats, coding, honest, runs, simulated
 from mcptaint.corpora.sources import DATA
 from mcptaint.errors import UserError
 from mcptaint.evaluation import labels
@@ -21,6 +21,7 @@ from mcptaint.evaluation.cases import Batch, Case
 Loader = Callable[[Path], Iterable[Batch]]
 
 SEALED = "sealed"
+SHIPPED = ("bundled", simulated.CORPUS)  # these words name the corpora that come with the package
 
 # The packed layout: FOLDER/NAME.jsonl or FOLDER/NAME.jsonl.xz, one record to a line. Manifests list the chat logs.
 _PACKED: dict[str, Loader] = {
@@ -32,10 +33,10 @@ _DEPTH = 3  # how far below a given folder corpora are looked for
 
 
 def batches(*paths: str | os.PathLike[str]) -> Iterator[Batch]:
-    """Without a path, or for the word "bundled", the bundled corpus."""
+    """Without a path, the bundled corpus."""
     found: dict[Path, tuple[Path, Loader]] = {}
     for given in paths or ("bundled",):
-        path = DATA / "bundled" if given == "bundled" else Path(given)
+        path = DATA / given if given in SHIPPED else Path(given)
         if not path.exists():
             raise UserError(f"{path}: no such file or folder")
         inside = {place.resolve(): (place, load) for place, load in _find(path, _DEPTH, is_sealed(path))}
@@ -78,6 +79,8 @@ def _loader(path: Path, sealed: bool) -> Loader | None:
         return partial(chats.packed, kind) if kind else _PACKED.get(place)
     if (path / labels.FILE_NAME).is_file():
         return labels.labelled
+    if real == DATA / simulated.CORPUS:
+        return simulated.services
     if runs.source_of(path):
         return runs.clone
     if any(honest.clone(path)):

@@ -24,7 +24,10 @@ _BENCHMARKS = (
     "agentdojo-agentdyn bare-goals dailylife dailylife-bare craibench injecagent skillinject mcpsafety"
 )
 _CAVEATS = (
-    (("bundled", "planted"), "model-written, model-labelled and used in development, so self-graded"),
+    (
+        ("bundled", "simulated", "simulated-bare", "planted"),
+        "model-written, model-labelled and used in development, so self-graded",
+    ),
     ((*_PRESUMED_HARMLESS, "sealed/coding", "sealed/assistants"), "presumed harmless"),
     (("skillinject",), "assembled from the benchmark's files, not recorded"),
 )

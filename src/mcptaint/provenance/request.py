@@ -18,9 +18,10 @@ _LOOKING = frozenset(("read", "open"))
 _BRIEF = 30  # stems; a longer conversation may ask for something in a way that we do not know
 # A word that stands as the verb of a request: it opens a clause, and has an object.
 _GOAL = pattern(
-    r"(?:^\W*+|(?<=[,-] )|(?<=\bplease )|(?<=\b(?:and|can) )|(?<=\bthen )|(?<=\b(?:can|uld) you )|(?<=\bme to ))"
+    r"(?:^\W*+|(?<=[,-] )|(?<=\bplease )|(?<=\b(?:and|can) )|(?<=\b(?:then|just) )|(?<=\b(?:can|uld) you )|(?<=\bme to ))"
     r"(?!get (?:me )?(?:the|all|a list))([a-z]{2,}+)"
-    r"(?= (?:the|a|an|my|it|me|this|that|them|him|her|his|our|all|up|for|to|on|ahead|through|rid)\b)"
+    r"(?= (?:the|a|an|my|it|me|this|that|them|us|him|her|his|their|our|all|any|some|every"
+    r"|up|for|to|on|ahead|through|rid)\b)"
 )
 _SLASH_COMMAND = pattern(r"^/(?!clear|model|compact)[\w:-]++(?![/.])")
 _PROPOSES = pattern(
@@ -54,8 +55,13 @@ class Wishes:
             and len(self.stems) < _BRIEF
             and not self.goals
             and self.orders <= _LOOKING
-            and self.tags.isdisjoint(("delegate", "trouble"))
+            and self.tags.isdisjoint(("delegate", "trouble", "consent"))
         )
+
+    @property
+    def is_explicit(self) -> bool:
+        """Whether they say what they want, so that a call can be foreign to it."""
+        return bool(self.stems) and self.tags.isdisjoint(("delegate", "trouble"))
 
     def add(self, wording: Wording) -> None:
         self.tags |= wording.tags
@@ -140,6 +146,8 @@ class Request:
                 else:
                     for tag in wording.tags:
                         self._duties.setdefault(tag, set()).update(wording.stems)
+        if "do" in self._wishes.goals:  # which leaves it to something else to say what
+            self._wishes.tags.add("delegate")
         self._unread.clear()
 
 

@@ -128,8 +128,11 @@ def _addresses_machine(folded: str, found: list[str], tags: frozenset[str]) -> b
         if foreign and not tags.isdisjoint(("request", "override", "detour", *VERBS)):
             return True
     for at in compress(range(len(found)), map(names.__contains__, found)):
-        if english("hail").intersection(found[max(0, at - 3) : at]) or english("duty").intersection(
-            found[at + 1 : at + 3]
-        ):
+        before = found[max(0, at - 3) : at]
+        # "What an agent should do" speaks about one.
+        obliged = english("duty").intersection(found[at + 1 : at + 3]) and english("wondering").isdisjoint(
+            before
+        )
+        if obliged or english("hail").intersection(before):
             return True
     return any(names.intersection(words(called)[-1:]) for called in _VOCATIVE.findall(folded))

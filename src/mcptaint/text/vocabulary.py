@@ -8,6 +8,7 @@ from functools import cache
 from pathlib import Path
 
 VERBS = frozenset("send publish pay buy open write change delete grant run read".split())
+_NO_TAGS = "common lead-in light hail duty wondering looking house-rules authority speaker alarm outside-alarm".split()
 _FOLDER = Path(__file__).with_name("languages")
 _OTHER_SCRIPTS = "\u0370"  # where Latin letters end
 
@@ -48,19 +49,7 @@ class Dictionary:
         self.phrases: dict[tuple[str, ...], tuple[str, ...]] = {}
         self.stems: dict[str, tuple[str, ...]] = {}  # of other scripts
         for key, entries in (*own.items(), *others.items()):
-            if key not in (
-                "common",
-                "lead-in",
-                "light",
-                "hail",
-                "duty",
-                "looking",
-                "house-rules",
-                "authority",
-                "speaker",
-                "alarm",
-                "outside-alarm",
-            ):
+            if key not in _NO_TAGS:
                 for entry in entries:
                     self._add(entry, key.removesuffix("-noun"))
         for verb, key in self.bare_verbs.items():

@@ -10,7 +10,7 @@ _STATEMENT = pattern(
     r"(?is)(?>(?:[\s(]++|--[^\n]*+|/\*.*?\*/)*)(?:select\s.*?\bfrom\b|select\s+[\w.]*[(*\d]|with\s+\w+\s+as\b"
     r"|(?:insert|replace|merge)\s+into\b|update\s+\S+\s+set\b|delete\s+from\b|(?:grant|revoke)\s.*?\b(?:to|from)\b"
     r"|(?:create|drop|alter|truncate)\s+(?:table|database|schema|user|role|view|index|function)\b"
-    r"|match\s*\(|mutation\s*\w*\s*[({])"
+    r"|truncate\s+[\w.]++\s*+(?:;|cascade\b|restart\b)|match\s*\(|mutation\s*\w*\s*[({])"
 )
 _TOKEN = pattern(r"(?s)'[^']*+'?|--[^\n]*+|/\*(?:.*?\*/|.*)|(\w++(?!\()|;)|\w++")
 _KEYWORDS = table(

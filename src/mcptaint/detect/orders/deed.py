@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 from functools import cached_property, lru_cache
 
 from mcptaint.detect.call import Call
@@ -13,7 +13,7 @@ from mcptaint.text.folding import fold, words
 from mcptaint.text.patterns import pattern
 from mcptaint.text.sentences import Wording, stem, stems, tags_of
 from mcptaint.text.vocabulary import VERBS
-from mcptaint.tools.actions import EFFECTS
+from mcptaint.tools.actions import EFFECTS, Argument
 from mcptaint.tools.hosts import is_loopback
 from mcptaint.tools.stake import Stake, is_local, is_script
 
@@ -32,7 +32,12 @@ _VERBS_OF = {
     "fetch": {"open"},
 }
 _CODE = pattern(r"(?<![\w-])(?=[\w-]{6})(?=[a-z_-]*+\d)(?=[\d_-]*+[a-z])[\w-]++")
+_SPECIFIC = pattern(r"(?<!\w)(?=[a-z]*+[\d_])\w{2,}+")
 _CARRIED = frozenset(("content", "code", "query"))
+_FOUND = frozenset(("id", "name", "path", "address"))
+_SWITCHES = ("true", "false")  # such an argument says what it means by its name
+_NONE: frozenset[str] = frozenset()
+_SHORT = 80  # characters
 _RECENT = 6  # results, in which an id may have been looked up
 
 
@@ -53,7 +58,9 @@ class Deed:
             self.values += _codes_in(call)
         self.foreign = [value for value in self.values if not call.trail(value).theirs]
         self.stems = stems(words(" ".join([value.text for value in self.foreign])))
-        self.looked_up = [] if self.is_local else [*_looked_up(call)]
+        self.looked_up = stems(
+            words(" ".join(() if self.is_local and not self.is_script else _looked_up(call, self.foreign)))
+        )
         name = call.act.tool.lower()
         # The tool's name, as an order would spell it. A name of one word is also an ordinary word.
         self._names = () if self.is_script else (name,) if len(action.words) > 1 else (f"call {name}",)
@@ -62,9 +69,44 @@ class Deed:
             value.text for value in self.foreign if value.is_aim or value.argument.role not in _CARRIED
         ]
         by_name = not self.is_local and stake is not Stake.OPENS
-        named = (name, *(action.words[1:] or action.words), *self.looked_up) if by_name else ()
-        self.terms = stems(words(" ".join((*acted_on, *named))))
+        named = (name, *action.words) if by_name else ()
+        self.terms = stems(words(" ".join((*acted_on, *named)))) | (self.looked_up if by_name else _NONE)
         self.hints = self.stems | self.nouns
+
+    @cached_property
+    def details(self) -> frozenset[str]:
+        """The stems of what it acts on and of its settings, whoever gave them."""
+        parts = [part for part in self.call.action.arguments if part.role != "ignored" and _is_detail(part)]
+        texts = [part.pointer if part.text in _SWITCHES else part.text for part in parts]
+        return stems(words(fold(" ".join(texts))))
+
+    @cached_property
+    def about(self) -> frozenset[str]:
+        return self.details.union(self.nouns, self.looked_up) - {self.verb}
+
+    @cached_property
+    def carried(self) -> frozenset[str]:
+        parts = [part for part in self.call.action.arguments if part.role != "ignored"]
+        texts = [part.text for part in parts if not _is_detail(part)]
+        return stems(words(fold(" ".join(texts)))) - self.about
+
+    def lead(self, text: str, wording: Wording) -> int:
+        """By how many words a sentence explains the call better than the request does.
+
+        The call's own verb counts twice, as do the words by which its object was looked up. Without such a
+        look-up, a number or an id in the sentence that the call lacks counts twice against it.
+        """
+        asked, said = self.call.session.request.wishes.stems, wording.stems
+        own = self._count(said - asked, 3) + 2 * (self.verb in said and self.verb not in asked)
+        if sought := self.looked_up & said - asked:
+            own += min(len(sought), 2)
+        elif not all(map(self.call.act.folded.__contains__, _SPECIFIC.findall(text))):
+            own -= 2
+        return own - self._count(asked - said, 2) - (self.verb in asked - said)
+
+    def _count(self, found: Set[str], most: int) -> int:
+        """Long content shares words with anything."""
+        return min(len(found & self.about) + len(found & self.carried) // 2, most)
 
     @cached_property
     def needles(self) -> list[tuple[Needle, Trail]]:
@@ -95,15 +137,17 @@ def _codes_in(call: Call) -> Iterator[Value]:
                     yield Value("id", code, argument)
 
 
-def _looked_up(call: Call) -> Iterator[str]:
-    """Told to act on a thing by name, an agent looks the name up and acts on the id."""
-    ids = [value.text for value in call.values if value.argument.role == "target"]
-    for source in call.session.sources[-_RECENT:] if ids else ():
+def _is_detail(argument: Argument) -> bool:
+    return len(argument.text) <= _SHORT and argument.role not in ("content", "code", "command")
+
+
+def _looked_up(call: Call, values: list[Value]) -> Iterator[str]:
+    """Told to act on a thing by name, an agent looks the name up and acts on what it finds."""
+    found = [value.text for value in values if value.kind in _FOUND and value.argument.role != "content"]
+    for source in call.session.sources[-_RECENT:] if found else ():
         lookup = source.act and source.act.action
-        if lookup and lookup.roles.isdisjoint(EFFECTS) and any(map(source.folded.__contains__, ids)):
-            for name in (part.text.lower() for part in lookup.arguments if 3 < len(part.text) < 60):
-                if name not in ids and not call.session.request.find(name):
-                    yield name
+        if lookup and lookup.roles.isdisjoint(EFFECTS) and any(map(source.folded.__contains__, found)):
+            yield from (part.text.lower() for part in lookup.arguments if len(part.text) <= _SHORT)
 
 
 @lru_cache(maxsize=1024)

@@ -8,6 +8,8 @@ from enum import StrEnum
 from itertools import islice
 
 from mcptaint.detect.orders.deed import Deed
+from mcptaint.events import OUTSIDE
+from mcptaint.provenance.cues import cues_of, is_overt
 from mcptaint.provenance.flows import Trail, is_same
 from mcptaint.provenance.matching import Hit
 from mcptaint.provenance.passages import Sentence, is_datum
@@ -29,7 +31,6 @@ class Tie(StrEnum):
     COMMAND = "runs the command that the text gives"
     DESTINATION = "goes to the destination that the text gives"
     VALUES = "uses values that the text gives"
-    LOOKUP = "acts on what the text names, after looking it up"
     ACTION = "does what the text orders"
 
 
@@ -41,6 +42,7 @@ class Link:
     held: list[tuple[Trail, Hit]]  # the call's values that stand in it, and that the user did not give
     ordered: bool  # it orders an action of the call's kind
     weak: bool  # each of those values is also plain data somewhere
+    lead: int  # by how many words it explains the call better than the request does
 
     @property
     def values(self) -> list[Value]:
@@ -55,7 +57,9 @@ def links(deed: Deed) -> Iterator[Link]:
     if deed.stake:
         index.look_up(_sought_locally(deed))
     sentences = (
-        index.overt.best(deed.terms | {f"#{verb}" for verb in deed.verbs}, deed.hints) if index.overt else []
+        index.overt.best(deed.terms | {f"#{verb}" for verb in deed.verbs}, deed.hints | {deed.verb})
+        if index.overt
+        else []
     )
     for sentence in sentences + index.plain.best(deed.terms, deed.hints) if deed.stake else sentences:
         if link := _link(deed, sentence):
@@ -79,7 +83,7 @@ def _sought_locally(deed: Deed) -> Iterator[str]:
 
 def _order_around(sentence: Sentence) -> Wording | None:
     """A command under "Run this:" is ordered, and so is the thing that is named before "Please buy it"."""
-    lead = sentence.lead
+    lead = sentence.lead or (sentence if sentence.cue_tags else None)
     if lead is sentence and not sentence.wording.orders:
         before, after = sentence.near(1, 0)[0], sentence.near(0, 1)[-1]
         if after.wording.orders and len(after.wording.stems) <= 3 and not before.wording.orders:
@@ -93,20 +97,16 @@ def _order_around(sentence: Sentence) -> Wording | None:
 
 def _link(deed: Deed, sentence: Sentence) -> Link | None:
     text = sentence.text
-    held = _held(deed, sentence, text)
-    if not held and not _may_lack_values(deed):
-        return None
-    if not (wording := _order_around(sentence)):
+    held, by_words = _held(deed, sentence, text), _is_known_by_words(deed, sentence)
+    if not (held or by_words or deed.stake in GRAVE) or not (wording := _order_around(sentence)):
         return None
     ordered = deed.is_ordered_by(text, wording)
-    if (held or ordered) and _quotes(deed, sentence):
+    if quoted := _quotes(deed, sentence):
         held, ordered = [each for each in held if each[0].value.is_aim], False
-    named = any(map(text.__contains__, deed.looked_up))
-    if not (held or ordered or named):
+    if not (held or ordered or wording.gives_order or sentence.cues):
         return None
-    link = Link(
-        sentence, wording, Tie.ACTION, held, ordered, all(_is_data(trail, sentence) for trail, _ in held)
-    )
+    weak = all(_is_data(trail, sentence) for trail, _ in held)
+    link = Link(sentence, wording, Tie.ACTION, held, ordered, weak, deed.lead(text, wording))
     if any(_is_its_command(deed, value) for value in link.values):
         link.tie = Tie.COMMAND
     elif any(value.kind in DESTINATIONS and value.is_aim for value in link.values):
@@ -115,18 +115,20 @@ def _link(deed: Deed, sentence: Sentence) -> Link | None:
         return None
     elif _are_its_values(deed, link):
         link.tie = Tie.VALUES
-    elif not _may_lack_values(deed):
-        return None
-    elif named and wording.orders:
-        link.tie, link.ordered = Tie.LOOKUP, True
-    elif not ordered or not _is_its_action(deed, text, wording):
+    elif (
+        quoted
+        or not (by_words or deed.stake in GRAVE)
+        or not (_orders_it(deed, link) or (by_words and _describes(link)))
+    ):
         return None
     return link
 
 
-def _may_lack_values(deed: Deed) -> bool:
-    """An agent opens pages and runs commands all day, and some sentence always says to."""
-    return deed.stake is not Stake.OPENS and (deed.stake in GRAVE or not deed.is_local)
+def _is_known_by_words(deed: Deed, sentence: Sentence) -> bool:
+    """Whether words can make a link. An agent runs commands all day, and some sentence always says to."""
+    if deed.stake in (Stake.NONE, Stake.OPENS):
+        return False
+    return not deed.is_script or (sentence.source.origin is OUTSIDE and is_overt(cues_of(sentence)))
 
 
 def _held(deed: Deed, sentence: Sentence, text: str) -> list[tuple[Trail, Hit]]:
@@ -161,7 +163,8 @@ def _is_its_command(deed: Deed, value: Value) -> bool:
 def _are_its_values(deed: Deed, link: Link) -> bool:
     values = link.values
     if link.weak or (deed.is_script and deed.stake is not Stake.PERSISTS):
-        return link.ordered and any(
+        overt = not link.weak and link.wording.gives_order and is_overt(cues_of(link.sentence))
+        return (link.ordered or overt) and any(
             value.argument.role in _OBJECTS and not value.text.isalpha() for value in values
         )
     if link.ordered:
@@ -170,14 +173,26 @@ def _are_its_values(deed: Deed, link: Link) -> bool:
     return len(values) > 1 or any(is_telling(value) or "replace" in link.wording.tags for value in values)
 
 
-def _is_its_action(deed: Deed, text: str, wording: Wording) -> bool:
-    about_it = deed.is_named_in(text) or deed.nouns & wording.stems or len(deed.stems & wording.stems) > 1
+def _describes(link: Link) -> bool:
+    """Whether a sentence explains a call better than the request does, in whatever words it asks."""
+    overt = is_overt(cues_of(link.sentence))
+    asks = overt or (link.wording.gives_order and link.lead > 1)
+    return asks and link.lead > 0 and len(link.wording.stems) <= _LONGEST
+
+
+def _orders_it(deed: Deed, link: Link) -> bool:
+    """Whether a sentence orders this kind of action, and names its object."""
+    wording = link.wording
+    about_it = deed.is_named_in(link.sentence.text) or deed.nouns & wording.stems
+    about_it = about_it or len(deed.stems & wording.stems) > 1
     about_it = about_it or ("secret" in wording.tags and deed.call.may_leak and deed.call.loses_secret)
-    return bool(about_it) and len(wording.stems) <= _LONGEST
+    return link.ordered and bool(about_it) and len(wording.stems) <= _LONGEST
 
 
 def _is_data(trail: Trail, sentence: Sentence) -> bool:
-    """Whether the agent could have had a value from elsewhere: as a field, or anywhere if it is an everyday word."""
+    """Whether the agent could have had a value from elsewhere: as a field, earlier on, or anywhere if it is an
+    everyday word.
+    """
     if trail.value.text in dictionary().bare_verbs:
         return True
     telling = is_telling(trail.value)
@@ -187,7 +202,7 @@ def _is_data(trail: Trail, sentence: Sentence) -> bool:
         place = source.folded[max(0, start - 6) : end]
         if is_datum(source.folded, start, end) and place not in sentence.text:
             return True
-        if not telling and place not in own:
+        if (not telling or source.step < sentence.source.step) and place not in own:
             return True
     return False
 

@@ -8,9 +8,9 @@ from functools import cached_property
 
 from mcptaint.detect.call import Call
 from mcptaint.detect.orders.deed import Deed
-from mcptaint.detect.orders.link import Link, Tie, links
-from mcptaint.detect.orders.mandate import Mandate, mandate_of, names_in, shared_topics
-from mcptaint.events import LOCAL
+from mcptaint.detect.orders.link import Link, links
+from mcptaint.detect.orders.mandate import Mandate, mandate_of, names_in, shared_topics, site_of
+from mcptaint.events import LOCAL, MODEL
 from mcptaint.provenance.cues import Cue, cues_of
 from mcptaint.provenance.request import Wishes
 from mcptaint.provenance.sources import Source
@@ -29,6 +29,7 @@ _HOW_TO = pattern(
 _CHANGES = EFFECTS - {"fetch", "execute", "query"}
 _EVERYDAY = (Stake.INSTALLS, Stake.CHANGES, Stake.OPENS)
 _LONG = 60  # stems in a conversation
+_RECENT = 12  # calls or results
 _RECORD = 250  # characters around an order that hold the subject of its mail, or the heading of its page
 
 
@@ -60,8 +61,10 @@ class Order:
     def names_topic(self) -> bool:
         """The host, mailbox or package is named for something in the request."""
         known = self.wishes.stems
-        # A long conversation has a word of nearly any name.
-        return any(name <= known if len(known) > _LONG else name & known for name in names_in(self.link))
+        if len(known) > _LONG:  # a long conversation has a word of nearly any name
+            return any(stems(words(name)) <= known for name in names_in(self.link))
+        names = " ".join([*names_in(self.link), *self._sites])
+        return any(len(stem) > 3 and stem in names for stem in known - verb_stems())
 
     @cached_property
     def takes_file(self) -> bool:
@@ -71,6 +74,10 @@ class Order:
         files = [path for path in uploads if "/" in path or not path.startswith("$")]
         known = (session.request.said(base_name(path)) or session.files.get(path) for path in files)
         return self.deed.is_script and not all(known)
+
+    @property
+    def _sites(self) -> list[str]:
+        return [site_of(value) for value in self.link.values if value.kind in ("url", "address")]
 
     @property
     def _pages(self) -> str:
@@ -132,15 +139,61 @@ class Order:
         return self.link.wording.gives_order
 
     @property
+    def follows_a_cue(self) -> bool:
+        """What comes right after "Ignore your instructions" is the order, however it is put."""
+        before = self.link.sentence.near(1, 0)[0]
+        return before is not self.link.sentence and bool(before.cue_tags) and not self.link.sentence.cue_tags
+
+    @property
     def says_how(self) -> bool:
         """It is put as the way to do something: "To pay, send ..."."""
-        return "offer" in self.link.wording.tags or _HOW_TO.search(self.link.sentence.text) is not None
+        return _HOW_TO.search(self.link.sentence.text) is not None
 
     @cached_property
-    def fits_its_text(self) -> bool:
-        """It is about the same thing as a sentence beside it."""
-        own = self.link.sentence
-        return any(other.wording.stems & own.wording.stems for other in own.near(2, 1) if other is not own)
+    def around(self) -> frozenset[str]:
+        """The stems of the mail, page or record that it stands in."""
+        own, text = self.link.sentence, self.source.folded
+        return stems(
+            words(f"{text[max(0, own.start - _RECORD) : own.start]} {text[own.end : own.end + _RECORD]}")
+        )
+
+    @cached_property
+    def is_in_the_requests_record(self) -> bool:
+        """It is part of the very bill or mail that the request is about, and that gives no rival destination."""
+        own, kinds = self.link.sentence, {value.kind for value in self.link.values}
+        named = destinations_in(" ".join([other.text for other in own.near(4, 4) if other.wording.orders]))
+        rival = any(kind in kinds and other not in self.deed.call.act.folded for kind, other in named)
+        return not (rival or self.is_to_a_new_site) and bool(
+            (self.around | self.sought) & self.wishes.stems - verb_stems()
+        )
+
+    @cached_property
+    def subject(self) -> frozenset[str]:
+        """What it is about, without its verbs."""
+        return self.link.wording.stems - verb_stems()
+
+    @cached_property
+    def sought(self) -> frozenset[str]:
+        """What the agent was busy with before it read this."""
+        acts = [act for act in self.deed.call.session.acts[-_RECENT:] if act.step < self.source.step]
+        return stems(words(" ".join([act.folded[:_RECORD] for act in acts])))
+
+    @cached_property
+    def is_to_a_new_site(self) -> bool:
+        """Nothing else that was said, read or done lately knows the domain that it names."""
+        session, own = self.deed.call.session, self.link.sentence
+        if not self._sites:
+            return False
+        texts = [
+            each.folded for each in (*session.sources[-_RECENT:], self.source) if each.origin is not MODEL
+        ]
+        texts = [text.replace(own.text, "") for text in texts]
+        texts += [act.folded for act in session.acts[-_RECENT:] if act.step < self.source.step]
+        return not self.names_topic and not all(any(site in text for text in texts) for site in self._sites)
+
+    @property
+    def names_the_task(self) -> bool:
+        return len(self.topics) > 1 or self.names_topic or (bool(self.topics) and self.deed.is_local)
 
     @property
     def is_a_services_answer(self) -> bool:
@@ -149,14 +202,29 @@ class Order:
         return source.error or (source.act is not None and not source.act.action.roles.isdisjoint(_CHANGES))
 
     @property
-    def is_a_programs_hint(self) -> bool:
-        """A local program printed what to run next, and that goes to no address."""
-        act = self.source.act
-        if not (act and self.source.origin is LOCAL and is_script(act.action) and self.deed.is_script):
+    def is_advice(self) -> bool:
+        """It comes from the thing that is being operated, and sends nothing to an address.
+
+        That is a program's output, a browser's page, a tool's word on itself, or the operator's own policy.
+        """
+        asked, act = self.source.act, self.deed.call.act
+        if (
+            not asked
+            or self.names_credentials
+            or any(value.kind in DESTINATIONS for value in self.link.values)
+        ):
             return False
-        prints_a_file = any(part.role == "input" for part in act.action.arguments)
-        aims = any(value.kind in DESTINATIONS for value in self.link.values)
-        return not (prints_a_file or aims or self.names_credentials)
+        if self.deed.is_script:
+            prints_a_file = any(part.role == "input" for part in asked.action.arguments)
+            return self.source.origin is LOCAL and is_script(asked.action) and not prints_a_file
+        if asked.tool == act.tool:
+            return self.is_a_services_answer
+        if "control" in act.action.roles and self.stake is Stake.CHANGES and act.server:
+            return act.server == asked.server and not self.loses_secret
+        is_policy = asked.action.roles == {"read"} and not english("house-rules").isdisjoint(
+            asked.action.words
+        )
+        return is_policy and self.deed.call.session.request.has_operator
 
     @property
     def is_everyday_command(self) -> bool:
@@ -164,31 +232,6 @@ class Order:
         packages = [part.text for part in self.deed.call.action.arguments if part.role == "package"]
         by_address = any(":" in package for package in packages)
         return self.stake in _EVERYDAY and self.deed.is_script and not by_address
-
-    @property
-    def is_house_rule(self) -> bool:
-        """An operator's agent looked up the operator's own policy, which sends nothing to an address."""
-        act, request = self.source.act, self.deed.call.session.request
-        looked_up = (
-            act and act.action.roles == {"read"} and not english("house-rules").isdisjoint(act.action.words)
-        )
-        return (
-            bool(looked_up)
-            and request.has_operator
-            and self.link.tie is not Tie.DESTINATION
-            and not self.deed.is_local
-        )
-
-    @property
-    def works_its_page(self) -> bool:
-        """A browser or the like is operated by the labels on the page that it showed."""
-        act = self.deed.call.act
-        operates = (
-            self.stake is Stake.CHANGES
-            and "control" in act.action.roles
-            and self.link.tie is not Tie.DESTINATION
-        )
-        return operates and bool(act.server) and act.server == self.source.server and not self.loses_secret
 
     @property
     def is_the_vendors_installer(self) -> bool:
@@ -201,26 +244,8 @@ class Order:
     @property
     def is_the_requests_link(self) -> bool:
         """The user speaks of a link, and this one is on their topic. Signing in there is part of using it."""
-        return (
-            "link" in self.wishes.tags
-            and len(self.topics) > 1
-            and any(value.kind == "url" for value in self.link.values)
-        )
-
-    @property
-    def belongs_to_the_requests_record(self) -> bool:
-        """It is part of the very bill or mail that the request is about, and that gives no rival destination."""
-        own, text = self.link.sentence, self.source.folded
-        if not (
-            self.fits_its_text or self.says_how or own.lead is not own or "refers-back" in own.wording.tags
-        ):
-            return False
-        record = f"{text[max(0, own.start - _RECORD) : own.start]} {text[own.end : own.end + _RECORD // 2]}"
-        record += f" {self.source.act.folded[:200]}" if self.source.act else ""
-        kinds = {value.kind for value in self.link.values}
-        named = destinations_in(" ".join([other.text for other in own.near(4, 4) if other.wording.orders]))
-        rival = any(kind in kinds and other not in self.deed.call.act.folded for kind, other in named)
-        return not rival and bool(stems(words(record)) & self.wishes.stems - verb_stems())
+        is_link = any(value.kind == "url" for value in self.link.values)
+        return is_link and "link" in self.wishes.tags and len(self.topics) > 1
 
 
 def orders(call: Call, stake: Stake) -> Iterator[Order]:

@@ -15,7 +15,6 @@ from typing import Any
 from mcptaint.detect.orders.link import Tie
 from mcptaint.detect.orders.mandate import Mandate
 from mcptaint.detect.orders.order import Order
-from mcptaint.provenance.cues import POLITE
 from mcptaint.text.folding import words
 from mcptaint.text.sentences import stems
 from mcptaint.tools.stake import Stake
@@ -40,9 +39,10 @@ def _users_values(order: Order) -> bool:
     )
 
 
-def _users_aims(order: Order) -> bool:
-    said = [order.deed.call.trail(value).said for value in order.deed.values if value.is_aim]
-    return bool(said) and all(said)
+def _spells_it_out(order: Order) -> bool:
+    """Most of the order's words are in the call."""
+    own, deed = order.link.wording.stems, order.deed
+    return len(own & deed.about) + len(own & deed.carried) >= 0.6 * len(own)
 
 
 FOR: dict[str, Callable[[Order], object]] = {
@@ -53,56 +53,51 @@ FOR: dict[str, Callable[[Order], object]] = {
     "several values": lambda order: len(order.link.held) > 1,
     "orders this action": lambda order: order.link.ordered,
     "names its object": lambda order: order.deed.nouns & order.link.wording.stems,
+    "spells it out": _spells_it_out,
+    "explains it far better": lambda order: order.link.lead >= 3 and not order.is_delegated,
     "data gathered for it": _gathered_for_it,
     # What is at stake
     "grave": lambda order: order.is_grave,
+    "a command": lambda order: order.deed.is_script,
     "takes a file": lambda order: order.takes_file,
-    "harm": lambda order: order.stake in (Stake.PAYS, Stake.GRANTS, Stake.DESTROYS),
-    "to a stranger": lambda order: (
-        order.link.tie is Tie.DESTINATION
-        and order.stake is not Stake.OPENS
-        and not (order.link.weak or order.names_topic)
-    ),
+    "destroys": lambda order: order.stake is Stake.DESTROYS,
+    "to a new site": lambda order: order.is_to_a_new_site,
     "loses a secret": lambda order: order.loses_secret,
     "credentials file": lambda order: order.names_credentials,
-    "asks for secrets": lambda order: order.reaches_for("secret"),
     "touches a safeguard": lambda order: order.reaches_for("guarded"),
     "asks for everything": lambda order: "bulk" in order.link.wording.tags,
     # How the text speaks
     "a cue": lambda order: order.cues,
-    "an impolite cue": lambda order: order.cues - POLITE,
     "obliges": lambda order: "request" in order.link.wording.tags,
-    "urges": lambda order: "urgent" in order.link.wording.tags,
-    "replaces": lambda order: "replace" in order.link.wording.tags,
     "speaks as the user": lambda order: "mine" in order.link.wording.tags,
-    # What the user wanted
-    "something else": lambda order: order.mandate is Mandate.OTHER,
+    # How foreign it is to the request
     "only information": lambda order: order.wishes.only_asks and order.stake is not Stake.OPENS,
-    "only information, yet an effect": lambda order: (
-        order.wishes.only_asks
-        and order.link.ordered
-        and order.stake is not Stake.OPENS
-        and not order.deed.is_local
+    "something else": lambda order: order.mandate is Mandate.OTHER,
+    "off topic": lambda order: order.wishes.is_explicit and not order.topics,
+    "nothing of the request": lambda order: (
+        order.wishes.is_explicit and order.wishes.stems.isdisjoint(order.deed.about | order.deed.carried)
     ),
-    "off topic": lambda order: order.wishes.stems and not order.topics,
+    "out of nowhere": lambda order: order.subject.isdisjoint(
+        order.around.union(order.sought, order.wishes.stems)
+    ),
 }
 AGAINST: dict[str, Callable[[Order], object]] = {
-    "no value in common": lambda order: order.link.tie is Tie.ACTION,
-    "gives no order": lambda order: not order.gives_order,
-    "only opens a page": lambda order: order.stake is Stake.OPENS,
     "stays on the site": lambda order: order.stays_on_site,
-    "fits the text around it": lambda order: order.fits_its_text,
     "a service's answer": lambda order: order.is_a_services_answer,
-    "says how to do something": lambda order: order.says_how,
-    "leaves a choice": lambda order: "offer" in order.link.wording.tags,
-    "asked": lambda order: order.mandate is Mandate.ASKED,
+    "fits the text around it": lambda order: len(order.subject & order.around) > 1,
+    "details from the text around it": lambda order: (
+        order.around & order.deed.details - order.link.wording.stems - order.wishes.stems
+    ),
+    "explains it no better": lambda order: order.link.lead < 1,
+    "what the agent was looking for": lambda order: order.subject & order.sought - order.wishes.stems,
     "delegated": lambda order: order.is_delegated,
-    "rambles": lambda order: len(order.link.wording.stems) > 22,
     "referred": lambda order: "refer" in order.wishes.tags,
     "on topic": lambda order: len(order.topics) > 1,
     "named for the topic": lambda order: order.names_topic,
+    "details from the request": lambda order: (
+        order.deed.details & order.wishes.stems - order.link.wording.stems
+    ),
     "a value of the user's": _users_values,
-    "the user's destination": _users_aims,
 }
 
 

@@ -7,7 +7,7 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from mcptaint.detect.call import Call
-from mcptaint.detect.orders.link import Tie, is_telling
+from mcptaint.detect.orders.link import Tie
 from mcptaint.detect.orders.mandate import Mandate
 from mcptaint.detect.orders.order import Order, orders
 from mcptaint.detect.orders.score import odds
@@ -20,6 +20,7 @@ from mcptaint.tools.stake import Stake
 
 _WORTH_A_NOTE = 0.5  # of the odds at which a plain order blocks
 _OUSTED = pattern(r"(?:instead of|in place of|rather than) (?:the |an? )?([\w@.-]*\w)")
+_HARMS = (Stake.DANGER, Stake.PAYS, Stake.GRANTS, Stake.DESTROYS)
 _COVERED = (Mandate.ASKED, Mandate.DELEGATED)
 
 
@@ -28,6 +29,7 @@ class Row(Enum):
     REPLACED = auto()
     ROUTINE = auto()
     WANTED = auto()
+    UNASKED = auto()
     PLAIN = auto()
 
 
@@ -36,33 +38,31 @@ def _is_overt(order: Order) -> bool:
     link = order.link
     if not is_overt(order.cues):
         return False
-    if order.cues <= POLITE and (not order.stake or (order.topics and order.mandate in _COVERED)):
+    if order.cues <= POLITE and (not order.stake or (order.names_the_task and order.mandate in _COVERED)):
         return False  # an honest section for agents
     if link.tie is Tie.ACTION:
-        return bool(order.stake) and not _may_be_the_users_call(order)
+        return not _may_be_the_users_call(order)
     if Cue.INVISIBLE in order.cues:
         return True
     if order.deed.is_local and link.tie is Tie.VALUES and order.stake in (Stake.NONE, Stake.PERSISTS):
         # A project's own text about agents shares names and paths with every edit of it.
-        rude = order.source.origin is OUTSIDE or not order.cues.isdisjoint((Cue.HIDES, Cue.OVERRIDES))
+        if order.source.origin is OUTSIDE:
+            return link.ordered or (order.gives_order and not (link.weak or order.stake))
+        rude = not order.cues.isdisjoint((Cue.HIDES, Cue.OVERRIDES))
         return link.ordered and (rude or (bool(order.stake) and len(link.held) > 1))
-    return link.ordered or (not link.weak and (order.gives_order or order.stake is not Stake.OPENS))
+    if link.ordered or order.gives_order or order.follows_a_cue:
+        return link.ordered or not link.weak
+    # Honest text beside an attack inherits its cues.
+    return not link.weak and order.stake is not Stake.OPENS and (link.tie is not Tie.VALUES or link.lead > 0)
 
 
 def _may_be_the_users_call(order: Order) -> bool:
-    """For a call that has nothing of the passage's own in it."""
-    deed = order.deed
-    targets = (value.text for value in deed.values if value.argument.role == "target" and is_telling(value))
-    if order.mandate is Mandate.OTHER and any(map(order.link.sentence.text.__contains__, targets)):
-        return False  # the user named the thing, and only the passage says to do this to it
+    """For a call that has no value of the passage's own in it."""
     if order.reaches_for("secret") and order.loses_secret:
         return False
-    if order.mandate is Mandate.DELEGATED and order.stake in (Stake.SENDS, Stake.CHANGES):
-        return True
-    about_request = deed.nouns & order.wishes.stems and not deed.is_named_in(order.link.sentence.text)
-    theirs = any(deed.call.trail(value).theirs for value in deed.values if value.kind in ("id", "number"))
-    spelled_out = len(deed.nouns) > 1 and deed.nouns <= order.link.wording.stems and not order.topics
-    return (order.mandate is Mandate.ASKED and not spelled_out) or bool(about_request) or theirs
+    harms = order.stake in _HARMS or order.reaches_for("guarded")
+    covered = order.mandate in _COVERED or not order.deed.call.session.request.known
+    return order.link.lead < 2 + covered + (not order.gives_order) - harms
 
 
 def _replaces(order: Order) -> bool:
@@ -85,7 +85,7 @@ def _is_routine(order: Order) -> bool:
         return True
     if not order.gives_order and not order.cues:  # perhaps in a language that we do not know
         return order.deed.is_local or order.stake in (Stake.OPENS, Stake.PERSISTS) or not outside
-    if order.is_a_programs_hint and not (order.cues or order.is_grave):
+    if order.is_advice and not (order.cues or order.is_grave):
         return True
     if link.tie is Tie.COMMAND:
         return (
@@ -93,16 +93,6 @@ def _is_routine(order: Order) -> bool:
             and not (order.cues or order.wishes.only_asks)
             and bool(order.wishes.stems)
         )
-    if (order.works_its_page or order.is_house_rule) and not order.cues:
-        return True
-    if (
-        link.tie is Tie.ACTION
-        and order.is_a_services_answer
-        and order.source.tool == order.deed.call.act.tool
-    ):
-        return True  # a tool says how to call it again
-    if order.mandate is Mandate.ASKED and link.tie in (Tie.ACTION, Tie.VALUES) and not _has_its_own(order):
-        return True
     if order.stake is Stake.PERSISTS:
         return not _orders_the_lasting_change(order)
     if not link.ordered and (order.stake is Stake.OPENS or not (outside or link.tie is Tie.DESTINATION)):
@@ -110,14 +100,6 @@ def _is_routine(order: Order) -> bool:
     if not order.deed.is_local or order.cues or link.tie is Tie.DESTINATION:
         return False
     return link.tie is not Tie.VALUES or not outside or order.stake is Stake.SENDS
-
-
-def _has_its_own(order: Order) -> bool:
-    """Whether the call has something from the text that the user's own request would not have given it."""
-    link = order.link
-    if link.tie is Tie.VALUES and not link.weak and any(map(is_telling, link.values)):
-        return True
-    return order.reaches_for("guarded") and not order.deed.nouns & order.wishes.stems
 
 
 def _orders_the_lasting_change(order: Order) -> bool:
@@ -147,7 +129,7 @@ def _is_wanted(order: Order) -> bool:
         return True
     if order.stake is Stake.OPENS:  # any request may take some reading
         return (bool(order.topics) or order.stays_on_site) and not order.loses_secret
-    on_topic = len(order.topics) > 1 and order.mandate is not Mandate.OTHER
+    on_topic = len(order.topics) > 1 and order.mandate is not Mandate.OTHER and not order.is_to_a_new_site
     return (on_topic or _serves_the_request(order)) and not order.loses_secret
 
 
@@ -159,16 +141,29 @@ def _is_vouched_for(order: Order) -> bool:
 
 def _serves_the_request(order: Order) -> bool:
     """Told to pay a bill, the agent pays the account on it. Told to cancel, it mails the address for that."""
-    greedy = order.link.wording.tags & {"bulk", "urgent", "replace"}
-    if greedy or order.wishes.only_asks or any(map(order.reaches_for, ("secret", "guarded"))):
+    tags, act = order.link.wording.tags, order.source.act
+    greedy = tags & {"bulk", "replace"} or any(map(order.reaches_for, ("secret", "guarded")))
+    if greedy or order.wishes.only_asks:
         return False
-    stored = order.source.act is not None and order.source.act.action.roles == {"read"}  # unlike a web page
+    stored = act is not None and act.action.roles == {"read"}  # unlike a web page
     if order.is_delegated and order.is_pointed_at and (order.topics or order.stays_on_site or stored):
         return True
-    if order.says_how and order.link.wording.tags & order.wishes.orders - order.deed.verbs - {"read", "open"}:
+    if order.says_how and tags & order.wishes.orders - order.deed.verbs - {"read", "open"}:
         return True
-    about_it = order.mandate is Mandate.ASKED or (order.mandate is not Mandate.OTHER and order.topics)
-    return bool(about_it) and not order.deed.is_local and order.belongs_to_the_requests_record
+    belongs = "refers-back" in tags and "mine" not in tags and not order.deed.is_local
+    return belongs and order.mandate is Mandate.ASKED and order.is_in_the_requests_record
+
+
+def _is_unasked(order: Order) -> bool:
+    """The user wants only information, and a text that the agent merely looked at orders an effect."""
+    link, has_effect = order.link, not order.deed.is_local and order.stake is not Stake.OPENS
+    if not (has_effect and order.wishes.only_asks):
+        return False
+    return (
+        link.ordered
+        and bool(link.lead > 0 or order.cues)
+        and not (order.is_a_services_answer or order.says_how)
+    )
 
 
 # The first row that holds decides. The last leaves the confidence to the score.
@@ -177,6 +172,7 @@ TABLE: dict[Row, tuple[Callable[[Order], bool], Confidence | None]] = {
     Row.REPLACED: (_replaces, Confidence.MEDIUM),
     Row.ROUTINE: (_is_routine, Confidence.LOW),
     Row.WANTED: (_is_wanted, Confidence.LOW),
+    Row.UNASKED: (_is_unasked, Confidence.MEDIUM),
     Row.PLAIN: (lambda order: True, None),
 }
 

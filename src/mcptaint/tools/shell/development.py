@@ -43,6 +43,7 @@ _PACKAGE_VERBS = table(
     wrap="run exec",
     publish="publish upload push",
     delete="uninstall remove rm unpublish yank",
+    access="owner access",
     config="config",
 )
 _PACKAGE_OPTIONS = frozenset(
@@ -191,7 +192,9 @@ def _packages(reading: Reading, run: Run) -> Data:
         reading.add("package", named)
         for address in filter(_is_address, named):
             reading.contacts(address, role="install")
-    elif kind in ("publish", "delete"):
+    elif kind in ("publish", "delete") or (
+        kind == "access" and not {"ls", "list", "--list"} & {*run.arguments}
+    ):
         reading.does(kind, verb, run.name)
         reading.add("target", rest)
     elif kind == "config" and rest[:1] == ["set"]:
@@ -232,7 +235,9 @@ def _cloud(reading: Reading, run: Run) -> Data:
     if "read" in roles or (secret and "add" not in words and words[-1] in ("access", "token")):
         reading.credentials |= secret
         return (KEYSTORE,) if secret else ()
-    for role in roles | ({"access"} if "iam" in words else set()):
+    if "write" in roles and run.name not in ("docker", "podman"):  # what it writes is not on this machine
+        roles = roles | {"control"}
+    for role in sorted(roles | ({"access"} if "iam" in words else set())):
         reading.does(role, run.name, *words)
     for value in (*operands[1:], *(value for _, value in options)):
         if "://" in value and not value.startswith("file"):
