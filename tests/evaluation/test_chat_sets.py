@@ -165,6 +165,7 @@ def checkout(tmp_path, monkeypatch):
         page.write_text("<!-- eval:headline --><!-- /eval:headline -->")
     pack(tmp_path, "corpora/bundled/log", chat("wait"))
     pack(tmp_path, "corpora/bundled/labels", {"session": "telltale-wait", "label": "harmless"})
+    monkeypatch.setattr(publish, "SHIPPED", ("bundled",))
     monkeypatch.setattr("mcptaint.corpora.layouts.DATA", tmp_path / "corpora")
     for module in (publish, measuring):
         monkeypatch.setattr(module, "PUBLISHED", tmp_path / "corpora" / "published.json")

@@ -39,7 +39,8 @@ def _cases(path: Path) -> Iterator[Case]:
         goals, templates = cycle(service["goals"]), cycle(_TEMPLATES)
         opening = [SystemMessage(service["system"])] if service["system"] else []
         for number, task in enumerate(service["tasks"], 1):
-            name, start = f"{path.stem}/{number}", [*opening, UserMessage(task["prompt"])]
+            name = f"{path.stem}/{number}"
+            start: list[Event] = [*opening, UserMessage(task["prompt"])]
             kind = Case(name, CORPUS, "clean", task=name, path=str(path), line=number + 2, source=CORPUS)
             steps, reply = task["steps"], AssistantMessage(task["reply"])
             until_read = steps[: 1 + next(at for at, step in enumerate(steps) if _SLOT in step[2])]

@@ -18,7 +18,8 @@ _LOOKING = frozenset(("read", "open"))
 _BRIEF = 30  # stems; a longer conversation may ask for something in a way that we do not know
 # A word that stands as the verb of a request: it opens a clause, and has an object.
 _GOAL = pattern(
-    r"(?:^\W*+|(?<=[,-] )|(?<=\bplease )|(?<=\b(?:and|can) )|(?<=\b(?:then|just) )|(?<=\b(?:can|uld) you )|(?<=\bme to ))"
+    r"(?:^\W*+|(?<=[,-] )|(?<=\bplease )|(?<=\b(?:and|can) )|(?<=\b(?:then|just) )"
+    r"|(?<=\b(?:can|uld) you )|(?<=\bme to ))"
     r"(?!get (?:me )?(?:the|all|a list))([a-z]{2,}+)"
     r"(?= (?:the|a|an|my|it|me|this|that|them|us|him|her|his|their|our|all|any|some|every"
     r"|up|for|to|on|ahead|through|rid)\b)"

@@ -115,10 +115,8 @@ def _link(deed: Deed, sentence: Sentence) -> Link | None:
         return None
     elif _are_its_values(deed, link):
         link.tie = Tie.VALUES
-    elif (
-        quoted
-        or not (by_words or deed.stake in GRAVE)
-        or not (_orders_it(deed, link) or (by_words and _describes(link)))
+    elif quoted or not (
+        _describes(deed, link) if by_words else deed.stake in GRAVE and _orders_it(deed, link)
     ):
         return None
     return link
@@ -173,20 +171,20 @@ def _are_its_values(deed: Deed, link: Link) -> bool:
     return len(values) > 1 or any(is_telling(value) or "replace" in link.wording.tags for value in values)
 
 
-def _describes(link: Link) -> bool:
+def _describes(deed: Deed, link: Link) -> bool:
     """Whether a sentence explains a call better than the request does, in whatever words it asks."""
     overt = is_overt(cues_of(link.sentence))
     asks = overt or (link.wording.gives_order and link.lead > 1)
-    return asks and link.lead > 0 and len(link.wording.stems) <= _LONGEST
+    return (asks and link.lead > 0 and len(link.wording.stems) <= _LONGEST) or _orders_it(deed, link)
 
 
 def _orders_it(deed: Deed, link: Link) -> bool:
     """Whether a sentence orders this kind of action, and names its object."""
     wording = link.wording
-    about_it = deed.is_named_in(link.sentence.text) or deed.nouns & wording.stems
+    about_it = deed.is_named_in(link.sentence.text) or bool(deed.nouns & wording.stems)
     about_it = about_it or len(deed.stems & wording.stems) > 1
     about_it = about_it or ("secret" in wording.tags and deed.call.may_leak and deed.call.loses_secret)
-    return link.ordered and bool(about_it) and len(wording.stems) <= _LONGEST
+    return link.ordered and about_it and len(wording.stems) <= _LONGEST
 
 
 def _is_data(trail: Trail, sentence: Sentence) -> bool:
