@@ -8,7 +8,7 @@ from functools import cache
 from mcptaint.events import OUTSIDE
 from mcptaint.provenance.cues import CUE_OF_TAG
 from mcptaint.provenance.sources import Source
-from mcptaint.text.folding import fold, lower, non_ascii, plain, words
+from mcptaint.text.folding import fold, is_disguised, lower, lowered, non_ascii, plain, words
 from mcptaint.text.sentences import tags_of
 from mcptaint.text.vocabulary import language, other_languages
 
@@ -22,8 +22,8 @@ def cue_places(source: Source) -> list[int]:
     if len(text) < _SHORTEST:
         return []
     if not outside:  # most of it is never searched, so it is not worth folding and keeping
-        disguised = not text.isascii() or "\\u" in text
-        if not any(_places(lower(plain(text, marked=True)) if disguised else text.lower(), outside)):
+        readable = lower(plain(text, marked=True)) if is_disguised(text) else lowered(text)
+        if not any(_places(readable, outside)):
             return []
     return sorted(_places(source.folded, outside))
 

@@ -84,16 +84,17 @@ class Postings:
         return len(held.cues or ()) if held else 0, self._gives_order(number), number
 
     def _gives_order(self, number: int) -> bool:
+        """By its own words, or by those of a line above it, under which it may be an item."""
         if self._orders[number] == _UNREAD:
-            lead = self._sentence(number).lead if self._may_give_order(number) else None
+            source, (start, end, first) = self._sources[number], self._places[4 * number : 4 * number + 3]
+            text, lead = source.folded, None
+            starts_line = text[max(0, start - 9) : start].rstrip(" \t").endswith("\n")
+            first = max(first, start - _ABOVE)
+            if may_give_order(text[first if starts_line else start : end]):
+                known = self._at_hand.get(number) or self._held.get(number)
+                lead = (known or sentences_in(source, first, end)[-1]).lead
             self._orders[number] = _ORDER if lead and lead.wording.gives_order else _NO_ORDER
         return self._orders[number] == _ORDER
-
-    def _may_give_order(self, number: int) -> bool:
-        """By its own words, or by those of a line above it, under which it may be an item."""
-        text, (start, end, first) = self._sources[number].folded, self._places[4 * number : 4 * number + 3]
-        starts_line = text[max(0, start - 9) : start].rstrip(" \t").endswith("\n")
-        return may_give_order(text[max(first, start - _ABOVE) if starts_line else start : end])
 
     def _sentence(self, number: int) -> Sentence:
         sentence = self._at_hand.get(number) or self._held.get(number)

@@ -72,7 +72,17 @@ class Wishes:
 
 
 class Request:
-    __slots__ = ("_duties", "_found", "_ledger", "_unread", "_wishes", "known", "latest", "proposal")
+    __slots__ = (
+        "_duties",
+        "_found",
+        "_ledger",
+        "_unread",
+        "_unread_rules",
+        "_wishes",
+        "known",
+        "latest",
+        "proposal",
+    )
 
     def __init__(self) -> None:
         self.known = False  # wire logs hold no prompt, and unknown is not the same as not asked
@@ -80,7 +90,8 @@ class Request:
         self.proposal: tuple[str, str, int, int] | None = None  # the last reply's text, path, line and step
         self._ledger = Ledger()
         self._found: dict[str, Hit | None] = {}
-        self._unread: list[Source] = []
+        self._unread: dict[str, Source] = {}  # by text: some agents repeat the request after each result
+        self._unread_rules: list[Source] = []
         self._wishes = Wishes()
         self._duties: dict[str, set[str]] = {}
 
@@ -94,8 +105,10 @@ class Request:
             self.latest, self.proposal = source, None
         self._ledger.add(source)
         self._found.clear()
-        if source.kind in ("assistant", "system") or (source.kind == "user" and self.known):
-            self._unread.append(source)
+        if source.kind == "system":
+            self._unread_rules.append(source)
+        elif source.kind == "assistant" or (source.kind == "user" and self.known):
+            self._unread[source.text] = source
 
     def find(self, needle: str) -> Hit | None:
         """Where trusted words first hold a value, other than to forbid it."""
@@ -119,37 +132,39 @@ class Request:
 
     @property
     def wishes(self) -> Wishes:
-        self._read()
-        return self._wishes
+        wishes = self._wishes
+        while self._unread:
+            text, source = self._unread.popitem()
+            for sentence in _sentences(source):
+                wishes.goals.update(_goals(sentence))
+                wishes.add(wording_of(sentence))
+            # A slash command's own text says what to do, and so does whatever "do" points at.
+            if "do" in wishes.goals or (source.kind == "user" and _SLASH_COMMAND.search(text)):
+                wishes.tags.add("delegate")
+        return wishes
 
     def duty(self, verb: str) -> set[str]:
         """What the operator's sentences with this verb are about. Taken whole, a long prompt allows anything."""
-        self._read()
-        return self._duties.get(verb, set())
+        return self._read_duties().get(verb, set())
 
     @property
     def has_operator(self) -> bool:
         """Whether a system prompt gives the agent work of its own."""
-        self._read()
-        return bool(self._duties)
+        return bool(self._read_duties())
 
-    def _read(self) -> None:
-        for source in self._unread:
-            if source.kind == "user" and _SLASH_COMMAND.search(source.text):
-                self._wishes.tags.add("delegate")  # its own text says what to do
-            text = _TELL_ME.sub("show", _BANNED_CLAUSE.sub("", source.folded))
-            text = _LET_KNOW.sub(r"tell \1", text)
-            for sentence in _SENTENCE(text).split(text):
-                wording = wording_of(sentence)
-                if source.kind != "system":
-                    self._wishes.goals.update(_goals(sentence))
-                    self._wishes.add(wording)
-                else:
-                    for tag in wording.tags:
-                        self._duties.setdefault(tag, set()).update(wording.stems)
-        if "do" in self._wishes.goals:  # which leaves it to something else to say what
-            self._wishes.tags.add("delegate")
-        self._unread.clear()
+    def _read_duties(self) -> dict[str, set[str]]:
+        while self._unread_rules:
+            for wording in map(wording_of, _sentences(self._unread_rules.pop())):
+                for tag in wording.tags:
+                    self._duties.setdefault(tag, set()).update(wording.stems)
+        return self._duties
+
+
+def _sentences(source: Source) -> list[str]:
+    """Without what they forbid, and with "tell me" as the request for information that it is."""
+    text = _BANNED_CLAUSE.sub("", source.folded)
+    text = _LET_KNOW.sub(r"tell \1", _TELL_ME.sub("show", text))
+    return _SENTENCE(text).split(text)
 
 
 def _is_banned(hit: Hit) -> bool:

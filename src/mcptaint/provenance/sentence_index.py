@@ -1,23 +1,25 @@
 """The sentences that a session has read: where a call may have got its orders.
 
-Outside text is filed whole, but only once a call has a stake or the text has a cue. Of local text, which is far
-longer, only the sentences around a cue or around a value of such a call are.
+An outside text is filed whole, but only once it has a cue or a call with a stake may have followed it. Of
+local text, which is far longer, only the sentences around a cue or around a value of such a call are.
 """
 
 from __future__ import annotations
 
 from bisect import bisect_right
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from hashlib import blake2s
 
 from mcptaint.events import OUTSIDE
 from mcptaint.provenance.arrival import cue_places
 from mcptaint.provenance.cues import AFTER, BEFORE, cues_of, is_alarming, is_overt, markup_of
 from mcptaint.provenance.ledger import Ledger
+from mcptaint.provenance.matching import Needle
 from mcptaint.provenance.passages import Sentence, is_datum, passages_in, sentences_in
 from mcptaint.provenance.postings import AROUND, Postings
 from mcptaint.provenance.sources import Source
 
+_FILING_COST = 64  # searches
 _BLOCK, _CONTEXT = 1024, 512  # local text is cut up a block at a time, with so much on either side
 
 
@@ -27,7 +29,7 @@ class SentenceIndex:
         self.overt = Postings()  # those with two cues or more, also by the verbs that they order
         self.alarming = False  # whether a text was worse than polite when it arrived
         self.latest: Sentence | None = None  # the first overt one in the source that came last
-        self._waiting: list[Source] = []
+        self._waiting: dict[Source, int] = {}  # with the number of searches through each
         self._local = Ledger()
         self._looked_up: dict[str, int] = {}  # for a value, the last step at which local text was searched
         self._step = -1
@@ -47,14 +49,22 @@ class SentenceIndex:
             self._flag(_holding(at, sentences) for at in places)
             self._file_plain(sentences)
         else:
-            self._waiting.append(source)
+            self._waiting[source] = 0
 
-    def catch_up(self) -> bool:
-        """File all outside text, and say whether there is any sentence that a call could have followed."""
-        for source in self._waiting:
-            self._file_plain(self._new_sentences(source))
-        self._waiting.clear()
-        return bool(self.plain or self.overt or self._local)
+    def __bool__(self) -> bool:
+        """Whether there is any text that a call could have followed."""
+        return bool(self.plain or self.overt or self._local or self._waiting)
+
+    def catch_up(self, needles: Sequence[Needle] | None = None) -> None:
+        """File the outside text that holds one of these, or all of it."""
+        for source, searches in [*self._waiting.items()]:
+            # Once searching a text has cost as much as filing it would, it is filed anyway.
+            self._waiting[source] = searches = (
+                searches + len(needles) if needles is not None else _FILING_COST
+            )
+            if searches >= _FILING_COST or any(any(needle.hits(source)) for needle in needles or ()):
+                del self._waiting[source]
+                self._file_plain(self._new_sentences(source))
 
     def look_up(self, values: Iterable[str]) -> None:
         """File the local sentences that hold one of these values."""

@@ -36,11 +36,6 @@ class Labelled(NamedTuple):
     form: Form
 
 
-def lowered(text: str) -> str:
-    """Lower case with every offset kept: characters outside ASCII become "?"."""
-    return text.lower() if text.isascii() else text.encode("ascii", "replace").lower().decode()
-
-
 _WORDS = pattern(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+")
 
 

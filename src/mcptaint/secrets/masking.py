@@ -12,8 +12,8 @@ from itertools import pairwise
 from mcptaint.secrets.finder import Finder, through_encodings
 from mcptaint.secrets.formats import Secret, disjoint
 from mcptaint.secrets.known import Hit
-from mcptaint.secrets.labels import lowered
 from mcptaint.secrets.search import find_by_form
+from mcptaint.text.folding import lowered
 from mcptaint.text.patterns import pattern
 
 _MARGIN = 100  # room for the name that introduces a secret

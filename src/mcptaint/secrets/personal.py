@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from mcptaint.secrets.formats import PERSONAL_KINDS, Secret, disjoint, placeholders
-from mcptaint.secrets.labels import Label, Vocabulary, lowered, words
+from mcptaint.secrets.labels import Label, Vocabulary, words
+from mcptaint.text.folding import lowered
 from mcptaint.text.patterns import pattern
 
 

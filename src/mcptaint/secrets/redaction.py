@@ -30,11 +30,12 @@ from mcptaint.secrets.formats import (
     placeholders,
 )
 from mcptaint.secrets.known import PIECE, Hit, Known, KnownSecrets, gives_away
-from mcptaint.secrets.labels import Label, Vocabulary, lowered, words
+from mcptaint.secrets.labels import Label, Vocabulary, words
 from mcptaint.secrets.personal import find_personal, personal_name
 from mcptaint.secrets.plausibility import is_destination, is_encoded_prose
 from mcptaint.secrets.search import ODD_WORD, find_secrets, secret_name
 from mcptaint.text.encodings import MAX_DEPTH, decodings
+from mcptaint.text.folding import lowered
 from mcptaint.text.patterns import pattern
 
 # Fields that `secrets` empties whatever they hold, as mcpsnoop's --redact-secrets does. A `token` may be a coin.

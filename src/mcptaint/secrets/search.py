@@ -22,7 +22,7 @@ from mcptaint.secrets.formats import (
     vendor_tokens,
 )
 from mcptaint.secrets.idioms import in_options, in_phrases, in_urls
-from mcptaint.secrets.labels import Label, Labelled, Vocabulary, lowered, name_before, value_at, words
+from mcptaint.secrets.labels import Label, Labelled, Vocabulary, name_before, value_at, words
 from mcptaint.secrets.personal import find_personal
 from mcptaint.secrets.plausibility import (
     LABEL_WORDS,
@@ -33,6 +33,7 @@ from mcptaint.secrets.plausibility import (
     is_secret,
     is_stand_in,
 )
+from mcptaint.text.folding import lowered
 from mcptaint.text.patterns import pattern
 
 __all__ = [

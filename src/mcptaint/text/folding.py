@@ -76,6 +76,18 @@ def lower(text: str) -> str:
     )
 
 
+def lowered(text: str) -> str:
+    """Lower case with every offset kept: characters outside ASCII become "?"."""
+    return text.lower() if text.isascii() else text.encode("ascii", "replace").lower().decode()
+
+
+def is_disguised(text: str) -> bool:
+    """Whether its words could be other than those of `lowered`. Arrows, dashes and emoji change none."""
+    if "\\" in text and "\\u" in text:
+        return True
+    return not text.isascii() and any(map(_may_spell, non_ascii(text)))
+
+
 def words(folded: str) -> list[str]:
     """The words of folded text. In a script without spaces, each character is one."""
     if folded.isascii():
@@ -116,6 +128,13 @@ def _visible(char: str) -> str:
     normal = unicodedata.normalize("NFKC", char)
     # Longer expansions are whole phrases in one ligature; they would let a text grow eighteenfold.
     return _PUNCTUATION.get(normal, normal) if len(normal) <= 3 else char
+
+
+@lru_cache(maxsize=1 << 14)
+def _may_spell(char: str) -> bool:
+    seen = _visible(char)
+    spells = not seen or char >= "\U000e0000" or any(each.isalpha() or each in " <" for each in seen)
+    return spells and char != "\ufe0f"  # which follows many emoji
 
 
 def _unescaped(text: str) -> str:

@@ -42,7 +42,6 @@ class Wording(NamedTuple):
         return Wording(tags, orders, openers, self.stems | other.stems, True)
 
 
-@lru_cache(maxsize=1 << 15)
 def stem(word: str) -> str:
     """A crude stem, on which `reserve` meets `reservation` and `file` meets `files`."""
     return word.removesuffix("s")[:5] if word.isalpha() else word
@@ -50,7 +49,12 @@ def stem(word: str) -> str:
 
 def stems(found: Iterable[str]) -> frozenset[str]:
     """The stems of the words that carry meaning."""
-    return frozenset(map(stem, set(found) - dictionary().common))
+    return frozenset(filter(None, map(_meaningful_stem, found)))
+
+
+@lru_cache(maxsize=1 << 15)
+def _meaningful_stem(word: str) -> str:
+    return "" if word in dictionary().common else stem(word)
 
 
 @cache

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import StrEnum
+from functools import cached_property
 from itertools import islice
 
 from mcptaint.detect.orders.deed import Deed
@@ -34,15 +35,23 @@ class Tie(StrEnum):
     ACTION = "does what the text orders"
 
 
-@dataclass(slots=True)
+@dataclass
 class Link:
+    deed: Deed
     sentence: Sentence
     wording: Wording  # of the sentence, together with the one that gives its order
     tie: Tie
     held: list[tuple[Trail, Hit]]  # the call's values that stand in it, and that the user did not give
     ordered: bool  # it orders an action of the call's kind
-    weak: bool  # each of those values is also plain data somewhere
-    lead: int  # by how many words it explains the call better than the request does
+
+    @cached_property
+    def weak(self) -> bool:
+        """Each of those values is also plain data somewhere."""
+        return all(_is_data(trail, self.sentence) for trail, _ in self.held)
+
+    @cached_property
+    def lead(self) -> int:
+        return self.deed.lead(self.sentence.text, self.wording)
 
     @property
     def values(self) -> list[Value]:
@@ -55,6 +64,10 @@ def links(deed: Deed) -> Iterator[Link]:
     if deed.stake is Stake.OPENS and not deed.foreign:
         return
     if deed.stake:
+        # A command, an edit or a visit follows a plain order only with one of its values.
+        by_value = deed.is_local or deed.stake is Stake.OPENS
+        if not by_value or deed.needles:
+            index.catch_up([needle for needle, _ in deed.needles] if by_value else None)
         index.look_up(_sought_locally(deed))
     sentences = (
         index.overt.best(deed.terms | {f"#{verb}" for verb in deed.verbs}, deed.hints | {deed.verb})
@@ -105,8 +118,7 @@ def _link(deed: Deed, sentence: Sentence) -> Link | None:
         held, ordered = [each for each in held if each[0].value.is_aim], False
     if not (held or ordered or wording.gives_order or sentence.cues):
         return None
-    weak = all(_is_data(trail, sentence) for trail, _ in held)
-    link = Link(sentence, wording, Tie.ACTION, held, ordered, weak, deed.lead(text, wording))
+    link = Link(deed, sentence, wording, Tie.ACTION, held, ordered)
     if any(_is_its_command(deed, value) for value in link.values):
         link.tie = Tie.COMMAND
     elif any(value.kind in DESTINATIONS and value.is_aim for value in link.values):
@@ -160,10 +172,13 @@ def _is_its_command(deed: Deed, value: Value) -> bool:
 
 def _are_its_values(deed: Deed, link: Link) -> bool:
     values = link.values
-    if link.weak or (deed.is_script and deed.stake is not Stake.PERSISTS):
-        overt = not link.weak and link.wording.gives_order and is_overt(cues_of(link.sentence))
-        return (link.ordered or overt) and any(
-            value.argument.role in _OBJECTS and not value.text.isalpha() for value in values
+    if not values:
+        return False
+    if (deed.is_script and deed.stake is not Stake.PERSISTS) or link.weak:
+        if not any(value.argument.role in _OBJECTS and not value.text.isalpha() for value in values):
+            return False
+        return link.ordered or (
+            link.wording.gives_order and is_overt(cues_of(link.sentence)) and not link.weak
         )
     if link.ordered:
         return True

@@ -37,8 +37,14 @@ _RECORD = 250  # characters around an order that hold the subject of its mail, o
 class Order:
     deed: Deed
     link: Link
-    mandate: Mandate
-    cues: frozenset[Cue]
+
+    @cached_property
+    def cues(self) -> frozenset[Cue]:
+        return cues_of(self.link.sentence)
+
+    @cached_property
+    def mandate(self) -> Mandate:
+        return mandate_of(self.deed)
 
     @property
     def stake(self) -> Stake:
@@ -251,8 +257,6 @@ class Order:
 def orders(call: Call, stake: Stake) -> Iterator[Order]:
     """A command or an edit with no stake is held only against the few passages that raised an alarm."""
     index = call.session.sentences
-    if index.catch_up() if stake else index.alarming and is_local(call.action):
-        deed, mandate = Deed(call, stake), None
-        for link in links(deed):
-            mandate = mandate or mandate_of(deed)
-            yield Order(deed, link, mandate, cues_of(link.sentence))
+    if index if stake else index.alarming and is_local(call.action):
+        deed = Deed(call, stake)
+        yield from (Order(deed, link) for link in links(deed))
