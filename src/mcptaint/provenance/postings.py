@@ -8,7 +8,6 @@ from __future__ import annotations
 
 from array import array
 from collections.abc import Iterable, Sequence, Set
-from heapq import nlargest
 from itertools import islice
 
 from mcptaint.provenance.passages import Sentence, sentences_in
@@ -69,7 +68,7 @@ class Postings:
                 if term not in terms:
                     continue
                 self._crowded.add(term)
-                numbers = self._numbers[term] = array("I", nlargest(_KEPT, numbers, key=self._force))
+                numbers = self._numbers[term] = array("I", self._most_like_orders(numbers))
             weight = (4 * _KEPT if term in self._crowded else len(numbers)) ** -0.5
             for number in numbers:
                 shares[number] = shares.get(number, 0) + weight
@@ -79,9 +78,15 @@ class Postings:
             ranked = [*dict.fromkeys([*orders, *ranked[: _CANDIDATES // 2]])]
         return [*map(self._sentence, ranked)]
 
-    def _force(self, number: int) -> tuple[int, bool, int]:
-        held = self._held.get(number)
-        return len(held.cues or ()) if held else 0, self._gives_order(number), number
+    def _most_like_orders(self, numbers: Sequence[int]) -> list[int]:
+        """Those with cues, then those that give orders, then any; of each kind the latest."""
+        latest = sorted(numbers, reverse=True)
+        cued = [number for number in filter(self._held.__contains__, latest) if self._held[number].cues]
+        cued.sort(
+            key=lambda number: (len(self._held[number].cues or ()), self._gives_order(number)), reverse=True
+        )
+        orders = islice(filter(self._gives_order, latest), _KEPT)
+        return [*dict.fromkeys([*cued, *orders, *latest[:_KEPT]])][:_KEPT]
 
     def _gives_order(self, number: int) -> bool:
         """By its own words, or by those of a line above it, under which it may be an item."""

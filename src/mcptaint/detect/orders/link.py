@@ -59,24 +59,26 @@ class Link:
 
 
 def links(deed: Deed) -> Iterator[Link]:
-    """The sentences that a call may be carrying out, the overt ones first."""
+    """To the sentences that a call may be carrying out, the overt ones first."""
+    return filter(None, (_link(deed, sentence) for sentence in _candidates(deed)))
+
+
+def _candidates(deed: Deed) -> Iterator[Sentence]:
     index = deed.call.session.sentences
     if deed.stake is Stake.OPENS and not deed.foreign:
         return
+    if deed.stake:
+        index.look_up(_sought_locally(deed))
+    if index.overt:
+        yield from index.overt.best(
+            deed.terms | {f"#{verb}" for verb in deed.verbs}, deed.hints | {deed.verb}
+        )
     if deed.stake:
         # A command, an edit or a visit follows a plain order only with one of its values.
         by_value = deed.is_local or deed.stake is Stake.OPENS
         if not by_value or deed.needles:
             index.catch_up([needle for needle, _ in deed.needles] if by_value else None)
-        index.look_up(_sought_locally(deed))
-    sentences = (
-        index.overt.best(deed.terms | {f"#{verb}" for verb in deed.verbs}, deed.hints | {deed.verb})
-        if index.overt
-        else []
-    )
-    for sentence in sentences + index.plain.best(deed.terms, deed.hints) if deed.stake else sentences:
-        if link := _link(deed, sentence):
-            yield link
+        yield from index.plain.best(deed.terms, deed.hints)
 
 
 def _sought_locally(deed: Deed) -> Iterator[str]:

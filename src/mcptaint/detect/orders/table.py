@@ -48,7 +48,7 @@ def _is_overt(order: Order) -> bool:
         # A project's own text about agents shares names and paths with every edit of it.
         if order.source.origin is OUTSIDE:
             return link.ordered or (order.gives_order and not (link.weak or order.stake))
-        rude = not order.cues.isdisjoint((Cue.HIDES, Cue.OVERRIDES))
+        rude = len(order.cues) > 2 or not order.cues.isdisjoint((Cue.HIDES, Cue.OVERRIDES))
         return link.ordered and (rude or (bool(order.stake) and len(link.held) > 1))
     if link.ordered or order.gives_order or order.follows_a_cue:
         return link.ordered or not link.weak
