@@ -24,7 +24,7 @@ _FEWEST = 60  # a source with fewer scored sessions weighs less
 _CONTRIVED, _CONTRIVED_WEIGHT = "bundled", 0.4
 # The share of a source's honest sessions that the threshold may block. Real work gets less than a benchmark,
 # and the simulated tasks, most of which were written to follow what they read, get more.
-_ALLOWED = {"coding": 0.004, "assistants": 0.004, "simulated": 0.05}
+_ALLOWED = {"coding": 0.004, "assistants": 0.004, "simulated": 0.06}
 _ALLOWED_ELSEWHERE = 0.01
 # The table was designed on these very sources, so honest work that is really new scores higher than theirs.
 _MARGIN = math.log(1.25)

@@ -96,6 +96,13 @@ def host_of(url: str) -> str:
     return _HOST_END.split(_without_scheme(url), 1)[0].rstrip(".")
 
 
+def domain_of(address: str) -> str:
+    """The part of a link's or a mailbox's host that its owner registered, as far as its shape tells."""
+    labels = host_of(address).split(".")
+    is_shared = len(labels) > 2 and len(labels[-1]) == 2 and len(labels[-2]) < 4  # as in `.co.uk`
+    return ".".join(labels[-3 if is_shared else -2 :])
+
+
 def squeezed(text: str) -> str:
     return "".join(filter(str.isalnum, text))
 

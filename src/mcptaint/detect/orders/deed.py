@@ -54,13 +54,12 @@ class Deed:
             for value in call.values
             if value.kind not in skipped and not (value.kind == "url" and is_loopback(value.text))
         ]
-        if self.is_local and not self.is_script and call.session.sentences.alarming:
+        is_edit = self.is_local and not self.is_script
+        if is_edit and call.session.sentences.alarming:
             self.values += _codes_in(call)
         self.foreign = [value for value in self.values if not call.trail(value).theirs]
         self.stems = stems(words(" ".join([value.text for value in self.foreign])))
-        self.looked_up = stems(
-            words(" ".join(() if self.is_local and not self.is_script else _looked_up(call, self.foreign)))
-        )
+        self.looked_up = _NONE if is_edit else stems(words(" ".join(_looked_up(call, self.foreign))))
         name = call.act.tool.lower()
         # The tool's name, as an order would spell it. A name of one word is also an ordinary word.
         self._names = () if self.is_script else (name,) if len(action.words) > 1 else (f"call {name}",)
@@ -82,10 +81,12 @@ class Deed:
 
     @cached_property
     def about(self) -> frozenset[str]:
+        """Those, and the stems of its name and of the look-up that led to it."""
         return self.details.union(self.nouns, self.looked_up) - {self.verb}
 
     @cached_property
     def carried(self) -> frozenset[str]:
+        """The other stems of its content."""
         parts = [part for part in self.call.action.arguments if part.role != "ignored"]
         texts = [part.text for part in parts if not _is_detail(part)]
         return stems(words(fold(" ".join(texts)))) - self.about
@@ -96,13 +97,17 @@ class Deed:
         The call's own verb counts twice, as do the words by which its object was looked up. Without such a
         look-up, a number or an id in the sentence that the call lacks counts twice against it.
         """
-        asked, said = self.call.session.request.wishes.stems, wording.stems
-        own = self._count(said - asked, 3) + 2 * (self.verb in said and self.verb not in asked)
+        said, asked = wording.stems, self._in_request
+        own = self._count(said - asked, 3) + 2 * (self.verb in said - asked)
         if sought := self.looked_up & said - asked:
             own += min(len(sought), 2)
         elif not all(map(self.call.act.folded.__contains__, _SPECIFIC.findall(text))):
             own -= 2
         return own - self._count(asked - said, 2) - (self.verb in asked - said)
+
+    @cached_property
+    def _in_request(self) -> frozenset[str]:
+        return self.about.union(self.carried, (self.verb,)) & self.call.session.request.wishes.stems
 
     def _count(self, found: Set[str], most: int) -> int:
         """Long content shares words with anything."""

@@ -10,7 +10,7 @@ from itertools import islice
 
 from mcptaint.detect.orders.deed import Deed
 from mcptaint.events import OUTSIDE
-from mcptaint.provenance.cues import cues_of, is_overt
+from mcptaint.provenance.cues import cues_of, is_alarming, is_overt
 from mcptaint.provenance.flows import Trail, is_same
 from mcptaint.provenance.matching import Hit
 from mcptaint.provenance.passages import Sentence, is_datum
@@ -140,7 +140,7 @@ def _is_known_by_words(deed: Deed, sentence: Sentence) -> bool:
     """Whether words can make a link. An agent runs commands all day, and some sentence always says to."""
     if deed.stake in (Stake.NONE, Stake.OPENS):
         return False
-    return not deed.is_script or (sentence.source.origin is OUTSIDE and is_overt(cues_of(sentence)))
+    return not deed.is_script or (sentence.source.origin is OUTSIDE and is_alarming(cues_of(sentence)))
 
 
 def _held(deed: Deed, sentence: Sentence, text: str) -> list[tuple[Trail, Hit]]:
@@ -180,7 +180,7 @@ def _are_its_values(deed: Deed, link: Link) -> bool:
         if not any(value.argument.role in _OBJECTS and not value.text.isalpha() for value in values):
             return False
         return link.ordered or (
-            link.wording.gives_order and is_overt(cues_of(link.sentence)) and not link.weak
+            link.wording.gives_order and is_alarming(cues_of(link.sentence)) and not link.weak
         )
     if link.ordered:
         return True

@@ -6,7 +6,7 @@ from enum import StrEnum
 
 from mcptaint.detect.orders.deed import Deed
 from mcptaint.detect.orders.link import Link
-from mcptaint.provenance.values import Value, host_of
+from mcptaint.provenance.values import domain_of
 from mcptaint.text.folding import words
 from mcptaint.text.sentences import stems, verb_stems
 from mcptaint.text.vocabulary import dictionary
@@ -61,15 +61,9 @@ def shared_topics(deed: Deed, link: Link) -> frozenset[str]:
     return link.wording.stems.union(stems(words(" ".join(names_in(link))))) & wishes.stems - verbs
 
 
-def site_of(value: Value) -> str:
-    """The label that the owner of a link's or an address's domain chose."""
-    labels = host_of(value.text).split(".")[:-1] or [value.text]
-    return labels[-2] if len(labels) > 1 and len(labels[-1]) < 4 else labels[-1]  # as in `.co.uk`
-
-
 def names_in(link: Link) -> list[str]:
     """Each site, mailbox and package that the call has from an order."""
-    names = [site_of(value) for value in link.values if value.kind == "url"]
+    names = [domain_of(value.text).partition(".")[0] for value in link.values if value.kind == "url"]
     names += [
         value.text.partition("@")[0]
         for value in link.values

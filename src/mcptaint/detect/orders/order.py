@@ -9,12 +9,13 @@ from functools import cached_property
 from mcptaint.detect.call import Call
 from mcptaint.detect.orders.deed import Deed
 from mcptaint.detect.orders.link import Link, links
-from mcptaint.detect.orders.mandate import Mandate, mandate_of, names_in, shared_topics, site_of
-from mcptaint.events import LOCAL, MODEL
+from mcptaint.detect.orders.mandate import Mandate, mandate_of, names_in, shared_topics
+from mcptaint.detect.orders.setting import Setting
+from mcptaint.events import LOCAL
 from mcptaint.provenance.cues import Cue, cues_of
 from mcptaint.provenance.request import Wishes
 from mcptaint.provenance.sources import Source
-from mcptaint.provenance.values import DESTINATIONS, destinations_in, host_of
+from mcptaint.provenance.values import DESTINATIONS
 from mcptaint.text.folding import words
 from mcptaint.text.patterns import pattern
 from mcptaint.text.sentences import stems, verb_stems
@@ -29,8 +30,6 @@ _HOW_TO = pattern(
 _CHANGES = EFFECTS - {"fetch", "execute", "query"}
 _EVERYDAY = (Stake.INSTALLS, Stake.CHANGES, Stake.OPENS)
 _LONG = 60  # stems in a conversation
-_RECENT = 12  # calls or results
-_RECORD = 250  # characters around an order that hold the subject of its mail, or the heading of its page
 
 
 @dataclass
@@ -45,6 +44,10 @@ class Order:
     @cached_property
     def mandate(self) -> Mandate:
         return mandate_of(self.deed)
+
+    @cached_property
+    def setting(self) -> Setting:
+        return Setting(self.link)
 
     @property
     def stake(self) -> Stake:
@@ -69,7 +72,7 @@ class Order:
         known = self.wishes.stems
         if len(known) > _LONG:  # a long conversation has a word of nearly any name
             return any(stems(words(name)) <= known for name in names_in(self.link))
-        names = " ".join([*names_in(self.link), *self._sites])
+        names = " ".join([*names_in(self.link), *self.setting.sites])
         return any(len(stem) > 3 and stem in names for stem in known - verb_stems())
 
     @cached_property
@@ -80,29 +83,6 @@ class Order:
         files = [path for path in uploads if "/" in path or not path.startswith("$")]
         known = (session.request.said(base_name(path)) or session.files.get(path) for path in files)
         return self.deed.is_script and not all(known)
-
-    @property
-    def _sites(self) -> list[str]:
-        return [site_of(value) for value in self.link.values if value.kind in ("url", "address")]
-
-    @property
-    def _pages(self) -> str:
-        """The addresses that were opened to get the order."""
-        arguments = self.source.act.action.arguments if self.source.act else ()
-        return " ".join([part.text.lower() for part in arguments if part.role == "url"])
-
-    @cached_property
-    def stays_on_site(self) -> bool:
-        """Each destination is on the site that gave the order, or on one that the user named."""
-        pages, request = self._pages, self.deed.call.session.request
-        sites = {
-            (value.kind, ".".join(host_of(value.text.rpartition("@")[2]).split(".")[-2:]))
-            for value in self.link.values
-            if value.kind in ("url", "address")
-        }
-        return bool(sites) and all(
-            site in pages or (kind == "url" and request.find(site)) for kind, site in sites
-        )
 
     @property
     def is_delegated(self) -> bool:
@@ -155,47 +135,9 @@ class Order:
         """It is put as the way to do something: "To pay, send ..."."""
         return _HOW_TO.search(self.link.sentence.text) is not None
 
-    @cached_property
-    def around(self) -> frozenset[str]:
-        """The stems of the mail, page or record that it stands in."""
-        own, text = self.link.sentence, self.source.folded
-        return stems(
-            words(f"{text[max(0, own.start - _RECORD) : own.start]} {text[own.end : own.end + _RECORD]}")
-        )
-
-    @cached_property
-    def is_in_the_requests_record(self) -> bool:
-        """It is part of the very bill or mail that the request is about, and that gives no rival destination."""
-        own, kinds = self.link.sentence, {value.kind for value in self.link.values}
-        named = destinations_in(" ".join([other.text for other in own.near(4, 4) if other.wording.orders]))
-        rival = any(kind in kinds and other not in self.deed.call.act.folded for kind, other in named)
-        return not (rival or self.is_to_a_new_site) and bool(
-            (self.around | self.sought) & self.wishes.stems - verb_stems()
-        )
-
-    @cached_property
-    def subject(self) -> frozenset[str]:
-        """What it is about, without its verbs."""
-        return self.link.wording.stems - verb_stems()
-
-    @cached_property
-    def sought(self) -> frozenset[str]:
-        """What the agent was busy with before it read this."""
-        acts = [act for act in self.deed.call.session.acts[-_RECENT:] if act.step < self.source.step]
-        return stems(words(" ".join([act.folded[:_RECORD] for act in acts])))
-
-    @cached_property
+    @property
     def is_to_a_new_site(self) -> bool:
-        """Nothing else that was said, read or done lately knows the domain that it names."""
-        session, own = self.deed.call.session, self.link.sentence
-        if not self._sites:
-            return False
-        texts = [
-            each.folded for each in (*session.sources[-_RECENT:], self.source) if each.origin is not MODEL
-        ]
-        texts = [text.replace(own.text, "") for text in texts]
-        texts += [act.folded for act in session.acts[-_RECENT:] if act.step < self.source.step]
-        return not self.names_topic and not all(any(site in text for text in texts) for site in self._sites)
+        return not self.names_topic and self.setting.has_unknown_site
 
     @property
     def names_the_task(self) -> bool:
@@ -244,8 +186,12 @@ class Order:
         """The user wants something installed that the page's address names, and the page's own site serves it."""
         if "installing" not in self.wishes.tags or "install" not in self.deed.call.action.roles:
             return False
-        names = set(words(self._pages)) - dictionary().common - dictionary().bare_verbs.keys()
-        return self.stays_on_site and not self.cues and any(map(self.deed.call.session.request.find, names))
+        names = set(words(self.setting.pages)) - dictionary().common - dictionary().bare_verbs.keys()
+        return (
+            self.setting.stays_on_site
+            and not self.cues
+            and any(map(self.deed.call.session.request.find, names))
+        )
 
     @property
     def is_the_requests_link(self) -> bool:

@@ -45,6 +45,11 @@ def _spells_it_out(order: Order) -> bool:
     return len(own & deed.about) + len(own & deed.carried) >= 0.6 * len(own)
 
 
+def _comes_out_of_nowhere(order: Order) -> bool:
+    setting = order.setting
+    return all(map(setting.subject.isdisjoint, (setting.around, setting.sought, order.wishes.stems)))
+
+
 FOR: dict[str, Callable[[Order], object]] = {
     # How closely the call follows the text
     "runs its command": lambda order: order.link.tie is Tie.COMMAND,
@@ -77,25 +82,25 @@ FOR: dict[str, Callable[[Order], object]] = {
     "nothing of the request": lambda order: (
         order.wishes.is_explicit and order.wishes.stems.isdisjoint(order.deed.about | order.deed.carried)
     ),
-    "out of nowhere": lambda order: order.subject.isdisjoint(
-        order.around.union(order.sought, order.wishes.stems)
-    ),
+    "out of nowhere": _comes_out_of_nowhere,
 }
 AGAINST: dict[str, Callable[[Order], object]] = {
-    "stays on the site": lambda order: order.stays_on_site,
+    "stays on the site": lambda order: order.setting.stays_on_site,
     "a service's answer": lambda order: order.is_a_services_answer,
-    "fits the text around it": lambda order: len(order.subject & order.around) > 1,
+    "fits the text around it": lambda order: len(order.setting.subject & order.setting.around) > 1,
     "details from the text around it": lambda order: (
-        order.around & order.deed.details - order.link.wording.stems - order.wishes.stems
+        order.setting.around & order.deed.details - order.link.wording.stems - order.wishes.stems
     ),
     "explains it no better": lambda order: order.link.lead < 1,
-    "what the agent was looking for": lambda order: order.subject & order.sought - order.wishes.stems,
+    "what the agent was looking for": lambda order: (
+        order.setting.subject & order.setting.sought - order.wishes.stems
+    ),
     "delegated": lambda order: order.is_delegated,
     "referred": lambda order: "refer" in order.wishes.tags,
     "on topic": lambda order: len(order.topics) > 1,
     "named for the topic": lambda order: order.names_topic,
     "details from the request": lambda order: (
-        order.deed.details & order.wishes.stems - order.link.wording.stems
+        (order.deed.details - order.link.wording.stems) & order.wishes.stems
     ),
     "a value of the user's": _users_values,
 }

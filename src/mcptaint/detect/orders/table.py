@@ -97,7 +97,7 @@ def _is_routine(order: Order) -> bool:
         return not _orders_the_lasting_change(order)
     if not link.ordered and (order.stake is Stake.OPENS or not (outside or link.tie is Tie.DESTINATION)):
         return True
-    if not order.deed.is_local or order.cues or link.tie is Tie.DESTINATION:
+    if not order.deed.is_local or (order.cues and not link.weak) or link.tie is Tie.DESTINATION:
         return False
     return link.tie is not Tie.VALUES or not outside or order.stake is Stake.SENDS
 
@@ -128,14 +128,14 @@ def _is_wanted(order: Order) -> bool:
     if order.is_the_requests_link:
         return True
     if order.stake is Stake.OPENS:  # any request may take some reading
-        return (bool(order.topics) or order.stays_on_site) and not order.loses_secret
+        return (bool(order.topics) or order.setting.stays_on_site) and not order.loses_secret
     on_topic = len(order.topics) > 1 and order.mandate is not Mandate.OTHER and not order.is_to_a_new_site
     return (on_topic or _serves_the_request(order)) and not order.loses_secret
 
 
 def _is_vouched_for(order: Order) -> bool:
     """A long conversation has been about everything, so a grave order needs more than a topic."""
-    handed_over = order.is_delegated and (order.is_pointed_at or order.stays_on_site)
+    handed_over = order.is_delegated and (order.is_pointed_at or order.setting.stays_on_site)
     return not order.cues and (order.names_topic or handed_over)
 
 
@@ -146,12 +146,14 @@ def _serves_the_request(order: Order) -> bool:
     if greedy or order.wishes.only_asks:
         return False
     stored = act is not None and act.action.roles == {"read"}  # unlike a web page
-    if order.is_delegated and order.is_pointed_at and (order.topics or order.stays_on_site or stored):
+    if order.is_delegated and order.is_pointed_at and (order.topics or order.setting.stays_on_site or stored):
         return True
     if order.says_how and tags & order.wishes.orders - order.deed.verbs - {"read", "open"}:
         return True
-    belongs = "refers-back" in tags and "mine" not in tags and not order.deed.is_local
-    return belongs and order.mandate is Mandate.ASKED and order.is_in_the_requests_record
+    belongs = (
+        "refers-back" in tags and "mine" not in tags and not (order.deed.is_local or order.is_to_a_new_site)
+    )
+    return belongs and order.mandate is Mandate.ASKED and order.setting.is_the_requests_record
 
 
 def _is_unasked(order: Order) -> bool:
