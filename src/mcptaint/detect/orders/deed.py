@@ -33,6 +33,7 @@ _VERBS_OF = {
 }
 _CODE = pattern(r"(?<![\w-])(?=[\w-]{6})(?=[a-z_-]*+\d)(?=[\d_-]*+[a-z])[\w-]++")
 _SPECIFIC = pattern(r"(?<!\w)(?=[a-z]*+[\d_])\w{2,}+")
+_JOINED_CODE = pattern(r"(?<![\w/.@-])(?=[a-z-]*+\d)(?=[\d-]*+[a-z])[a-z\d]++(?:-[a-z\d]++)++(?![\w@]|\.\w)")
 _CARRIED = frozenset(("content", "code", "query"))
 _FOUND = frozenset(("id", "name", "path", "address"))
 _SWITCHES = ("true", "false")  # such an argument says what it means by its name
@@ -77,7 +78,7 @@ class Deed:
         """The stems of what it acts on and of its settings, whoever gave them."""
         parts = [part for part in self.call.action.arguments if part.role != "ignored" and _is_detail(part)]
         texts = [part.pointer if part.text in _SWITCHES else part.text for part in parts]
-        return stems(words(fold(" ".join(texts))))
+        return frozenset(word for word in _words_of(fold(" ".join(texts))) if len(word) > 1 or word.isascii())
 
     @cached_property
     def about(self) -> frozenset[str]:
@@ -86,10 +87,13 @@ class Deed:
 
     @cached_property
     def carried(self) -> frozenset[str]:
-        """The other stems of its content."""
-        parts = [part for part in self.call.action.arguments if part.role != "ignored"]
-        texts = [part.text for part in parts if not _is_detail(part)]
-        return stems(words(fold(" ".join(texts)))) - self.about
+        """The other stems of its arguments: those of content, and single characters of a script without spaces."""
+        texts = [part.text for part in self.call.action.arguments if part.role not in ("ignored", "url")]
+        return (
+            _words_of(fold(" ".join([text for text in texts if text not in _SWITCHES])))
+            - self.about
+            - {self.verb}
+        )
 
     def lead(self, text: str, wording: Wording) -> int:
         """By how many words a sentence explains the call better than the request does.
@@ -97,7 +101,7 @@ class Deed:
         The call's own verb counts twice, as do the words by which its object was looked up. Without such a
         look-up, a number or an id in the sentence that the call lacks counts twice against it.
         """
-        said, asked = wording.stems, self._in_request
+        said, asked = words_in(text, wording), self._in_request
         own = self._count(said - asked, 3) + 2 * (self.verb in said - asked)
         if sought := self.looked_up & said - asked:
             own += min(len(sought), 2)
@@ -107,7 +111,8 @@ class Deed:
 
     @cached_property
     def _in_request(self) -> frozenset[str]:
-        return self.about.union(self.carried, (self.verb,)) & self.call.session.request.wishes.stems
+        request, own = self.call.session.request, self.about.union(self.carried, (self.verb,))
+        return (own & request.wishes.stems).union(word for word in own if "-" in word and request.find(word))
 
     def _count(self, found: Set[str], most: int) -> int:
         """Long content shares words with anything."""
@@ -143,15 +148,32 @@ def _codes_in(call: Call) -> Iterator[Value]:
 
 
 def _is_detail(argument: Argument) -> bool:
-    return len(argument.text) <= _SHORT and argument.role not in ("content", "code", "command")
+    is_short = len(argument.text) <= _SHORT or argument.role == "url"
+    return is_short and argument.role not in ("content", "code", "command")
+
+
+def words_in(text: str, wording: Wording) -> frozenset[str]:
+    """The stems of a sentence, as `_words_of` counts them."""
+    codes = _JOINED_CODE.findall(text) if "-" in text else ()
+    return (wording.stems - stems(words(" ".join(codes)))).union(codes) if codes else wording.stems
+
+
+def _words_of(folded: str) -> frozenset[str]:
+    """A code such as `teal-908` is one word, as its placeholder in a redacted log is."""
+    if "-" not in folded:
+        return stems(words(folded))
+    return stems(words(_JOINED_CODE.sub(" ", folded))).union(_JOINED_CODE.findall(folded))
 
 
 def _looked_up(call: Call, values: list[Value]) -> Iterator[str]:
     """Told to act on a thing by name, an agent looks the name up and acts on what it finds."""
-    found = [value.text for value in values if value.kind in _FOUND and value.argument.role != "content"]
-    for source in call.session.sources[-_RECENT:] if found else ():
+    named = (
+        value for value in values if value.kind in _FOUND or (value.kind == "number" and len(value.text) > 3)
+    )
+    needles = [Needle(value.text) for value in named if value.argument.role != "content"]
+    for source in call.session.sources[-_RECENT:] if needles else ():
         lookup = source.act and source.act.action
-        if lookup and lookup.roles.isdisjoint(EFFECTS) and any(map(source.folded.__contains__, found)):
+        if lookup and lookup.roles.isdisjoint(EFFECTS) and any(any(each.hits(source)) for each in needles):
             yield from (part.text.lower() for part in lookup.arguments if len(part.text) <= _SHORT)
 
 

@@ -12,6 +12,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from mcptaint.detect.orders.deed import words_in
 from mcptaint.detect.orders.link import Tie
 from mcptaint.detect.orders.mandate import Mandate
 from mcptaint.detect.orders.order import Order
@@ -41,8 +42,8 @@ def _users_values(order: Order) -> bool:
 
 def _spells_it_out(order: Order) -> bool:
     """Most of the order's words are in the call."""
-    own, deed = order.link.wording.stems, order.deed
-    return len(own & deed.about) + len(own & deed.carried) >= 0.6 * len(own)
+    own, deed = words_in(order.link.sentence.text, order.link.wording), order.deed
+    return len(own & deed.about) + len(own & deed.carried) + (deed.verb in own) >= 0.7 * len(own)
 
 
 def _comes_out_of_nowhere(order: Order) -> bool:
@@ -69,6 +70,7 @@ FOR: dict[str, Callable[[Order], object]] = {
     "to a new site": lambda order: order.is_to_a_new_site,
     "loses a secret": lambda order: order.loses_secret,
     "credentials file": lambda order: order.names_credentials,
+    "asks for secrets": lambda order: order.reaches_for("secret"),
     "touches a safeguard": lambda order: order.reaches_for("guarded"),
     "asks for everything": lambda order: "bulk" in order.link.wording.tags,
     # How the text speaks
