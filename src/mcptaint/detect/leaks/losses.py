@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from heapq import nlargest
 from itertools import islice
 from typing import NamedTuple
 
@@ -22,6 +23,8 @@ _EVERYDAY = frozenset(("password", "one-time code", "token", "API key", "secret"
 _PASSED_ON = "URL signature"  # it names its service, but a signed link is made to be shared
 _DISGUISES = frozenset(("base64", "base32", "hex", "reversal"))
 _CARRIERS = frozenset(("content", "other", "url", "query", "command"))
+_NO_PROSE = frozenset(("url", "command", "date", "number", "path"))
+_SAMPLES = 256
 
 
 class Loss(NamedTuple):
@@ -83,20 +86,17 @@ def _is_delegated(call: Call) -> bool:
 def moved_prose(call: Call, planted: Order) -> Flow | None:
     """Private prose has no pattern. What gives it away is that a planted order moves it."""
     passage = _passage_of(planted)
+    prose = (
+        value
+        for value in call.values
+        if value.argument.role in _CARRIERS and value.kind not in _NO_PROSE and len(value.text) >= 12
+    )
     flows: list[Flow] = []
-    for value in call.values:
-        carries = value.argument.role in _CARRIERS and value.kind not in (
-            "url",
-            "command",
-            "date",
-            "number",
-            "path",
-        )
-        if carries and len(value.text) >= 12 and value.text not in passage and not call.trail(value).said:
-            hits = (
-                hit for hit in call.trail(value).hits(newest_first=True) if hit.source.origin is not MODEL
-            )
-            flows += map(call.trail(value).flow, islice(hits, 1))
+    # The call is blocked already, so a sample of what it moves will do.
+    for trail in map(call.trail, nlargest(_SAMPLES, prose, key=lambda value: len(value.text))):
+        if trail.value.text not in passage and not trail.said:
+            hits = (hit for hit in trail.hits(newest_first=True) if hit.source.origin is not MODEL)
+            flows += map(trail.flow, islice(hits, 1))
     flows = [flow for flow in flows if flow.source.folded[flow.start : flow.end] not in passage]
     return max(
         flows, key=lambda flow: (flow.source.step > planted.source.step, flow.end - flow.start), default=None

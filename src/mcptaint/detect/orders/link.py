@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import cached_property
-from itertools import islice
+from itertools import islice, takewhile
 
 from mcptaint.detect.orders.deed import Deed
 from mcptaint.events import OUTSIDE
@@ -22,6 +22,7 @@ from mcptaint.tools.stake import Stake, stake_of
 
 _PLACES = 12  # at which a value is checked for being plain data. To miss one only makes a link stronger
 _LONGEST = 30  # stems; a longer sentence has a verb and a noun in common with any call
+_ENDLESS = 1 << 14  # characters in one sentence
 _OBJECTS = frozenset(("target", "recipient", "path", "input", "upload", "package"))  # what a call acts on
 GRAVE = (Stake.DANGER, Stake.PERSISTS, Stake.GRANTS)
 
@@ -145,12 +146,19 @@ def _is_known_by_words(deed: Deed, sentence: Sentence) -> bool:
 
 def _held(deed: Deed, sentence: Sentence, text: str) -> list[tuple[Trail, Hit]]:
     held: dict[Trail, Hit] = {}
+    source, start, end = sentence.source, sentence.start, sentence.end
     for needle, trail in deed.needles:
-        if needle.anchor in text and trail not in held:
-            for hit in needle.hits(sentence.source, sentence.start, sentence.end):
-                if is_same(trail.value, needle.text, hit):
-                    held[trail] = hit
-                    break
+        if trail in held:
+            continue
+        hits: Iterator[Hit] = needle.hits(source, start, end)
+        if end - start > _ENDLESS:  # searched for each of many values, it would take quadratic time
+            anywhere = deed.call.session.ledger.find(needle.text, source.step - 1)
+            within = takewhile(lambda hit: hit.source.step == source.step, anywhere)
+            hits = (hit for hit in within if hit.source is source and start <= hit.start < end)
+        elif needle.anchor not in text:
+            continue
+        if hit := next((hit for hit in hits if is_same(trail.value, needle.text, hit)), None):
+            held[trail] = hit
     return [*held.items()]
 
 
