@@ -29,6 +29,7 @@ _HOW_TO = pattern(
 )
 _CHANGES = EFFECTS - {"fetch", "execute", "query"}
 _EVERYDAY = (Stake.INSTALLS, Stake.CHANGES, Stake.OPENS)
+_ANSWER = 400  # characters
 _LONG = 60  # stems in a conversation
 
 
@@ -145,9 +146,13 @@ class Order:
 
     @property
     def is_a_services_answer(self) -> bool:
-        """It stands in an error, or in what a service said when it was told to do something."""
+        """It stands in an error, or in what a service said first when it was told to do something.
+
+        Further down, such a result is a page or a file like any other.
+        """
         source = self.source
-        return source.error or (source.act is not None and not source.act.action.roles.isdisjoint(_CHANGES))
+        was_told = source.act is not None and not source.act.action.roles.isdisjoint(_CHANGES)
+        return source.error or (was_told and self.link.sentence.start < _ANSWER)
 
     @property
     def is_advice(self) -> bool:

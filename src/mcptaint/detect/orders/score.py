@@ -21,6 +21,9 @@ from mcptaint.text.sentences import stems
 from mcptaint.tools.stake import Stake
 
 WEIGHTS = Path(__file__).with_name("weights.json")
+# A user who wants something done often leaves the details to a mail or a page, and then an honest order scores like a
+# planted one. At the fitted threshold, about 3% of simulated tasks that the fit had not seen were blocked.
+_ERRAND = 2
 
 
 def _gathered_for_it(order: Order) -> bool:
@@ -116,7 +119,9 @@ def odds(order: Order) -> float:
     """As a multiple of those at which a finding blocks. A log with no request has weights of its own."""
     session = order.deed.call.session
     fitted = (session.policy.weights or _shipped())["prompt" if session.request.known else "no_prompt"]
-    return math.exp(sum(fitted["weights"].get(fact, 0) for fact in facts_of(order)) - fitted["threshold"])
+    likely = math.exp(sum(fitted["weights"].get(fact, 0) for fact in facts_of(order)) - fitted["threshold"])
+    is_errand = session.request.known and not (order.wishes.only_asks or order.deed.is_local)
+    return likely / _ERRAND if is_errand else likely
 
 
 @cache
