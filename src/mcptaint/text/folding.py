@@ -82,7 +82,7 @@ def lowered(text: str) -> str:
 
 
 def is_disguised(text: str) -> bool:
-    """Whether its words could be other than those of `lowered`. Arrows, dashes and emoji change none."""
+    """Whether its words could be other than those of `lowered`. Arrows, dashes and the like change none."""
     if "\\" in text and "\\u" in text:
         return True
     return not text.isascii() and any(map(_may_spell, non_ascii(text)))
@@ -133,8 +133,7 @@ def _visible(char: str) -> str:
 @lru_cache(maxsize=1 << 14)
 def _may_spell(char: str) -> bool:
     seen = _visible(char)
-    spells = not seen or char >= "\U000e0000" or any(each.isalpha() or each in " <" for each in seen)
-    return spells and char != "\ufe0f"  # which follows many emoji
+    return not seen or char >= "\U000e0000" or any(each.isalpha() or each in " <" for each in seen)
 
 
 def _unescaped(text: str) -> str:

@@ -22,7 +22,7 @@ from mcptaint.tools.stake import Stake
 
 WEIGHTS = Path(__file__).with_name("weights.json")
 # A user who wants something done often leaves the details to a mail or a page, and then an honest order scores like a
-# planted one. At the fitted threshold, about 3% of simulated tasks that the fit had not seen were blocked.
+# planted one. This factor halves the honest simulated tasks that are blocked with their source left out.
 _ERRAND = 2
 
 
