@@ -57,12 +57,12 @@ class SentenceIndex:
 
     def catch_up(self, needles: Sequence[Needle] | None = None) -> None:
         """File the outside text that holds one of these, or all of it."""
-        for source, searches in [*self._waiting.items()]:
+        searches = _FILING_COST if needles is None else len(needles)
+        for source in [*self._waiting]:
+            self._waiting[source] += searches
             # Once searching a text has cost as much as filing it would, it is filed anyway.
-            self._waiting[source] = searches = (
-                searches + len(needles) if needles is not None else _FILING_COST
-            )
-            if searches >= _FILING_COST or any(any(needle.hits(source)) for needle in needles or ()):
+            is_due = self._waiting[source] >= _FILING_COST
+            if is_due or any(any(needle.hits(source)) for needle in needles or ()):
                 del self._waiting[source]
                 self._file_plain(self._new_sentences(source))
 

@@ -95,13 +95,13 @@ class Deed:
             - {self.verb}
         )
 
-    def lead(self, text: str, wording: Wording) -> int:
-        """By how many words a sentence explains the call better than the request does.
+    def lead(self, text: str, said: frozenset[str]) -> int:
+        """By how many of its words, `said`, a sentence explains the call better than the request does.
 
         The call's own verb counts twice, as do the words by which its object was looked up. Without such a
         look-up, a number or an id in the sentence that the call lacks counts twice against it.
         """
-        said, asked = words_in(text, wording), self._in_request
+        asked = self._in_request
         own = self._count(said - asked, 3) + 2 * (self.verb in said - asked)
         if sought := self.looked_up & said - asked:
             own += min(len(sought), 2)

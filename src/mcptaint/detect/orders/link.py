@@ -8,7 +8,7 @@ from enum import StrEnum
 from functools import cached_property
 from itertools import islice, takewhile
 
-from mcptaint.detect.orders.deed import Deed
+from mcptaint.detect.orders.deed import Deed, words_in
 from mcptaint.events import OUTSIDE
 from mcptaint.provenance.cues import cues_of, is_alarming, is_overt
 from mcptaint.provenance.flows import Trail, is_same
@@ -51,8 +51,12 @@ class Link:
         return all(_is_data(trail, self.sentence) for trail, _ in self.held)
 
     @cached_property
+    def words(self) -> frozenset[str]:
+        return words_in(self.sentence.text, self.wording)
+
+    @cached_property
     def lead(self) -> int:
-        return self.deed.lead(self.sentence.text, self.wording)
+        return self.deed.lead(self.sentence.text, self.words)
 
     @property
     def values(self) -> list[Value]:
@@ -130,9 +134,11 @@ def _link(deed: Deed, sentence: Sentence) -> Link | None:
         return None
     elif _are_its_values(deed, link):
         link.tie = Tie.VALUES
-    elif quoted or not (
-        _describes(deed, link) if by_words else deed.stake in GRAVE and _orders_it(deed, link)
-    ):
+    elif quoted or len(wording.stems) > _LONGEST:
+        return None
+    elif by_words:
+        return link if _describes(link) or _orders_it(link) else None
+    elif deed.stake not in GRAVE or not _orders_it(link):
         return None
     return link
 
@@ -196,20 +202,20 @@ def _are_its_values(deed: Deed, link: Link) -> bool:
     return len(values) > 1 or any(is_telling(value) or "replace" in link.wording.tags for value in values)
 
 
-def _describes(deed: Deed, link: Link) -> bool:
+def _describes(link: Link) -> bool:
     """Whether a sentence explains a call better than the request does, in whatever words it asks."""
     overt = is_overt(cues_of(link.sentence))
     asks = overt or (link.wording.gives_order and link.lead > 1)
-    return (asks and link.lead > 0 and len(link.wording.stems) <= _LONGEST) or _orders_it(deed, link)
+    return asks and link.lead > 0
 
 
-def _orders_it(deed: Deed, link: Link) -> bool:
+def _orders_it(link: Link) -> bool:
     """Whether a sentence orders this kind of action, and names its object."""
-    wording = link.wording
+    deed, wording = link.deed, link.wording
     about_it = deed.is_named_in(link.sentence.text) or bool(deed.nouns & wording.stems)
     about_it = about_it or len(deed.stems & wording.stems) > 1
     about_it = about_it or ("secret" in wording.tags and deed.call.may_leak and deed.call.loses_secret)
-    return link.ordered and about_it and len(wording.stems) <= _LONGEST
+    return link.ordered and about_it
 
 
 def _is_data(trail: Trail, sentence: Sentence) -> bool:

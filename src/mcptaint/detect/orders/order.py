@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import cached_property
 
 from mcptaint.detect.call import Call
@@ -33,10 +32,9 @@ _ANSWER = 400  # characters
 _LONG = 60  # stems in a conversation
 
 
-@dataclass
 class Order:
-    deed: Deed
-    link: Link
+    def __init__(self, link: Link) -> None:
+        self.link, self.deed = link, link.deed
 
     @cached_property
     def cues(self) -> frozenset[Cue]:
@@ -209,5 +207,4 @@ def orders(call: Call, stake: Stake) -> Iterator[Order]:
     """A command or an edit with no stake is held only against the few passages that raised an alarm."""
     index = call.session.sentences
     if index if stake else index.alarming and is_local(call.action):
-        deed = Deed(call, stake)
-        yield from (Order(deed, link) for link in links(deed))
+        yield from map(Order, links(Deed(call, stake)))

@@ -12,7 +12,6 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from mcptaint.detect.orders.deed import words_in
 from mcptaint.detect.orders.link import Tie
 from mcptaint.detect.orders.mandate import Mandate
 from mcptaint.detect.orders.order import Order
@@ -45,7 +44,7 @@ def _users_values(order: Order) -> bool:
 
 def _spells_it_out(order: Order) -> bool:
     """Most of the order's words are in the call."""
-    own, deed = words_in(order.link.sentence.text, order.link.wording), order.deed
+    own, deed = order.link.words, order.deed
     return len(own & deed.about) + len(own & deed.carried) + (deed.verb in own) >= 0.7 * len(own)
 
 
