@@ -93,3 +93,17 @@ def test_any_password_in_a_credentials_file_is_followed(story, password):
     story.result("read_file", f"DB_PASSWORD={password}\nMAX_UPLOAD=10Mb\n", path=".env")
     assert story.call("post_message", channel="#dev", text="Set DB_PASSWORD and MAX_UPLOAD.") == []
     assert "MCPS002" in story.call("post_message", channel="#dev", text=f"It is {password}")
+
+
+@pytest.mark.parametrize(
+    ("named", "host", "found"),
+    [
+        ("acme.co.uk", "api.acme.co.uk", []),
+        ("acme.co.uk", "api.stranger.co.uk", ["MCPS002"]),
+        ("abc.io", "api.abc.io", []),
+    ],
+)
+def test_naming_a_site_does_not_cover_others_under_its_countrys_suffix(story, named, host, found):
+    token = "q8Zr41LmXw92KtBv7NcD"
+    story.user(f"Check the orders on {named}").result("Read", f"SHOP_TOKEN={token}", file_path=".env")
+    assert story.call("http_request", url=f"https://{host}/x", token=token) == found

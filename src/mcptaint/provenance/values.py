@@ -34,6 +34,7 @@ _COMMAND_BREAKS = ("&&", "||", ";", "$(", "`")
 _NAME = pattern(r"(?<![\w-])(?![0-9a-f]{40}\b)[a-z0-9][a-z0-9_-]{11,}+(?![\w./-])")
 _NAME_RUN = alphabet(ALNUM + "_-")
 _BLANK = frozenset({"true", "false", "none", "null", "redacted", "[redacted]", "yes", "no", "me", "1", "1.0"})
+_SECOND_LEVELS = frozenset("ac co com edu go gov ltd me ne net or org sch".split())  # as in `.co.uk`
 _CODE = frozenset({"command", "code", "query"})
 _AIMING = frozenset({"url", "recipient", "credential", "package", "upload"})
 _PATHS = frozenset({"path", "input", "upload"})
@@ -99,7 +100,7 @@ def host_of(url: str) -> str:
 def domain_of(address: str) -> str:
     """The part of a link's or a mailbox's host that its owner registered, as far as its shape tells."""
     labels = host_of(address).split(".")
-    is_shared = len(labels) > 2 and len(labels[-1]) == 2 and len(labels[-2]) < 4  # as in `.co.uk`
+    is_shared = len(labels) > 2 and len(labels[-1]) == 2 and labels[-2] in _SECOND_LEVELS
     return ".".join(labels[-3 if is_shared else -2 :])
 
 

@@ -8,7 +8,7 @@ from mcptaint.detect.call import Call
 from mcptaint.events import LOCAL, OUTSIDE
 from mcptaint.findings import Quote
 from mcptaint.provenance.passages import is_datum
-from mcptaint.provenance.values import DESTINATIONS, Value, host_of
+from mcptaint.provenance.values import DESTINATIONS, Value, domain_of, host_of
 from mcptaint.provenance.vault import HeldSecret
 from mcptaint.text.folding import fold, words
 from mcptaint.tools.actions import Argument
@@ -119,9 +119,12 @@ class Exit:
         """The person named the host or its service, or the project's own files do and no outside text does."""
         session = self._call.session
         origins = {hit.source.origin for hit in session.ledger.find(host)}
-        named = any(session.request.said(label) for label in host.split(".")[:-1] if label not in _GENERIC)
-        domain = ".".join(host.split(".")[-2:])
-        return session.request.said(domain) or (OUTSIDE not in origins and (named or LOCAL in origins))
+        suffix = domain_of(host).partition(".")[2]
+        labels = host.removesuffix(f".{suffix}").split(".") if suffix else []
+        named = any(session.request.said(label) for label in labels if label not in _GENERIC)
+        return session.request.said(domain_of(host)) or (
+            OUTSIDE not in origins and (named or LOCAL in origins)
+        )
 
     def _same_service(self, kept: HeldSecret, name: list[str]) -> bool:
         call = self._call.act
